@@ -1,0 +1,1 @@
+"""Pure functions over the model: phases, signals, subsystems, patterns and redaction."""

@@ -1,0 +1,61 @@
+"""Phase boundaries that a turn's shell command draws with `task.py create` and `task.py start`."""
+
+import re
+from typing import Literal
+
+from msgspec import Struct
+
+from ..parsers.model import Turn
+from .shell import program_name, simple_commands
+
+_RUNNER = re.compile(r"(python[\d.]*|py|pypy3?|uvx?|run|poetry|pipenv|pdm|hatch|timeout|\d+s?)(\.exe)?")
+_DATE_PREFIX = re.compile(r"^\d\d-\d\d-")
+
+
+class Boundary(Struct, array_like=True, frozen=True, gc=False):
+    verb: Literal["create", "start"]
+    slug: str  # empty when the command does not say
+
+
+def boundaries_of(turn: Turn) -> tuple[Boundary, ...]:
+    if turn.call and turn.call.kind == "shell" and turn.call.status in ("ok", "unknown"):
+        return boundaries_in(turn.call.subject)
+    if turn.role == "command" and turn.text.startswith("!"):
+        return boundaries_in(turn.text[1:])
+    return ()
+
+
+def boundaries_in(command_line: str) -> tuple[Boundary, ...]:
+    if "task.py" not in command_line:
+        return ()
+    found = (_boundary(_script_arguments(words)) for words in simple_commands(command_line))
+    return tuple(boundary for boundary in found if boundary)
+
+
+def _script_arguments(words: list[str]) -> list[str]:
+    """What task.py is given, if this command runs it rather than mentions it."""
+    for position, word in enumerate(words):
+        name = program_name(word)
+        if name == "task.py":
+            return words[position + 1 :]
+        if not (_RUNNER.fullmatch(name) or (position and word.startswith("-")) or word.startswith("$")):
+            break
+    return []
+
+
+def _boundary(arguments: list[str]) -> Boundary | None:
+    if not arguments or "--help" in arguments or "-h" in arguments:
+        return None
+    slug, plain = "", []
+    words = iter(arguments[1:])
+    for word in words:
+        option, equals, value = word.partition("=")
+        if option in ("--slug", "-s"):
+            slug = value if equals else next(words, "")
+        elif not word.startswith("-"):
+            plain.append(word)
+    if arguments[0] == "create" and (slug or plain):
+        return Boundary("create", slug[:80])
+    if arguments[0] == "start" and plain:
+        return Boundary("start", "" if "$" in plain[0] else _DATE_PREFIX.sub("", program_name(plain[0]))[:80])
+    return None

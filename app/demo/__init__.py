@@ -1,0 +1,1 @@
+"""An invented history that shows every feature."""

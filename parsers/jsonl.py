@@ -1,0 +1,138 @@
+"""Reading a log of JSON lines, a slice at a time, so that it can be resumed where it stopped."""
+
+import io
+import os
+import zlib
+from abc import abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import BinaryIO
+
+from .format import Log, Reader
+from .model import LogError
+from .values import Record, load_json
+
+MB = 1 << 20
+LINE_LIMIT = 256 * MB
+SLICE = 32 * MB
+CHECKPOINT_SIZE = MB
+EXPANSION_LIMIT = 200  # times its own size that a .zst may grow to, once past LINE_LIMIT
+DAMAGE_LIMIT = 1000  # unreadable lines in a row
+_SAMPLES, _SAMPLE_SIZE = 256, 64 << 10
+
+
+@contextmanager
+def open_log(path: str, offset: int = 0) -> Iterator[BinaryIO]:
+    """A log's bytes from an offset, unpacked if it is a .zst."""
+    with open(path, "rb", buffering=MB) as file:
+        if not path.endswith(".zst"):
+            file.seek(offset)
+            yield file
+            return
+        import zstandard
+
+        try:
+            if offset == 0:
+                _refuse_endless(file)
+            stream = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
+            stream.seek(offset)
+            yield io.BufferedReader(stream, MB)
+        except zstandard.ZstdError as error:
+            raise LogError(f"not a readable zstd file ({error})") from error
+
+
+def _refuse_endless(file: BinaryIO) -> None:
+    import zstandard
+
+    limit = max(LINE_LIMIT, EXPANSION_LIMIT * os.fstat(file.fileno()).st_size)
+    if zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True).seek(limit + 1) > limit:
+        raise LogError(f"unpacks to more than {limit // MB} MB, over {EXPANSION_LIMIT} times its size")
+    file.seek(0)
+
+
+def fingerprint(path: str, length: int) -> int:
+    """A checksum of a file's first `length` bytes: all of them up to 16 MB, an even sample beyond."""
+    checksum = 0
+    with open(path, "rb", buffering=0) as file:
+        starts = range(0, length, max(_SAMPLE_SIZE, length // _SAMPLES))
+        for start in (*starts, max(0, length - _SAMPLE_SIZE)):
+            file.seek(start)
+            checksum = zlib.crc32(file.read(min(_SAMPLE_SIZE, length - start)), checksum)
+    return checksum
+
+
+class LineReader(Reader):
+    """Hands each line's record to `take`. Its attributes are pickled as the checkpoint: keep them small and plain."""
+
+    def __init__(self, log: Log, key: str, session_id: str) -> None:
+        super().__init__(log, key, session_id)
+        self.line = 0
+        self._offset = 0
+        self._line_is_open = False  # the last line read was whole but had no newline yet
+        self._bad_run = 0
+        self._fingerprint: int | None = None
+
+    @abstractmethod
+    def take(self, record: Record) -> None:
+        """Handle the record on line `self.line`."""
+
+    def settle(self) -> None:
+        """Bring `self.out.info` up to date. Called after every slice, so it adds no turns and can be repeated."""
+
+    def read(self) -> bool:
+        with open_log(self.log.path, self._offset) as file:
+            more = self._read_slice(file)
+        self.settle()
+        # A small log is read again in less time than its checkpoint would save.
+        if not more and self.log.size >= CHECKPOINT_SIZE and not self.log.path.endswith(".zst"):
+            self._fingerprint = fingerprint(self.log.path, self._offset)
+        return more
+
+    @property
+    def has_checkpoint(self) -> bool:
+        return self._fingerprint is not None
+
+    def can_resume(self, log: Log) -> bool:
+        grew = log.size > max(self.log.size, self._offset)
+        return grew and self._fingerprint == fingerprint(log.path, self._offset)
+
+    def _read_slice(self, file: BinaryIO) -> bool:
+        stop = self._offset + SLICE
+        self.out.ends_torn = False
+        while self._offset < stop:
+            data = file.readline(LINE_LIMIT + 1)
+            if not data:
+                return False
+            length, ended = len(data), data[-1] == 10
+            number = self.line + (not self._line_is_open)
+            record = None
+            if length > LINE_LIMIT and not ended:
+                while not ended and (data := file.readline(MB)):
+                    length, ended = length + len(data), data[-1] == 10
+                self.out.damage(f"Line {number} is longer than {LINE_LIMIT // MB} MB and was skipped.", number)
+            elif not data.isspace():
+                try:
+                    record = load_json(data)
+                except ValueError:
+                    if not ended:  # it may still be being written: leave it for the next refresh
+                        self.out.ends_torn = True
+                        return False
+                if not isinstance(record, dict):
+                    record = None
+                    self._note_damage(number)
+            del data
+            self._offset += length
+            self.line, self._line_is_open = number, not ended
+            if record is not None:
+                self._bad_run = 0
+                self.take(record)
+        return True
+
+    def _note_damage(self, number: int) -> None:
+        self._bad_run += 1
+        if self._bad_run > DAMAGE_LIMIT and self._bad_run == self.out.count + 1:
+            raise LogError(f"not a log of JSON lines: its first {DAMAGE_LIMIT} lines cannot be read")
+        if self._bad_run > DAMAGE_LIMIT:
+            self.out.info.damaged_lines += 1
+        else:
+            self.out.damage(f"Line {number} is damaged and was skipped.", number)

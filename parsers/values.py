@@ -1,0 +1,90 @@
+"""Typed views of untrusted JSON: a field of the wrong type reads as absent."""
+
+import json
+from datetime import UTC, datetime
+from typing import Any
+
+import orjson
+
+Record = dict[str, Any]
+
+_LATEST_TIME = 7e9  # the year 2191: anything later is damage, and would overflow date arithmetic
+_LARGEST_COUNT = 10**12
+
+
+def load_json(data: bytes | str) -> Any:
+    """Parse JSON. Raises ValueError when it is not."""
+    try:
+        return orjson.loads(data)
+    except orjson.JSONDecodeError:
+        # orjson refuses half a surrogate pair, which agents write when they cut an emoji in two.
+        text = data if isinstance(data, str) else data.decode("utf-8-sig", "replace")
+        try:
+            return orjson.loads(json.dumps(json.loads(text), ensure_ascii=False).encode(errors="replace"))
+        except RecursionError:
+            raise ValueError("nested too deeply") from None
+
+
+def embedded_json(value: Any) -> Any:
+    """The value that a JSON string holds; anything else comes back as it is."""
+    if not isinstance(value, str | bytes):
+        return value
+    try:
+        return load_json(value)
+    except ValueError:
+        return value
+
+
+def as_text(value: Any) -> str:
+    return value if isinstance(value, str) else ""
+
+
+def as_record(value: Any) -> Record:
+    return value if isinstance(value, dict) else {}
+
+
+def as_records(value: Any) -> list[Record]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def as_count(value: Any) -> int | None:
+    return int(value) if type(value) in (int, float) and 0 <= value < _LARGEST_COUNT else None
+
+
+def iso_time(value: Any) -> float | None:
+    """Seconds since the epoch. A time with no zone is taken as UTC."""
+    try:
+        moment = datetime.fromisoformat(value)
+    except (TypeError, ValueError):
+        return None
+    return epoch_time((moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp())
+
+
+def epoch_time(value: Any, per_second: int = 1) -> float | None:
+    if type(value) in (int, float) and 0 < value < _LATEST_TIME * per_second:
+        return float(value / per_second)
+    return None
+
+
+def content_text(content: Any) -> str:
+    """The text of a string, or of a list of content blocks; pictures leave a placeholder."""
+    if isinstance(content, str):
+        return content
+    pieces = (
+        "[image]" if "image" in as_text(block.get("type")) else as_text(block.get("text"))
+        for block in as_records(content)
+    )
+    return "\n".join(filter(None, pieces))
+
+
+def readable(value: Any, depth: int = 0) -> str:
+    """Any JSON value as plain lines, with real line breaks in place of escapes so that words stay searchable."""
+    if isinstance(value, str):
+        return value
+    if depth > 20:
+        return "…"
+    if isinstance(value, dict):
+        return "\n".join(f"{key}: {readable(item, depth + 1)}" for key, item in value.items())
+    if isinstance(value, list):
+        return "\n".join(readable(item, depth + 1) for item in value)
+    return "" if value is None else str(value)

@@ -1,0 +1,1 @@
+"""Textual widgets. Values come down and messages go up; they open no file."""
