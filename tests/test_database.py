@@ -90,8 +90,9 @@ def test_a_read_only_folder(home, side_files):
 def test_a_write_during_a_read_without_locks_is_noticed(home):
     owner_of(home / "a.db").close()
     with pytest.raises(LogError, match="changed while"), read_only(home / "a.db"):
-        with closing(sqlite3.connect(home / "a.db", isolation_level=None)) as owner:
-            owner.execute("INSERT INTO fruit VALUES (zeroblob(10000))")
+        owner = sqlite3.connect(home / "a.db", isolation_level=None)
+        owner.execute("INSERT INTO fruit VALUES (zeroblob(10000))")
+        owner.close()
 
 
 def test_the_stamp_follows_writes_but_not_reads(home):
