@@ -1,13 +1,90 @@
 """What one turn's text shows of trouble, before its neighbours are considered."""
 
+import re
+from zlib import crc32
+
 from msgspec import Struct
 
-from ..parsers.model import Turn
+from ..parsers.model import Call, Turn
+from .cues_agent import AGENT, THOUGHT
+from .cues_person import PERSON
+from .probes import found_nothing, is_test_file, runs_tests
+from .voice import ends_of, own_words, shows_error, unquoted
+
+# The cues of a tool turn.
+FOUND_NOTHING, RUNS_TESTS, EDITS_TESTS, MEANT_TO_FAIL, PRINTS_ERROR = 1, 2, 4, 8, 16
+
+_LONG_PROMPT, _LONG_REPLY = 600, 700
+_REPLY_EXAMINED, _THOUGHT_EXAMINED, _OUTPUT_EXAMINED = 1200, 240, 400
+_SKETCH_SIZE, _FEWEST_WORDS = 12, 4
+_SHOUT = re.compile(r"\b(?:NO|NOT|NEVER|DON'?T|STOP|WHY|WHAT|ONLY|STILL|WRONG|YOU|THE|THIS)\b|!!")
 
 
 class Clues(Struct, array_like=True, omit_defaults=True, gc=False):
-    cues: int = 0
+    cues: int = 0  # a mask of PERSON, AGENT or THOUGHT cues or of the tool cues above, by the turn's kind
+    hashes: tuple[int, ...] = ()  # a prompt's sketch of its words; an edit's old and new texts, in pairs
 
 
 def clues_of(turn: Turn) -> Clues | None:
+    if turn.call:
+        return _of_call(turn, turn.call)
+    if turn.kind == "human":
+        return _of_prompt(turn)
+    if turn.kind == "agent":
+        cues = _of_reply(turn.text)
+    elif turn.kind == "thinking":
+        cues = THOUGHT.found_in(turn.text[:_THOUGHT_EXAMINED])
+    else:
+        return None
+    return Clues(cues) if cues else None
+
+
+def _of_prompt(turn: Turn) -> Clues:
+    text = ends_of(turn.text)
+    if turn.role == "arguments":
+        text = text.partition(" ")[2]
+    elif turn.role == "answer":
+        text = "\n".join(line.partition(" → ")[2] for line in text.split("\n"))
+    words = own_words(text.replace("[image]", ""))
+    cues = PERSON.found_in(words)
+    for name, holds in (
+        ("pasted_error", shows_error(text)),
+        ("image", "[image]" in text or "[Image" in text),
+        ("shouts", _SHOUT.search(words, 0, _LONG_PROMPT)),
+        ("long", len(words) > _LONG_PROMPT),
+    ):
+        if holds:
+            cues |= PERSON.bit[name]
+    return Clues(cues, _sketch(words))
+
+
+def _sketch(words: str) -> tuple[int, ...]:
+    """The smallest hashes of a prompt's longer words: prompts that share most of these share most of their words."""
+    opening = words[:300].encode(errors="replace").lower().translate(None, b".,!?'")
+    hashes = sorted({crc32(word) & 0xFFFF for word in opening.split() if len(word) > 3})
+    return tuple(hashes[:_SKETCH_SIZE]) if len(hashes) >= _FEWEST_WORDS else ()
+
+
+def _of_reply(text: str) -> int:
+    cues = AGENT.found_in(unquoted(text[:_REPLY_EXAMINED]))
+    if cues and len(text) > _LONG_REPLY:
+        cues |= AGENT.bit["long"]
+    return cues | AGENT.bit["asks"] if "?" in text[-120:] else cues
+
+
+def _of_call(turn: Turn, call: Call) -> Clues | None:
+    if call.status == "failed":
+        if found_nothing(call):
+            return Clues(FOUND_NOTHING)
+        if runs_tests(call):
+            announced = AGENT.found_in(turn.text[:300]) & AGENT.bit["expects_failure"]
+            return Clues(RUNS_TESTS | MEANT_TO_FAIL if announced else RUNS_TESTS)
+    elif call.edits and call.status in ("ok", "unknown"):
+        hashes: list[int] = []
+        for edit in call.edits:
+            seed = crc32(edit.path.encode(errors="replace"))
+            hashes += (crc32(edit.old.encode(errors="replace"), seed), crc32(edit.new.encode(errors="replace"), seed))
+        return Clues(EDITS_TESTS if all(map(is_test_file, call.files)) else 0, tuple(hashes))
+    elif call.kind == "shell" and "2>&1" in call.subject and shows_error(call.output[-_OUTPUT_EXAMINED:]):
+        return Clues(PRINTS_ERROR)  # a pipe hid the exit code
     return None

@@ -1,0 +1,171 @@
+"""How people tell a coding agent that it went wrong, and how they say other things that sound alike."""
+
+from .cues import Cue, CueSet
+from .cues_cjk import PERSON_CJK
+
+_SAID = {
+    "no": Cue(3.0, "says no", r"""
+        ^(?:no+|nope|nah|naw|noo+pe|negative|not quite|not really|not exactly)$
+        ^(?:no+|nope|nah) (?:no|i|im|you|u|we|it|its|that|thats|this|the|just|dont|do|not|use|keep|please|but|wait)
+        ^not (?:that|this|those|there|here|like|what|the|in|from|just|only)
+        .(?:no no|nono+|nope)
+    """),
+    "wrong": Cue(3.6, "says it is wrong", r"""
+        {thats} (?:all |just |so |also |still |\w+ly |plain |very )?(?:wrong|worng|incorrect|false|backwards|nonsense)
+        {isnt} (?:quite |really |exactly )?(?:right|correct|true|accurate|it$|the (?:right|correct|point|issue|problem))
+        not (?:quite |really |exactly |at all )?(?:what|how|where|the way|the one) (?:i|we|id|im|ive)
+        {isnt} (?:what|how|where) (?:i|we|it|this|that)
+        {youre} (?:\w+ )?(?:wrong|mistaken|confused|confusing|lying|hallucinating|guessing|overthinking|missing)
+        (?:looks?|seems?|feels?|sounds?|is|are|was) (?:\w+ly |a bit |a little |kinda |all )?(?:wrong|incorrect|off$)
+        {doesnt} (?:look|seem|feel|sound) (?:quite )?(?:right|correct|good|like)
+        (?:makes no|{doesnt} make (?:any |much )?) ?sense
+        .(?:wrong|incorrect|not correct|not right|not true)
+        i (?:disagree|{dont} agree|{dont} think (?:so|thats|that is|this is|you|its))
+    """),
+    "faulty": Cue(1.4, "points out a mistake", r"""
+        wrong|incorrect(?:ly)?|mistakes?|inaccurate|misleading|inconsistent|typo|not (?:correct|right|properly)
+    """),
+    "still": Cue(3.4, "says it still fails", r"""
+        (?:still|stil|sitll) (?:\w+ )?(?:not|no|nothing|fail\w*|broken|wrong|crash\w*|errors?|erroring|hang\w*|stuck)
+        (?:still|stil|sitll) (?:{doesnt}|{isnt}|{cant}|(?:the )?same|there|here|missing|empty|blank|off|bad|too|red)
+        (?:still|stil|sitll) (?:see|sees|seeing|get|gets|getting|got|happen\w*|show\w*|say\w*|appear\w*|throw\w*)
+        (?:{doesnt}|{isnt}|not) (?:\w+ )?(?:either|still)$
+        .(?:(?:its|i get|i got|getting|exact|exactly) )?(?:the )?same (?:error|issue|problem|result|failure|bug|thing$)
+        (?:nothing|not much) (?:has )?(?:changed|happen\w+)|no (?:change|difference|luck|dice|effect|improvement)$
+        (?:didnt|did not|doesnt|does not) (?:\w+ )?(?:fix|help|solve|resolve|change anything)
+        {isnt} (?:fixed|solved|resolved)|not (?:fixed|solved)
+        (?:issue|problem|error|bug) (?:persists|remains|is back|is still)|(?:fail\w*|broken?|wrong|crash\w*) again
+        .still
+    """),
+    "lingers": Cue(1.4, "says something is still there", "still|stil|sitll|anymore|any more|again$|same error|lost"),
+    "broken": Cue(2.0, "says it does not work", r"""
+        (?:{doesnt}|{isnt}|not) (?:\w+ ){0,2}(?:work|works|working|wokr|compile|compiling|build|load|loading)
+        (?:{doesnt}|{isnt}|not) (?:\w+ )?(?:show|appear|render|display|updat|start|open|trigger|fir|match)(?:e|ed|ing|n)?
+        i (?:{dont}|{cant}|{didnt}) (?:\w+ )?(?:see|find|get|open|click|scroll|type|select|run)
+        (?:is|are|its|looks?|seems?|got|now|all|\w+ly) (?:broken|borked|busted|messed up|garbled|cut off|gone|stuck)
+        stopped working|nothing (?:happens|shows|appears|works)|disappeared|crashe[sd]|hangs|freezes|flickers?
+    """),
+    "fails": Cue(1.0, "reports an error", r"""
+        (?:get|gets|getting|got|see|seeing|gives?|throws?|shows?|hit|have|theres) ~ (?:errors?|exceptions?|warnings?)
+        fails|failed|failing|errors? out|errored|(?:a|another|one|small) (?:bug|problem|regression)|fix (?:this|it|that)
+        (?:is|are) missing|(?:theres|there is|there are|i see) no
+    """),
+    "checks_fail": Cue(1.4, "says the checks fail", r"""
+        (?:tests?|lint\w*|build|ci|checks?|pipeline|typecheck|compil\w+) (?:\w+ ){0,2}(?:fail\w*|red$|broken?|complain\w*)
+    """),
+    "broke": Cue(3.2, "says the change broke something", r"""
+        (?:{you}|youve|that|this|it|changes?|fix|edit|we) (?:just |have |has |\w+ly )?(?:broke|broken|ruined|destroyed)
+        (?:messed|screwed|fucked|mucked) (?:\w+ )?up|(?:even|its|is|got|looks|made it|thats|now|much) worse|regressed
+        now (?:it|its|i|im|the \w+|nothing|we|they|there) (?:\w+ )?(?:{doesnt}|{isnt}|{cant}|fails?|crash\w*|broken|not)
+        now (?:i|im|we|were) (?:get|getting|see|seeing)|(?:broken|fails|failing|crashes|gone|missing) now
+        (?:we|{you}|it) (?:just |have )?lost|(?:is|are) (?:\w+ )?(?:lost|gone) now|oh no
+        (?:worked|was working|was fine|was better|looked better) (?:\w+ )?(?:before|earlier|previously)|used to work
+        (?:after|since) (?:your|the last|that|this|the latest) (?:\w+ )?(?:change|edit|fix|commit|refactor)e?s?
+    """),
+    "omitted": Cue(3.4, "says something was left out", r"""
+        (?:{you}|youve) (?:\w+ )?(?:forgot|forgotten|missed|skipped|ignored|overlooked|omitted|left out|failed to)
+        {you} (?:\w+ )?(?:{didnt}|misunderst\w+|misread|misinterpreted|lied|made (?:that|it|this) up|hallucinated)
+        {you} (?:should have|shouldve|{shouldnt}|were supposed to|are supposed to|werent supposed|keep|kept)
+        {youre} (?:not|still|just|only) \w+ing|{you} (?:arent|are not|still|only)|{you} {dont} (?:understand|get|listen)
+        did {you} (?:even|actually|really|just|forget|miss|not)|(?:didnt|havent|arent) {you}
+    """),
+    "did": Cue(1.6, "questions what the agent did", r"""
+        (?:{you}|youve) (?:have |just |also |\w+ly )?(?:removed|deleted|changed|added|left|put|used|made|wrote|created)
+        (?:{you}|youve) (?:have |just |\w+ly )?(?:said|claimed|told|introduced|dropped|replaced|overwrote|modified|did)
+        your (?:last |previous )?(?:change|fix|edit|code|solution|approach|implementation|answer|analysis|test)e?s?
+        {youre} (?:using|doing|making|looking|editing|changing|running|trying|adding|going|in|on)
+    """),
+    "why_you": Cue(3.0, "asks why the agent did that", r"""
+        why (?:\w+ ){0,2}(?:did|do|are|would|have|were|didnt|dont|arent|havent|cant|r) {you}|why {you}|whyd {you}
+        what (?:the \w+ )?(?:are|r|did|have|were) {you} (?:\w+ )?(?:doing|do$|done$|talking|thinking)
+        who (?:told|asked|said)|what happened to|where did ~ (?:go|come from)
+    """),
+    "doubts": Cue(1.3, "doubts the result", r"""
+        (?:are|r) {you} (?:\w+ )?sure|{you} sure|is (?:that|this|it) (?:really|actually|even|right|correct|true)
+        .(?:why|how come|shouldnt|wouldnt|isnt|arent|doesnt|didnt|dont we|wasnt|really$)
+        i thought|i (?:was )?expect(?:ed|ing)|supposed to|do we (?:really|actually|even)|im confused
+        i {dont} (?:understand|get it|follow|think)|did {you}|have {you}|weird|strange|odd
+    """),
+    "told": Cue(3.6, "says it was already explained", r"""
+        (?:i|ive|we) (?:have |had |just |already |\w+ly ){0,2}(?:told|said|asked (?:you|u|for|to)|meant|ment|specified)
+        i (?:{didnt}|did not) (?:\w+ )?(?:ask|say|tell|want|mean|request|approve)|nobody asked|i (?:only |just )?wanted
+        (?:as|like) i (?:\w+ )?(?:mentioned|explained|wrote|stated)|how many times|for the (?:\w+) time$|i repeat
+        (?:we|i) already (?:discussed|decided|agreed|explained|tried|did)|we agreed|(?:re-?read|read) (?:my|what i)
+        .(?:i mean|again$|remember$|listen|pay attention)|what i mean|im (?:talking|asking) about|my point
+    """),
+    "undo": Cue(2.8, "asks to undo it", r"""
+        revert|undo|roll ?back|roll (?:it|that|this) back|(?:put|change|bring|add|set|move|switch) ~ back
+        go back to|restore (?:it|that|the|my|them)|start (?:over|again)|redo|(?:way|how|as) it was|scrap (?:that|it)
+    """),
+    "stop": Cue(2.4, "tells the agent to stop", r"""
+        .(?:stop|hold on|hang on|hold up|whoa|woah|halt|abort|enough)$
+        .(?:stop|quit) (?:\w+ing|it|that|this|with)
+        ^wait
+    """),
+    "forbids": Cue(1.4, "tells the agent not to", r"""
+        .(?:{dont}|never|no need)
+        (?:we|i|{you}) {dont} (?:\w+ )?(?:need|want|use|have to)|{shouldnt}|not (?:needed|necessary|allowed)
+    """),
+    "forbids_first": Cue(1.2, "tells the agent not to", r"""
+        ^(?:{dont}|never|(?:we|i|{you}|it|this|that) (?:{dont}|{shouldnt}|{cant}))
+    """),
+    "dislikes": Cue(2.2, "does not like the result", r"""
+        {dont} (?:\w+ )?(?:like|love) (?:it|that|this|the|how)|i {dont} want|i hate
+        (?:not|{isnt}) (?:\w+ )?(?:a fan|happy|good|great|ideal|acceptable|helpful|useful|enough|relevant)
+        too (?:much|many|long|big|small|large|verbose|complex|complicated|slow|wide|narrow|dark|bright|short|\w+y)
+        over-?(?:kill|engineer\w*|complicat\w*)|ugly|hacky?|awful|terrible|horrible|useless|pointless|sloppy|silly
+        (?:looks?|is|thats|its|seems?|feels?) (?:\w+ )?(?:bad|messy|a mess|confusing|redundant|unnecessary|excessive)
+    """),
+    "annoyed": Cue(2.6, "sounds exasperated", r"""
+        wtf|wth|ffs|omg|ugh+|argh+|bruh|dude|jesus|jeez|sigh|come on|cmon|seriously|fuck\w*|shit\w*|damn\w*|crap
+        stupid|dumb|idiot\w*|moron|garbage|bullshit|ridiculous|the hell|are {you} (?:kidding|serious)
+        ^(?:huh|what|eh|wat)\?
+        \w+ ?(?:\?\?|\?!|!\?)
+    """),
+    "instead": Cue(0.9, "asks for it another way", r"""
+        instead|rather than|id rather|i(?: would|d)? prefer|should (?:only |just |always )?(?:be|use|have|go|live|stay)
+        \w+, not|can(?:t| not) (?:we|you) just|why not|just use|try again|try harder
+    """),
+    "objects": Cue(1.0, "objects", r"""
+        ^(?:but|hm+|um+|uh+|err+|erm|oops|actually|however|almost|close|better)
+        (?:good|great|nice|better|works|fine|ok|okay|thanks|yes|yeah|right)\W+(?:but|however|except)|though$
+    """),
+    "approves": Cue(-1.0, "", r"""
+        ^(?:yes|yep|yeah|yup|sure|great|perfect|nice|cool|awesome|excellent|good|thanks|thank you|lgtm|looks good)
+        (?:it|that|this|everything) (?:works|worked)|works now|go ahead|sounds good
+    """),
+    "moves_on": Cue(-0.8, "", r"""
+        ^(?:now (?:lets|add|make|please|can|create|write|do|run|update|implement)|next|lets|commit|push|continue)
+        ^(?:add|create|implement|write|review|explain|run|open|merge|summari[sz]e|how (?:do|does|can|would))
+    """),
+    "own_fault": Cue(-2.0, "", r"""
+        my (?:bad|mistake|fault)|i was wrong|i (?:forgot|changed my mind|misspoke|messed up)|never ?mind|nvm
+        no (?:worries|problem|rush|thanks|thank you)|{youre} right|on second thoughts?|{dont} (?:worry|forget)
+        {dont} (?:change|edit|modify|touch|implement|write|code) (?:anything|any \w+|yet)
+    """),
+}  # fmt: skip
+
+_SHAPE = {
+    "pasted_error": Cue(1.2, "pastes an error"),
+    "image": Cue(0.6, "sends a screenshot"),
+    "shouts": Cue(1.0, "shouts"),
+    "long": Cue(-1.0, ""),
+}
+
+_CONTEXT = {
+    "conceded": Cue(2.8, "the agent concedes", from_neighbours=True),
+    "admitted": Cue(2.2, "the agent admits a mistake", from_neighbours=True),
+    "point_taken": Cue(1.6, "the agent takes the point", from_neighbours=True),
+    "agreed": Cue(0.7, "the agent takes the point", from_neighbours=True),
+    "repairs": Cue(1.0, "the agent goes back to fix it", from_neighbours=True),
+    "undone": Cue(1.2, "an edit is then undone", from_neighbours=True),
+    "after_stop": Cue(1.3, "follows a stop", from_neighbours=True),
+    "during_work": Cue(0.4, "cuts in", from_neighbours=True),
+    "after_edits": Cue(0.4, "follows edits", from_neighbours=True),
+    "error_after_claim": Cue(1.2, "the agent had claimed success", from_neighbours=True),
+    "repeated": Cue(0.8, "repeats an earlier instruction", from_neighbours=True),
+    "after_correction": Cue(0.5, "follows another correction", from_neighbours=True),
+    "answers_question": Cue(-2.0, "", from_neighbours=True),
+}
+
+PERSON = CueSet(_SAID | _SHAPE | _CONTEXT, PERSON_CJK)
