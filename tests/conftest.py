@@ -29,6 +29,7 @@ def scratch(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
     monkeypatch.setenv("USERPROFILE", str(tmp_path / "home"))
     monkeypatch.setenv("SONDAGE_DIR", str(tmp_path / "state"))
+    monkeypatch.setenv("SONDAGE_DEBUG", "1")
     monkeypatch.setenv("TZ", "UTC")
     monkeypatch.chdir(tmp_path / "work")
     time.tzset()

@@ -1,0 +1,62 @@
+"""Turns as text to keep: for a flag, a note, an extract or a model."""
+
+import re
+from collections.abc import Iterator
+
+from ..parsers.model import Edit, Turn
+from .redaction import presentable
+
+_LONGEST_DIFF = 2000  # lines; matching them up takes quadratic time
+_SPEAKERS = {"human": "Human", "agent": "Agent", "thinking": "Thinking", "tool": "Tool", "event": "Event"}
+_EVENTS = {"brief": "Parent agent", "plan": "Plan", "compaction": "Compaction"}
+_INLINE_MARKUP = re.compile(r"[\\`*_\[\]<>|&~]")
+
+
+def speaker_of(turn: Turn) -> str:
+    if turn.aside and turn.kind == "agent":
+        return "Subagent"
+    return _EVENTS.get(turn.role) or _SPEAKERS[turn.kind]
+
+
+def diff_lines(edit: Edit, mask: bool = True) -> Iterator[str]:
+    """An edit as lines that open with +, - or a space, and @@ where unchanged lines are left out."""
+    from difflib import unified_diff
+
+    old, new = (presentable(text, mask).splitlines() for text in (edit.old, edit.new))
+    if not old or len(old) + len(new) > _LONGEST_DIFF:
+        yield from (f"-{line}" for line in old)
+        yield from (f"+{line}" for line in new)
+    else:
+        yield from ("@@" if line.startswith("@@") else line for line in list(unified_diff(old, new, lineterm=""))[3:])
+
+
+def quotable(turn: Turn, mask: bool = True) -> str:
+    """A whole turn, safe to show: a call reads as its input, its diff and its result."""
+    call = turn.call
+    if call is None:
+        return presentable(turn.text, mask).strip("\n")
+    pieces = [presentable(f"{call.name} {call.subject}".rstrip(), mask), presentable(turn.text, mask)]
+    for edit in call.edits:
+        pieces += [presentable(edit.path, mask)] * (edit.path != call.subject)
+        pieces.append("\n".join(diff_lines(edit, mask)))
+    status = "" if call.status in ("ok", "unknown") else f"[{call.status}] "
+    pieces.append((status + presentable(call.output, mask)).rstrip())
+    return "\n".join(filter(None, pieces))
+
+
+def fenced(text: str) -> str:
+    """A Markdown code block that nothing in the text can close."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}text\n{text}\n{fence}"
+
+
+def block_quote(text: str) -> str:
+    """A Markdown quote that holds its text as text. Anything that Markdown or HTML would act on is fenced."""
+    if re.search(r"[<`]|~~~|!\[|\]\(|\]:|&#?\w+;|^\s*(?:#|[-=_*]{3})|^ {4}|\t", text, re.MULTILINE):
+        text = fenced(text)
+    return "\n".join(f"> {line}".rstrip() for line in text.split("\n"))
+
+
+def inline(text: str) -> str:
+    """Log text on one line of Markdown, with no power to become markup."""
+    return _INLINE_MARKUP.sub(r"\\\g<0>", " ".join(text.split()))

@@ -1,0 +1,31 @@
+"""Counts, sizes and times as people read them. Times are local."""
+
+import time
+
+
+def count_of(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def compact(number: float) -> str:
+    for size, suffix in ((1e9, "B"), (1e6, "M"), (1e3, "k")):
+        if number >= size:
+            return f"{number / size:.{int(number < 10 * size)}f}{suffix}"
+    return f"{number:.0f}"
+
+
+def short_day(moment: float) -> str:
+    """`3 Dec`, with the year unless it is this one."""
+    local = time.localtime(moment)
+    return f"{local.tm_mday} " + time.strftime("%b" if local.tm_year == time.localtime().tm_year else "%b %Y", local)
+
+
+def day_and_time(moment: float) -> str:
+    return time.strftime("%Y-%m-%d %H:%M", time.localtime(moment))
+
+
+def iso_moment(moment: float | None) -> str | None:
+    if moment is None:
+        return None
+    stamp = time.strftime("%Y-%m-%dT%H:%M:%S%z", time.localtime(moment))
+    return f"{stamp[:-2]}:{stamp[-2:]}"

@@ -1,0 +1,121 @@
+"""The `sondage` command. Each command's code is imported only when it runs."""
+
+import os
+import sys
+from importlib import import_module
+
+import click
+
+from ..history.errors import BadInput, SondageError, describe
+from .commands.common import example_text, general_options, notes_option, scope_options
+from .output import warn
+from .run import Run
+
+# By section of the help: each command's name, and where it is declared in commands/.
+COMMANDS = {
+    "Explore": {"open": "browse:open_session", "projects": "browse:projects", "list": "browse:list_sessions"},
+    "Recall": {
+        "search": "recall:search",
+        "context": "recall:context",
+        "expand": "recall:expand",
+        "extract": "extract:extract",
+        "related": "related:related",
+        "decisions": "handoffs:decisions",
+        "handoffs": "handoffs:handoffs",
+    },
+    "Find trouble": {
+        "signals": "trouble:signals",
+        "scan": "trouble:scan",
+        "mistakes": "insights:mistakes",
+        "patterns": "insights:patterns",
+        "analytics": "analytics:analytics",
+        "review": "review:review",
+    },
+    "Keep": {
+        "flags": "browse:flags",
+        "lessons": "lessons:lessons",
+        "report": "insights:report",
+        "skill": "insights:skill",
+        "archive": "upkeep:archive",
+    },
+    "Set up": {
+        "index": "upkeep:index",
+        "doctor": "upkeep:doctor",
+        "import": "importing:import_group",
+        "mcp": "agents:mcp",
+        "hook": "agents:hook",
+        "completion": "upkeep:completion",
+    },
+}
+_PLACES = {name: place for section in COMMANDS.values() for name, place in section.items()}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_PLACES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
+        if cmd_name not in _PLACES:
+            raise click.UsageError(f"No such command {cmd_name!r}. Choose from: {', '.join(_PLACES)}.", ctx)
+        module, attribute = _PLACES[cmd_name].split(":")
+        found: click.Command = getattr(import_module(f".commands.{module}", __package__), attribute)
+        return found
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, section in COMMANDS.items():
+            with formatter.section(title):
+                formatter.write_dl(
+                    [(f"{name:10}", self.get_command(ctx, name).get_short_help_str(90)) for name in section]
+                )
+
+
+@click.group(
+    "sondage",
+    cls=_Commands,
+    invoke_without_command=True,
+    params=[notes_option(), *general_options(), *scope_options(hidden=True)],
+    epilog=example_text("sondage --demo\nsondage search retry backoff"),
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+@click.version_option(package_name="sondage")
+@click.pass_context
+def sondage(context: click.Context) -> None:
+    """Explore the logs that coding agents leave behind. With no command, opens the explorer."""
+    if context.invoked_subcommand is None:
+        from .launch import explore
+
+        explore(context.ensure_object(Run))
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
+    sys.exit(run_command(sys.argv[1:]))
+
+
+def run_command(arguments: list[str]) -> int:
+    """Run one command line and return its exit code. Nothing here ends in a traceback."""
+    try:
+        code = sondage.main(arguments, "sondage", standalone_mode=False)
+        sys.stdout.flush()
+        return code or 0
+    except (BrokenPipeError, SystemExit) as ending:
+        # Click turns a closed pipe into an exit; either way the reader has all that it wanted.
+        if not isinstance(ending.__context__ if isinstance(ending, SystemExit) else ending, BrokenPipeError):
+            raise
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        return 0
+    except (click.Abort, KeyboardInterrupt):
+        return 130
+    except click.ClickException as error:
+        error.show()
+        return error.exit_code
+    except SondageError as error:
+        warn(f"sondage: {error}")
+        return 2 if isinstance(error, BadInput) else 1
+    except Exception as error:
+        if os.environ.get("SONDAGE_DEBUG"):
+            raise
+        reason = describe(error) if isinstance(error, OSError) else f"{error!r}. SONDAGE_DEBUG=1 shows where."
+        warn(f"sondage: {reason}")
+        return 1

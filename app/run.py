@@ -1,0 +1,185 @@
+"""One use of the program: the options that every command shares, and what they lead to."""
+
+import os
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, TypeVar
+
+from msgspec.structs import replace
+
+from ..analysis.wording import count_of
+from ..history.cache import SessionCache
+from ..history.errors import BadInput, IndexDamaged
+from ..history.library import Library, Survey
+from ..history.places import Places
+from ..history.records import Session
+from ..history.refresh import refresh
+from ..history.scope import Scope, parse_agent, parse_day, parse_days
+from .config import Config
+from .output import Output, show_progress, warn
+
+if TYPE_CHECKING:
+    from ..history.indexer import Progress
+    from ..history.search import Search
+
+T = TypeVar("T")
+Mode = Literal["lexical", "semantic", "hybrid"]
+
+
+class Run:
+    def __init__(self) -> None:
+        self.homes: list[Path] = []
+        self.demo = False
+        self.json = False
+        self.no_refresh = False
+        self.no_redact = False
+        self.anonymize = False
+        self.notes: Path | None = None
+        self.everywhere = False
+        self.cwd: str | None = None
+        self.agents: list[str] = []
+        self.branch: str | None = None
+        self.days: str | None = None
+        self.since: str | None = None
+        self.until: str | None = None
+        self.min_size = 0
+        self.limit: int | None = None
+        self.survey: Survey | None = None
+        self._cache: SessionCache | None = None
+
+    @property
+    def mask(self) -> bool:
+        return not self.no_redact
+
+    @cached_property
+    def config(self) -> Config:
+        return Config(Places.of_user().config)
+
+    @cached_property
+    def library(self) -> Library:
+        places, config = Places.of_user(), self.config
+        if self.demo:
+            from .demo.install import demo_library
+
+            return demo_library(places)
+        for home in self.homes:
+            if not home.exists():
+                warn(f"There is no folder {home}.")
+        if self.homes:
+            return Library.of_homes(places, self.homes)
+        return Library.of_user(places, [config.resolve(home) for home in config.settings.homes])
+
+    @property
+    def notes_path(self) -> Path:
+        """The demo keeps its notes apart, like its flags."""
+        default = "sondage-demo-notes.md" if self.demo else self.config.settings.notes
+        return Path(self.notes or default).expanduser().absolute()
+
+    @property
+    def cache(self) -> SessionCache:
+        """Refreshed on first use, so that a command that needs no logs reads none."""
+        return self._cache or self.refresh()
+
+    def refresh(self, rebuild: bool = False) -> SessionCache:
+        from ..history.store import current_build
+
+        if rebuild or not self.no_refresh or current_build(self.library.index_folder) is None:
+            self.survey = refresh(self.library, rebuild, _report)
+            show_progress("", 1, 1)
+        cache = self._cache = self._cache or SessionCache(self.library)
+        cache.reload()
+        return cache
+
+    def attempt(self, work: Callable[[], T]) -> T:
+        """Do some work. If the index turns out to be damaged, build it again and start over."""
+        try:
+            return work()
+        except IndexDamaged as damage:
+            warn(f"Rebuilding: {damage}.")
+            self.refresh(rebuild=True)
+            return work()
+
+    def warn_of_problems(self) -> None:
+        """Nothing vanishes silently: say so when the answer may be incomplete."""
+        if self._cache and self._cache.store:
+            if problems := self._cache.store.problems() | (self.survey.problems if self.survey else {}):
+                warn(f"{count_of(len(problems), 'log')} could not be read. `sondage doctor` says why.")
+            if self._cache.data_problem:
+                warn(self._cache.data_problem)
+
+    @cached_property
+    def out(self) -> Output:
+        return Output(self.scrub if self.anonymize else None)
+
+    @cached_property
+    def scrub(self) -> Callable[[str], str]:
+        """What --anonymize does to a text; without it, nothing."""
+        if not self.anonymize:
+            return str
+        from ..analysis.anonymity import Anonymiser
+
+        folders = {session.cwd for session in self.cache.catalog.sessions if session.cwd}
+        return Anonymiser([*folders, str(Path.home())], filter(None, [os.environ.get("USER")]))
+
+    @property
+    def folder(self) -> str:
+        return self.cwd or os.getcwd()
+
+    def scope(self, widen: bool = True) -> Scope:
+        """The current folder's project. If it has none: everything when `widen`, unless --cwd named the folder."""
+        if self.everywhere and self.cwd:
+            raise BadInput("--global and --cwd ask for different things. Give one of them.")
+        since = [*([parse_day(self.since)] if self.since else []), *([parse_days(self.days)] if self.days else [])]
+        until = parse_day(self.until, days_later=1) if self.until else None
+        if since and until and max(since) >= until:
+            raise BadInput("The dates leave no day: the start lies after --until.")
+        agents = tuple(parse_agent(name) for names in self.agents for name in names.split(","))
+        place = Scope() if self.everywhere else self.cache.catalog.scope_at(self.folder, widen and not self.cwd)
+        return replace(
+            place,
+            agents=agents,
+            branch=self.branch,
+            since=max(since, default=None),
+            until=until,
+            min_size=self.min_size,
+        )
+
+    def limited(self, items: list[T], default: int) -> list[T]:
+        return items[: (default if self.limit is None else self.limit) or None]
+
+    def place(self, address: str) -> tuple[Session, int | None]:
+        """A session, and the turn if the address names one as SESSION:TURN."""
+        name, colon, number = address.rpartition(":")
+        if not (colon and number.isascii() and number.isdigit() and len(number) < 12):
+            return self.cache.catalog.find(address), None
+        session = self.cache.catalog.find(name)
+        if not 1 <= int(number) <= session.turns:
+            raise BadInput(f"There is no turn {number} in {session.id}. Its turns are 1 to {session.turns}.")
+        return session, int(number)
+
+    def address(self, session: Session, turn: int | None = None) -> str:
+        short = self.cache.catalog.short_id(session)
+        return f"{short}:{turn}" if turn else short
+
+    def search(self, text: str, scope: Scope, mode: Mode = "lexical", any_word: bool = False) -> "Search":
+        from ..history.query import parse_query
+        from ..history.search import Search
+
+        query = parse_query(text, any_word)
+        if not query.words and not query.filters:
+            raise BadInput("The query is empty. Give some words, or a filter such as is:failed.")
+        search = Search(self.cache, query, scope)
+        if mode != "lexical":
+            from ..history.semantic import search_by_meaning
+
+            model = self.config.settings.semantic_model
+            search_by_meaning(search, mode, model, lambda done, total: show_progress("Embedding", done, total))
+        return search
+
+
+def _report(progress: "Progress") -> None:
+    if progress.waiting:
+        warn("Waiting for another Sondage to finish indexing.")
+    else:
+        show_progress("Indexing", progress.done, progress.total)

@@ -1,0 +1,156 @@
+"""Expands each word of a query against the index's terms. One expansion finds, ranks and highlights."""
+
+import re
+from collections.abc import Sequence
+
+from msgspec import Struct
+from tantivy import Query as TermQuery
+
+from .query import Word
+from .terms import schema
+from .tokens import LONGEST_TERM, folded, terms_of, unspaced_run
+from .vocabulary import Terms
+
+EXACT, PREFIX, FRAGMENT, TYPO = 100.0, 60.0, 40.0, 35.0
+_MOST_TERMS = 1500  # beyond this a pattern is quicker than a list
+_MOST_STARTS = 12
+_SHORTEST_FRAGMENT = 3
+_GAP = r"[\W_]*"
+_START, _END = r"(?<![^\W_])", r"(?![^\W_])"
+
+
+class Expansion(Struct):
+    """One word of the query, and all that it may stand for."""
+
+    tiers: list[tuple[float, TermQuery]]  # a turn scores by the best tier that it matches
+    pattern: str  # over folded text
+    terms: Sequence[str] = ()  # what it most probably means, for ranking by relevance
+    literal: str = ""  # punctuation is not indexed, so a word that is mostly that is checked against the text
+
+
+def expand(word: Word, terms: Terms, eager: bool) -> Expansion | None:
+    """`eager` takes even a well-known word for a possible typo. None for a word that can be ignored."""
+    text = folded(word.text)
+    parts = terms_of(word.text)
+    core = text.strip(",.:;?!") if parts else text
+    is_symbol = len("".join(parts)) <= 2 and core != "".join(parts) and not unspaced_run().search(core)
+    if is_symbol or any(len(run.encode()) >= LONGEST_TERM for run in re.findall("[a-z0-9]+", text)):
+        if len(core) < 2 and core.isascii():
+            return None
+        tiers = [(EXACT, _phrase(parts) if parts and is_symbol else TermQuery.all_query())]
+        edges = _START * core[0].isalnum(), _END * core[-1].isalnum()
+        return Expansion(tiers, re.escape(core).join(edges if is_symbol else ("", "")), literal=core)
+    if not parts:
+        return None
+    if word.quoted:
+        return Expansion([(EXACT, _phrase(parts))], _whole(parts), parts)
+    return _single(parts[0], terms, eager) if len(parts) == 1 else _compound(parts, terms)
+
+
+def _single(word: str, terms: Terms, eager: bool) -> Expansion:
+    tiers = [(EXACT, _phrase([word]))]
+    if len(word) == 1:
+        return Expansion(tiers, _whole([word]), [word])
+    is_fragment = len(word) >= _SHORTEST_FRAGMENT
+    holding = terms.containing(word, _MOST_TERMS) if is_fragment else None
+    if holding is None:
+        tiers.append((PREFIX, TermQuery.regex_query(schema(), "text", f"{word}.+")))
+        tiers += [(FRAGMENT, TermQuery.regex_query(schema(), "text", f".+{word}.*"))] if is_fragment else []
+    else:
+        tiers.append((PREFIX, _any_of([term for term in holding if term.startswith(word)])))
+        tiers.append((FRAGMENT, _any_of([term for term in holding if not term.startswith(word)])))
+    forms, typos = terms.inflections(word), _typos(word, terms, eager, is_piece=holding != [])
+    tiers += [(PREFIX, _any_of(forms)), (TYPO, _any_of(typos))]
+    patterns = [*(_whole([term]) for term in forms + typos), ("" if is_fragment else _START) + re.escape(word)]
+    likeliest = word if terms.frequency(word) else max((holding or [])[:20] + typos, key=terms.frequency, default=word)
+    return Expansion(tiers, "|".join(patterns), [likeliest])
+
+
+def _typos(word: str, terms: Terms, eager: bool, is_piece: bool) -> list[str]:
+    """A word that the logs use is rarely a typo, unless they hardly use it and its neighbour is everywhere."""
+    frequency = terms.frequency(word)
+    if eager:
+        return terms.neighbours(word) or ([] if frequency or is_piece else terms.completions_with_a_slip(word))
+    if frequency > max(3, terms.searcher.num_docs // 5000):
+        return []
+    return [term for term in terms.neighbours(word) if terms.frequency(term) > 8 * frequency]
+
+
+def _compound(parts: list[str], terms: Terms) -> Expansion:
+    """A path, an identifier or a run of CJK: its terms in order, of which the outer two may be cut short."""
+    tiers = [(EXACT, _phrase(parts))]
+    patterns = [_GAP.join(map(re.escape, parts))]
+    first, *middle, last = parts
+    starts = terms.containing(first, _MOST_TERMS) if len(first) >= _SHORTEST_FRAGMENT else None
+    starts = sorted((term for term in starts or () if term.endswith(first)), key=terms.frequency)[-_MOST_STARTS:]
+    ends = terms.containing(last, 8 * _MOST_TERMS) if len(last) > 1 else None
+    is_open = any(term.startswith(last) for term in ends or ())
+    for start in [first, *starts] if is_open else starts:
+        words = [start, *middle, last + ".*" * is_open]
+        query = TermQuery.regex_phrase_query(schema(), "text", list(words)) if is_open else _phrase(words)
+        tiers.append((PREFIX if start == first else FRAGMENT, query))
+    joined = "".join(parts)  # retry_count for retryCount
+    tiers.append((FRAGMENT, _any_of([joined, *(terms.containing(joined, _MOST_TERMS) or ())])))
+    mended = [
+        part if terms.frequency(part) else max(terms.neighbours(part), key=terms.frequency, default=part)
+        for part in parts
+    ]
+    if mended != parts:
+        tiers.append((TYPO, _phrase(mended)))
+        patterns.append(_whole(mended))
+    return Expansion(tiers, "|".join(patterns), mended)
+
+
+def _phrase(parts: Sequence[str]) -> TermQuery:
+    if len(parts) == 1:
+        return TermQuery.term_query(schema(), "text", parts[0], "freq")
+    return TermQuery.phrase_query(schema(), "text", list(parts))
+
+
+def _any_of(found: list[str]) -> TermQuery:
+    return TermQuery.term_set_query(schema(), "text", found) if found else TermQuery.empty_query()
+
+
+def _whole(parts: Sequence[str]) -> str:
+    body = _GAP.join(map(re.escape, parts))
+    if body.isascii():  # a Latin word may touch CJK text with no space between
+        return f"(?<![a-z0-9]){body}(?![a-z0-9])"
+    return body if unspaced_run().search(body) else _START + body + _END
+
+
+class Highlighter:
+    """Finds a query's words in a text."""
+
+    def __init__(self, patterns: Sequence[str] = ()) -> None:
+        self.patterns = tuple(patterns)
+        self._any = re.compile("|".join(f"({pattern})" for pattern in patterns)) if patterns else None
+
+    def spans(self, text: str, most: int = 10_000) -> list[tuple[int, int]]:
+        return [match.span() for match in self._matches(text, most)]
+
+    def best_position(self, text: str, width: int) -> int | None:
+        """The start of the first stretch of `width` characters that holds the most different words."""
+        matches = self._matches(text, 500)
+        best, most = None, 0
+        for position, match in enumerate(matches):
+            near = {each.lastindex for each in matches[position : position + 12] if each.end() - match.start() <= width}
+            if best is None or len(near) > most:
+                best, most = match.start(), len(near)
+            if most == len(self.patterns):
+                break
+        return best
+
+    def excerpt(self, text: str, width: int) -> str:
+        """One line around the best place. Mask secrets before calling this."""
+        position = self.best_position(text, width * 2 // 3) or 0
+        start = max(0, min(position - width // 5, len(text) - width))
+        start = max(start, text.rfind("\n", start, position) + 1) if len(text) > width else 0
+        if start and (space := text.find(" ", start - 1, position)) >= 0 and text[start - 1] != "\n":
+            start = space + 1
+        line = " ".join(text[start : start + 4 * width].split())
+        is_cut = len(line) > width or start + 4 * width < len(text)
+        return "…" * bool(start) + line[:width].rstrip() + "…" * is_cut
+
+    def _matches(self, text: str, most: int) -> list[re.Match[str]]:
+        found = self._any.finditer(folded(text)) if self._any else iter(())
+        return [match for _, match in zip(range(most), found, strict=False)]

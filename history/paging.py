@@ -1,0 +1,102 @@
+"""Packs a session's turns into pages, and tells which pages differ from the stored ones."""
+
+from bisect import bisect_right
+from collections.abc import Iterator
+from zlib import crc32
+
+import msgspec
+from msgspec import Struct
+
+from ..analysis.plain import without_escapes
+from ..parsers.model import Turn
+from .errors import IndexDamaged
+from .store import Store, compress, decode_page
+from .tokens import SEARCHABLE, spaced
+
+PAGE_CHARACTERS = 64_000
+PAGE_TURNS = 200
+
+
+class Document(Struct, array_like=True, gc=False):
+    """A turn as the term index sees it."""
+
+    text: str
+    time: int  # 0 when the log records none
+    tags: tuple[str, ...]
+    files: tuple[str, ...] = ()
+
+
+class Page(Struct, array_like=True, gc=False):
+    first: int
+    checksum: int
+    data: bytes
+    documents: list[Document]
+    replaces: bool
+
+
+def searchable_text(turn: Turn) -> str:
+    return without_escapes(turn.full_text[:SEARCHABLE])
+
+
+def _document(turn: Turn) -> Document:
+    text, time = spaced(searchable_text(turn)), int(turn.time or 0)
+    if turn.call is None:
+        return Document(text, time, (turn.kind,))
+    call = turn.call
+    tags = ("tool", f"tool:{call.name[:200].lower()}", f"tool:{call.kind}", f"is:{call.status}")
+    return Document(text, time, tags, tuple(path[-500:].lower().replace("\\", "/") for path in call.files))
+
+
+class Pager:
+    def __init__(self, store: Store, sid: int, resuming: bool) -> None:
+        self._store, self._sid = store, sid
+        self._checksums: dict[int, int] = dict(store.rows("SELECT first, checksum FROM pages WHERE sid = ?", sid))
+        self._starts = sorted(self._checksums) if resuming else []
+        self._packed: dict[int, bytes] = {}  # written in this run, so perhaps not in the store yet
+        self._recalled: tuple[int, list[Turn]] = (0, [])
+        self._count = self._starts[-1] + len(self._turns_of(self._starts[-1])) - 1 if self._starts else 0
+
+    def recall(self, number: int) -> Turn:
+        first = self._first_of(number)
+        return self._turns_of(first)[number - first]
+
+    def pack(self, fresh: dict[int, Turn], count: int) -> Iterator[Page]:
+        """The pages that these added or revised turns change."""
+        open_page = self._starts[-1] if self._starts and count > self._count else None
+        for first in sorted({self._first_of(number) for number in fresh if number <= self._count} - {open_page}):
+            turns = [fresh.get(number, turn) for number, turn in enumerate(self._turns_of(first), first)]
+            yield from self._seal(first, turns)
+        if count > self._count:
+            kept = dict(enumerate(self._turns_of(open_page), open_page)) if open_page else {}
+            first, turns, size = self._starts.pop() if open_page else 1, [], 0
+            for number in range(first, count + 1):
+                turn = fresh.get(number) or kept[number]
+                turns.append(turn)
+                size += len(turn.text) + (len(turn.call.output) + 500 * len(turn.call.edits) if turn.call else 0)
+                if size >= PAGE_CHARACTERS or len(turns) == PAGE_TURNS or number == count:
+                    self._starts.append(first)
+                    yield from self._seal(first, turns)
+                    first, turns, size = number + 1, [], 0
+        self._count, self._recalled = count, (0, [])
+
+    def dropped(self) -> list[int]:
+        """Stored pages that the session no longer has."""
+        return sorted(self._checksums.keys() - self._starts)
+
+    def _first_of(self, number: int) -> int:
+        return self._starts[bisect_right(self._starts, number) - 1]
+
+    def _turns_of(self, first: int) -> list[Turn]:
+        if self._recalled[0] != first:
+            found = (first, self._packed[first]) if first in self._packed else self._store.page(self._sid, first)
+            if found is None:
+                raise IndexDamaged("the index is damaged (a page is missing)")
+            self._recalled = first, decode_page(found[1])
+        return self._recalled[1]
+
+    def _seal(self, first: int, turns: list[Turn]) -> Iterator[Page]:
+        data = compress(msgspec.msgpack.encode(turns))
+        checksum, before = crc32(data), self._checksums.get(first)
+        if checksum != before:
+            self._checksums[first], self._packed[first] = checksum, data
+            yield Page(first, checksum, data, [_document(turn) for turn in turns], before is not None)

@@ -1,0 +1,64 @@
+"""Brings the index up to date with the logs."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from .errors import IndexDamaged, SondageError, describe
+from .library import Library, Survey, stamp_of
+from .places import private_folder
+from .store import Store, current_build, new_build
+
+if TYPE_CHECKING:
+    from .indexer import Progress
+
+
+def is_current(library: Library, survey: Survey) -> bool:
+    """Whether the index already matches the logs. Takes no lock, and writes nothing."""
+    build = current_build(library.index_folder)
+    if build is None:
+        return False
+    try:
+        store = Store(build)
+        try:
+            indexed = dict(store.rows("SELECT path, stamp FROM logs"))
+            return not store.is_dirty() and indexed == {path: stamp_of(log) for path, log in survey.logs.items()}
+        finally:
+            store.close()
+    except IndexDamaged:
+        return False
+
+
+def refresh(library: Library, rebuild: bool = False, report: Callable[["Progress"], None] | None = None) -> Survey:
+    """Index whatever changed, waiting for any other writer. A damaged or outdated index is built again."""
+    try:
+        if not rebuild and current_build(library.index_folder) and is_current(library, survey := library.survey()):
+            return survey
+        return _refresh_locked(library, rebuild, report or (lambda progress: None))
+    except OSError as error:
+        raise SondageError(f"cannot write the index: {describe(error)}") from error
+
+
+def _refresh_locked(library: Library, rebuild: bool, report: Callable[["Progress"], None]) -> Survey:
+    from filelock import FileLock, Timeout
+
+    from .indexer import Indexer, Progress
+
+    folder = private_folder(library.index_folder)
+    lock = FileLock(folder / "writer.lock")
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        report(Progress(waiting=True))
+        lock.acquire()
+    try:
+        survey = library.survey()
+        if not rebuild and (build := current_build(folder)):
+            try:
+                Indexer(build, report).run(survey)
+                return survey
+            except IndexDamaged:
+                pass
+        Indexer(new_build(folder), report).run(survey)
+        return survey
+    finally:
+        lock.release()

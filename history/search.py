@@ -1,0 +1,257 @@
+"""Lexical search: the turns that hold every word, best first."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
+
+from msgspec import Struct
+from tantivy import FieldType, Occur
+from tantivy import Query as TermQuery
+
+from ..analysis.phases import phase_at
+from ..analysis.redaction import presentable
+from ..parsers.model import Turn
+from .cache import SessionCache
+from .flags import flagged_turns
+from .matching import Expansion, Highlighter, expand
+from .paging import searchable_text
+from .query import Query
+from .records import Session
+from .scope import Scope
+from .terms import schema, split_key, term_errors
+from .tokens import SEARCHABLE, folded
+
+# Added to a turn's score, on the scale of matching.EXACT: less than a whole word's step from exact to fuzzy.
+_SPEAKERS = {"human": 30.0, "agent": 22.0, "thinking": 6.0}
+_IN_ORDER = 12.0
+_RELEVANCE = 0.4  # times BM25
+_FEW = 300  # hits to fetch before fetching them all
+
+
+class Hit(Struct, frozen=True, gc=False):
+    session: Session
+    turn: int
+    score: float = 0.0
+    time: float | None = None
+
+
+class Abandoned(Exception):
+    """The caller no longer wants the answer."""
+
+
+class Search:
+    """One query over one state of the index. `scope` is where its hits are wanted."""
+
+    def __init__(
+        self, cache: SessionCache, query: Query, scope: Scope, abandoned: Callable[[], bool] = lambda: False
+    ) -> None:
+        self.cache, self.query, self.scope = cache, query, query.narrow(scope)
+        self._catalog, self._terms, self._abandoned = cache.catalog, cache.terms(), abandoned
+        self._expansions: list[Expansion] = []
+        self._checked: list[Hit] | None = None  # every hit, where the index alone cannot tell
+        self._counts: dict[int, int] = {}
+        self.highlighter = Highlighter()
+        self.sessions = self._admitted(self.scope)
+        if self._terms and query.picks_turns:
+            self._run(eager=False)
+            is_lost = not self._counts or (scope.only and not any(each.sid in self._counts for each in self.sessions))
+            if is_lost and any(not word.quoted for word in query.words):
+                self._run(eager=True)
+
+    @cached_property
+    def counts(self) -> dict[int, int]:
+        """The number of hits in each session in scope that has any, by sid."""
+        return {each.sid: self._counts[each.sid] for each in self.sessions if each.sid in self._counts}
+
+    @property
+    def total(self) -> int:
+        return sum(self.counts.values())
+
+    def total_in(self, scope: Scope) -> int:
+        """How many hits another scope has: what to suggest when this one has none."""
+        return sum(self._counts.get(session.sid, 0) for session in self._admitted(scope))
+
+    def best(self, limit: int = 0, sessions: Iterable[Session] | None = None) -> list[Hit]:
+        """The best hits in scope, or in the given sessions. A limit of 0 gives them all."""
+        sids = set(self.counts) if sessions is None else {each.sid for each in sessions} & self._counts.keys()
+        total = sum(self._counts[sid] for sid in sids)
+        if self._checked is not None:
+            hits = [hit for hit in self._checked if hit.session.sid in sids]
+        elif total:
+            # Equal scores are common, and the newer turn should win: so fetch more than was asked for.
+            wanted = min(total, max(_FEW, limit) if limit else total)
+            hits = self._fetch(self._within(self._ranking, sids), wanted)
+        else:
+            hits = []
+        hits.sort(key=lambda hit: (-round(hit.score, 3), -hit.session.ended, hit.session.id, hit.turn))
+        return hits[: limit or None]
+
+    def turns_in(self, session: Session) -> list[int]:
+        """A session's hits, in turn order."""
+        if self._checked is not None or not self._counts.get(session.sid):
+            return sorted(hit.turn for hit in self._checked or () if hit.session.sid == session.sid)
+        return sorted(
+            hit.turn for hit in self._fetch(self._within(self._matching, {session.sid}), self._counts[session.sid])
+        )
+
+    def replace_hits(self, hits: list[Hit]) -> None:
+        """Take the hits from another way of searching, keeping the rest of this one."""
+        self._checked = hits
+        self._counts = Counter(hit.session.sid for hit in hits)
+        self.__dict__.pop("counts", None)
+
+    def snippet(self, turn: Turn, width: int = 200, mask: bool = True) -> str:
+        return self.highlighter.excerpt(presentable(turn.full_text, mask)[:SEARCHABLE], width)
+
+    def line_of(self, turn: Turn) -> int | None:
+        """A call and its result are different records: this is the line of the one that holds the words."""
+        if turn.call and turn.call.output_line and self._expansions:
+            given = folded(turn.input_text[:SEARCHABLE])
+            if not all(re.search(pattern, given) for pattern in self.highlighter.patterns):
+                return turn.call.output_line if self.highlighter.spans(turn.call.output[:SEARCHABLE], 1) else turn.line
+        return turn.line
+
+    def _admitted(self, scope: Scope) -> list[Session]:
+        catalog, admits = self._catalog, self.query.admits
+        sessions = catalog.select(scope, subagents=True)
+        return [each for each in sessions if admits(catalog.root(each))] if self.query.filters else sessions
+
+    def _run(self, eager: bool) -> None:
+        assert self._terms
+        with term_errors():
+            found = (expand(word, self._terms, eager) for word in self.query.words)
+            self._expansions = [each for each in found if each]
+            self.highlighter = Highlighter([each.pattern for each in self._expansions])
+            filters = list(self._filters())
+            needs_check = self.query.values("phase") or self.query.has("is", "flagged")
+            if not self._expansions and self.query.words:
+                return
+            self._matching = _all([self._words(ranked=False), *filters])
+            self._ranking = self._ranked(filters)
+            if needs_check or any(each.literal for each in self._expansions):
+                self.replace_hits(list(self._check(self._fetch(self._ranking, self._terms.searcher.num_docs))))
+            else:
+                size = len(self._catalog.by_sid) * 2 + 1000
+                groups = {"sessions": {"terms": {"field": "sid", "size": size, "segment_size": size}}}
+                buckets = self._terms.searcher.aggregate(self._matching, groups)["sessions"]["buckets"]
+                self._counts = {int(bucket["key"]): bucket["doc_count"] for bucket in buckets}
+
+    def _words(self, ranked: bool) -> TermQuery:
+        if not self._expansions:
+            return TermQuery.all_query()
+        share = 1 / len(self._expansions)
+        clauses = [
+            TermQuery.disjunction_max_query([TermQuery.const_score_query(q, worth * share) for worth, q in each.tiers])
+            if ranked
+            else _some([query for _, query in each.tiers])
+            for each in self._expansions
+        ]
+        return _some(clauses) if self.query.any_word else _all(clauses)
+
+    def _ranked(self, filters: list[TermQuery]) -> TermQuery:
+        terms = [term for each in self._expansions for term in each.terms]
+        extras = [TermQuery.const_score_query(_tag(kind), worth) for kind, worth in _SPEAKERS.items()]
+        for term in dict.fromkeys(terms):
+            relevance = TermQuery.term_query(schema(), "text", term, "freq")
+            extras.append(TermQuery.boost_query(relevance, _RELEVANCE / len(terms)))
+        if len(self._expansions) > 1 and len(terms) > 1:
+            in_order = TermQuery.phrase_query(schema(), "text", list(terms), 2)
+            extras.append(TermQuery.const_score_query(in_order, _IN_ORDER))
+        required = [self._words(ranked=True), *(TermQuery.const_score_query(each, 0) for each in filters)]
+        return TermQuery.boolean_query([(Occur.Must, q) for q in required] + [(Occur.Should, q) for q in extras])
+
+    def _filters(self) -> Iterator[TermQuery]:
+        query, scope = self.query, self.scope
+        if kinds := query.values("from"):
+            yield _some([_tag(kind) for kind in kinds])
+        if tools := query.values("tool"):
+            yield _some([_holding("tags", name, before="tool:(.*_)?") for name in tools])
+        if statuses := [value for value in query.values("is") if value in ("failed", "refused")]:
+            yield _some([_tag(f"is:{status}") for status in statuses])
+        for path in query.values("file"):
+            yield _holding("files", path.replace("\\", "/"), before=".*")
+        if scope.since or scope.until:
+            dated = _time_range(int(scope.since or 1), int(scope.until or 1 << 40) - 1)
+            yield _some([dated, _time_range(0, 0)])
+
+    def _within(self, query: TermQuery, sids: set[int]) -> TermQuery:
+        others = self._counts.keys() - sids
+        occur, listed = (Occur.MustNot, others) if len(others) < len(sids) else (Occur.Must, sids)
+        members = TermQuery.const_score_query(TermQuery.term_set_query(schema(), "sid", list(listed)), 0)
+        return TermQuery.boolean_query([(Occur.Must, query), (occur, members)]) if listed else query
+
+    def _fetch(self, query: TermQuery, limit: int) -> list[Hit]:
+        assert self._terms
+        searcher, by_sid = self._terms.searcher, self._catalog.by_sid
+        with term_errors():
+            found = searcher.search(query, max(limit, 1), count=False).hits
+            addresses = [address for _, address in found]
+            keys, times = (searcher.fast_field_values(field, addresses) for field in ("key", "time"))
+        hits = []
+        for (score, _), key, time in zip(found, keys, times, strict=True):
+            sid, number = split_key(int(key or 0))
+            if sid in by_sid and number <= by_sid[sid].turns:
+                hits.append(Hit(by_sid[sid], number, score, time or None))
+        return hits
+
+    def _check(self, hits: list[Hit]) -> Iterator[Hit]:
+        """What the term index does not know: phases, flags and punctuation."""
+        by_session: dict[Session, list[Hit]] = {}
+        for hit in hits:
+            by_session.setdefault(hit.session, []).append(hit)
+        phases = self.query.values("phase")
+        flagged = flagged_turns(self.cache) if self.query.has("is", "flagged") else None
+        literals = [each for each in self._expansions if each.literal]
+        for session, found in by_session.items():
+            if self._abandoned():
+                raise Abandoned
+            if flagged is not None:
+                found = [hit for hit in found if hit.turn in flagged.get(session.key, ())]
+            if phases and (known := self.cache.guide(session).phases):
+                found = [hit for hit in found if phase_at(known, hit.turn).name in phases]
+            if literals and found:
+                holding = self._holding_literals(session, {hit.turn for hit in found}, literals)
+                found = [hit for hit in found if hit.turn in holding]
+            yield from found
+
+    def _holding_literals(self, session: Session, numbers: set[int], literals: Sequence[Expansion]) -> set[int]:
+        enough = any if self.query.any_word else all
+        patterns = [re.compile(each.pattern) for each in (self._expansions if enough is any else literals)]
+        piece = literals[0].literal if enough is all and literals[0].literal.isascii() else ""
+        holding = set()
+        for number, turn in self.cache.turns(session, piece.encode()):
+            if number in numbers:
+                text = searchable_text(turn).lower()
+                if piece in text and enough(pattern.search(text) for pattern in patterns):
+                    holding.add(number)
+        return holding
+
+
+def _all(queries: list[TermQuery]) -> TermQuery:
+    return TermQuery.boolean_query([(Occur.Must, query) for query in queries])
+
+
+def _some(queries: list[TermQuery]) -> TermQuery:
+    return TermQuery.boolean_query([(Occur.Should, query) for query in queries])
+
+
+def _tag(tag: str) -> TermQuery:
+    return TermQuery.term_query(schema(), "tags", tag, "basic")
+
+
+def _holding(field: str, value: str, before: str) -> TermQuery:
+    """Terms that hold a value, in which only * is special."""
+    escaped = (".*" if each == "*" else f"\\x{{{ord(each):x}}}" for each in re.sub(r"\*+", "*", value.lower())[-60:])
+    try:
+        return TermQuery.regex_query(schema(), field, f"{before}{''.join(escaped)}.*")
+    except ValueError:  # too intricate for Tantivy's automaton
+        return TermQuery.empty_query()
+
+
+def _time_range(low: int, high: int) -> TermQuery:
+    return (
+        TermQuery.range_query(schema(), "time", FieldType.Integer, low, high)
+        if low <= high
+        else TermQuery.empty_query()
+    )

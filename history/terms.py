@@ -1,0 +1,129 @@
+"""The Tantivy half of the index: one document a turn."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+
+import tantivy
+
+from .errors import IndexDamaged, SondageError
+from .paging import Document
+from .places import private_folder
+from .store import Store
+from .tokens import analyzer
+
+TURN_BITS = 32
+_WRITER_HEAP = 96_000_000
+_FEW_CHARACTERS = 2_000_000  # up to here, finding the new words is quicker than listing them all again
+_DISK_FAULTS = ("No space left", "Read-only", "Permission denied", "quota", "too large", "StorageFull", "Too many open")
+
+
+def turn_key(sid: int, number: int) -> int:
+    return sid << TURN_BITS | number
+
+
+def split_key(key: int) -> tuple[int, int]:
+    return key >> TURN_BITS, key & ((1 << TURN_BITS) - 1)
+
+
+@cache
+def schema() -> tantivy.Schema:
+    builder = tantivy.SchemaBuilder()
+    builder.add_text_field("text", tokenizer_name="words")
+    builder.add_text_field("tags", tokenizer_name="raw", index_option="basic")
+    builder.add_text_field("files", tokenizer_name="raw", index_option="basic")
+    builder.add_integer_field("sid", indexed=True, fast=True)
+    builder.add_integer_field("page", indexed=True)
+    builder.add_integer_field("key", fast=True)
+    builder.add_integer_field("time", fast=True)
+    return builder.build()
+
+
+@contextmanager
+def term_errors() -> Iterator[None]:
+    try:
+        yield
+    except BaseException as error:
+        # A Rust panic arrives as a BaseException that cannot be imported.
+        if not isinstance(error, ValueError) and type(error).__name__ != "PanicException":
+            raise
+        if any(fault in str(error) for fault in _DISK_FAULTS):
+            raise SondageError(f"cannot write the index: {error}") from error
+        raise IndexDamaged(f"the index is damaged ({error})") from error
+
+
+def open_terms(build: Path, create: bool = False) -> tantivy.Index:
+    folder = build / "terms"
+    with term_errors():
+        index = tantivy.Index(schema(), str(private_folder(folder))) if create else tantivy.Index.open(str(folder))
+        index.config_reader("manual")
+        index.register_tokenizer("words", analyzer())
+        return index
+
+
+class TermWriter:
+    """Adds and removes pages of turns, and keeps the store's word list in step."""
+
+    def __init__(self, store: Store, recovering: bool) -> None:
+        self._store = store
+        self._index = open_terms(store.build, create=not store.documents())
+        with term_errors():
+            if not recovering and self._index.searcher().num_docs != store.documents():
+                raise IndexDamaged("the index is damaged (its two halves disagree)")
+            self._writer = self._index.writer(_WRITER_HEAP, 1)
+        self._added: list[str] = []
+        self._added_size = _FEW_CHARACTERS if recovering else 0
+
+    def remove_session(self, sid: int) -> None:
+        with term_errors():
+            self._writer.delete_documents_by_term("sid", sid)
+
+    def remove_page(self, sid: int, first: int) -> None:
+        with term_errors():
+            self._writer.delete_documents_by_term("page", turn_key(sid, first))
+
+    def add_page(self, sid: int, first: int, documents: Iterable[Document]) -> None:
+        page = turn_key(sid, first)
+        with term_errors():
+            for key, each in enumerate(documents, page):
+                document = tantivy.Document()
+                document.add_text("text", each.text)
+                for tag in each.tags:
+                    document.add_text("tags", tag)
+                for path in each.files:
+                    document.add_text("files", path)
+                document.add_integer("sid", sid)
+                document.add_integer("page", page)
+                document.add_integer("key", key)
+                document.add_integer("time", each.time)
+                self._writer.add_document(document)
+                if self._added_size < _FEW_CHARACTERS:
+                    self._added.append(each.text)
+                    self._added_size += len(each.text)
+
+    def commit(self) -> None:
+        """Make the documents searchable. The caller commits the store next."""
+        with term_errors():
+            before = self._index.searcher()
+            self._writer.commit()
+            self._index.reload()
+            after = self._index.searcher()
+            if self._added_size < _FEW_CHARACTERS:
+                met = {term for text in self._added for term in analyzer().analyze(text)}
+                words = [term for term in met if not before.doc_freq("text", term)]
+            else:
+                words = [term for term, _ in after.terms_with_prefix("text", "")]
+                self._store.rows("DELETE FROM words")
+        by_length = defaultdict(list)
+        for word in words:
+            by_length[len(word)].append(word)
+        self._store.for_each("INSERT INTO words VALUES (?, ?)", [(n, " ".join(each)) for n, each in by_length.items()])
+        self._store.rows("UPDATE meta SET documents = ?", after.num_docs)
+        self._added, self._added_size = [], 0
+
+    def close(self) -> None:
+        """Release Tantivy's own lock. Whatever was not committed is dropped."""
+        with term_errors():
+            self._writer.wait_merging_threads()

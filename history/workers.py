@@ -1,0 +1,113 @@
+"""Runs digest jobs, in this process when there is little to do and in worker processes otherwise."""
+
+import gc
+import multiprocessing
+import os
+import signal
+import threading
+from collections import deque
+from collections.abc import Generator, Sequence
+from multiprocessing.connection import Connection, wait
+from pathlib import Path
+
+import msgspec
+
+from .digest import Job, Result, Update, digest
+from .errors import SondageError
+from .store import Store
+
+SMALL_LOAD = 24 << 20  # bytes of log that take less time to read than workers take to start
+MOST_WORKERS = 4
+_JOBS_AHEAD = 4  # queued at each worker, so that it never waits for the next
+_FAILURE = b"!"
+
+
+def run_jobs(jobs: Sequence[Job], build: Path, load: int) -> Generator[Update, None, None]:
+    if load < SMALL_LOAD or len(jobs) == 1:
+        store = Store(build)
+        try:
+            for job in jobs:
+                yield from digest(job, store)
+        finally:
+            store.close()
+        return
+    waiting = deque(jobs)
+    workers: dict[object, _Worker] = {}
+    try:
+        while waiting or any(worker.jobs for worker in workers.values()):
+            while waiting and len(workers) < min(os.cpu_count() or 1, MOST_WORKERS):
+                worker = _Worker(build)
+                workers[worker.pipe] = worker
+            for worker in workers.values():
+                while waiting and len(worker.jobs) < _JOBS_AHEAD:
+                    worker.give(waiting.popleft())
+            for pipe in wait([worker.pipe for worker in workers.values() if worker.jobs]):
+                if update := workers[pipe].receive():
+                    yield update
+                    continue
+                dead = workers.pop(pipe)
+                dead.stop()
+                yield Update(dead.jobs.popleft().sid, [], Result(problem="its reader died, perhaps out of memory"))
+                waiting.extendleft(dead.jobs)
+    finally:
+        for worker in workers.values():
+            worker.stop()
+
+
+class _Worker:
+    def __init__(self, build: Path) -> None:
+        # Spawned, not forked: a fork would inherit the writer's lock and Tantivy's threads.
+        context = multiprocessing.get_context("spawn")
+        self.pipe, far_end = context.Pipe()
+        self.jobs: deque[Job] = deque()
+        self._process = context.Process(target=_serve, args=(far_end, build), daemon=True)
+        self._process.start()
+        far_end.close()
+
+    def give(self, job: Job) -> None:
+        self.jobs.append(job)
+        try:
+            self.pipe.send_bytes(msgspec.msgpack.encode(job))
+        except OSError:
+            self._process.kill()  # `receive` reports it
+
+    def receive(self) -> Update | None:
+        """The next update, or None if the worker has died."""
+        try:
+            message = self.pipe.recv_bytes()
+        except (EOFError, OSError):
+            return None
+        if message == _FAILURE:
+            raise self.pipe.recv()
+        update = msgspec.msgpack.decode(message, type=Update)
+        if update.result:
+            self.jobs.popleft()
+        return update
+
+    def stop(self) -> None:
+        self._process.kill()
+        self._process.join()
+        self.pipe.close()
+
+
+def _serve(pipe: Connection, build: Path) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides when to stop
+    threading.Thread(target=_die_with_parent, daemon=True).start()
+    gc.set_threshold(200_000)  # parsing makes no cycles, and millions of objects
+    try:
+        try:
+            store = Store(build)
+            while True:
+                for update in digest(msgspec.msgpack.decode(pipe.recv_bytes(), type=Job), store):
+                    pipe.send_bytes(msgspec.msgpack.encode(update))
+        except SondageError as error:
+            pipe.send_bytes(_FAILURE)
+            pipe.send(error)
+    except (EOFError, OSError):
+        return
+
+
+def _die_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
