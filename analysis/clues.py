@@ -7,14 +7,14 @@ from msgspec import Struct
 
 from ..parsers.model import Call, Turn
 from .cues_agent import AGENT, THOUGHT
-from .cues_person import PERSON
+from .cues_person import COMPLAINTS, PERSON
 from .probes import found_nothing, is_test_file, runs_tests
 from .voice import ends_of, own_words, shows_error, unquoted
 
 # The cues of a tool turn.
-FOUND_NOTHING, RUNS_TESTS, EDITS_TESTS, MEANT_TO_FAIL, PRINTS_ERROR = 1, 2, 4, 8, 16
+FOUND_NOTHING, RUNS_TESTS, MEANT_TO_FAIL, PRINTS_ERROR, EDITS_TESTS, WRITES_WHOLE = 1, 2, 4, 8, 16, 32
 
-_LONG_PROMPT, _LONG_REPLY = 600, 700
+_SHORT_PROMPT, _LONG_PROMPT, _LONG_REPLY = 100, 600, 700
 _REPLY_EXAMINED, _THOUGHT_EXAMINED, _OUTPUT_EXAMINED = 1200, 240, 400
 _SKETCH_SIZE, _FEWEST_WORDS = 12, 4
 _SHOUT = re.compile(r"\b(?:NO|NOT|NEVER|DON'?T|STOP|WHY|WHAT|ONLY|STILL|WRONG|YOU|THE|THIS)\b|!!")
@@ -46,9 +46,12 @@ def _of_prompt(turn: Turn) -> Clues:
     elif turn.role == "answer":
         text = "\n".join(line.partition(" → ")[2] for line in text.split("\n"))
     words = own_words(text.replace("[image]", ""))
-    cues = PERSON.found_in(words)
+    # In a long prompt the point comes first or last; the middle is a brief, or prose that was pasted.
+    cues = PERSON.found_in(words if len(words) <= _LONG_PROMPT else f"{words[:400]} {words[-200:]}")
     for name, holds in (
         ("pasted_error", shows_error(text)),
+        ("pasted_output", text.count("\n") - text.count("\n\n") - words.count("\n") >= 3),
+        ("blunt", cues & COMPLAINTS and len(words) <= _SHORT_PROMPT),
         ("image", "[image]" in text or "[Image" in text),
         ("shouts", _SHOUT.search(words, 0, _LONG_PROMPT)),
         ("long", len(words) > _LONG_PROMPT),
@@ -84,7 +87,8 @@ def _of_call(turn: Turn, call: Call) -> Clues | None:
         for edit in call.edits:
             seed = crc32(edit.path.encode(errors="replace"))
             hashes += (crc32(edit.old.encode(errors="replace"), seed), crc32(edit.new.encode(errors="replace"), seed))
-        return Clues(EDITS_TESTS if all(map(is_test_file, call.files)) else 0, tuple(hashes))
+        cues = EDITS_TESTS if all(map(is_test_file, call.files)) else 0
+        return Clues(cues | (WRITES_WHOLE if len(call.edits) == 1 and not call.edits[0].old else 0), tuple(hashes))
     elif call.kind == "shell" and "2>&1" in call.subject and shows_error(call.output[-_OUTPUT_EXAMINED:]):
         return Clues(PRINTS_ERROR)  # a pipe hid the exit code
     return None

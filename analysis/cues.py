@@ -25,7 +25,8 @@ _WORDS = {
     "thats": "thats|that is|that was|this is|this was|its|it is|it was|these are|those are|theyre|they are",
     "shouldnt": "shouldnt|should not|should never|must not|mustnt",
     "let_me": "let me|lets|ill|i will|i need to|i should|im going to|i have to|i must",
-    "i": "i|ive|i have|i had|i was|im|i am|id",
+    "i": "i|ive|i have|i had|i was|im|i am|id|i (?:must|may|might) have",
+    "also": r"(?:(?:\w+ly|just|also|still|even|already|simply|been|being|not only) )?",
 }
 _FILLER = r"(?:(?:ok|okay|oh|ah+|aha|hm+|uh+|um+|well|so|but|and|yeah|yes|hey|please|pls|actually|wait|sorry|also)\W+)"
 _LEADS = {"^": rf"^\W*{_FILLER}{{0,2}}", ".": rf"(?:^|[.?!:;,] )\W*{_FILLER}?"}

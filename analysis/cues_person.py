@@ -14,11 +14,11 @@ _SAID = {
         {thats} (?:all |just |so |also |still |\w+ly |plain |very )?(?:wrong|worng|incorrect|false|backwards|nonsense)
         {isnt} (?:quite |really |exactly )?(?:right|correct|true|accurate|it$|the (?:right|correct|point|issue|problem))
         not (?:quite |really |exactly |at all )?(?:what|how|where|the way|the one) (?:i|we|id|im|ive)
-        {isnt} (?:what|how|where) (?:i|we|it|this|that)
+        {isnt} (?:what|how|where) (?:i|we|it|this|that)|(?:thats|that is|this is) not (?:the|a|an|what|how|my)
         {youre} (?:\w+ )?(?:wrong|mistaken|confused|confusing|lying|hallucinating|guessing|overthinking|missing)
         (?:looks?|seems?|feels?|sounds?|is|are|was) (?:\w+ly |a bit |a little |kinda |all )?(?:wrong|incorrect|off$)
         {doesnt} (?:look|seem|feel|sound) (?:quite )?(?:right|correct|good|like)
-        (?:makes no|{doesnt} make (?:any |much )?) ?sense
+        (?:makes no|{doesnt} (?:\w+ )?make) ~ sense
         .(?:wrong|incorrect|not correct|not right|not true)
         i (?:disagree|{dont} agree|{dont} think (?:so|thats|that is|this is|you|its))
     """),
@@ -35,12 +35,13 @@ _SAID = {
         (?:didnt|did not|doesnt|does not) (?:\w+ )?(?:fix|help|solve|resolve|change anything)
         {isnt} (?:fixed|solved|resolved)|not (?:fixed|solved)
         (?:issue|problem|error|bug) (?:persists|remains|is back|is still)|(?:fail\w*|broken?|wrong|crash\w*) again
-        .still
+        .still \w+
     """),
     "lingers": Cue(1.4, "says something is still there", "still|stil|sitll|anymore|any more|again$|same error|lost"),
+    "remains": Cue(1.6, "says it is still not right", r"(?:is|are|its|theyre|theres|looks|im) (?:still|stil) \w+"),
     "broken": Cue(2.0, "says it does not work", r"""
         (?:{doesnt}|{isnt}|not) (?:\w+ ){0,2}(?:work|works|working|wokr|compile|compiling|build|load|loading)
-        (?:{doesnt}|{isnt}|not) (?:\w+ )?(?:show|appear|render|display|updat|start|open|trigger|fir|match)(?:e|ed|ing|n)?
+        (?:{doesnt}|{isnt}|not) (?:\w+ )?(?:show|appear|render|display|updat|start|open|trigger|fir)(?:e|ed|ing|n)?
         i (?:{dont}|{cant}|{didnt}) (?:\w+ )?(?:see|find|get|open|click|scroll|type|select|run)
         (?:is|are|its|looks?|seems?|got|now|all|\w+ly) (?:broken|borked|busted|messed up|garbled|cut off|gone|stuck)
         stopped working|nothing (?:happens|shows|appears|works)|disappeared|crashe[sd]|hangs|freezes|flickers?
@@ -51,7 +52,7 @@ _SAID = {
         (?:is|are) missing|(?:theres|there is|there are|i see) no
     """),
     "checks_fail": Cue(1.4, "says the checks fail", r"""
-        (?:tests?|lint\w*|build|ci|checks?|pipeline|typecheck|compil\w+) (?:\w+ ){0,2}(?:fail\w*|red$|broken?|complain\w*)
+        (?:tests?|lint\w*|build|ci|checks?|pipeline|typecheck|compil\w+) (?:\w+ ){0,2}(?:fail\w*|red$|broken?|unhappy)
     """),
     "broke": Cue(3.2, "says the change broke something", r"""
         (?:{you}|youve|that|this|it|changes?|fix|edit|we) (?:just |have |has |\w+ly )?(?:broke|broken|ruined|destroyed)
@@ -66,7 +67,8 @@ _SAID = {
         (?:{you}|youve) (?:\w+ )?(?:forgot|forgotten|missed|skipped|ignored|overlooked|omitted|left out|failed to)
         {you} (?:\w+ )?(?:{didnt}|misunderst\w+|misread|misinterpreted|lied|made (?:that|it|this) up|hallucinated)
         {you} (?:should have|shouldve|{shouldnt}|were supposed to|are supposed to|werent supposed|keep|kept)
-        {youre} (?:not|still|just|only) \w+ing|{you} (?:arent|are not|still|only)|{you} {dont} (?:understand|get|listen)
+        {youre} (?:not|still|just|only) \w+ing|{you} (?:arent|are not|(?:still|only) (?:\w+ed|did|have|need|use))
+        {you} {dont} (?:understand|get|listen)
         did {you} (?:even|actually|really|just|forget|miss|not)|(?:didnt|havent|arent) {you}
     """),
     "did": Cue(1.6, "questions what the agent did", r"""
@@ -88,19 +90,26 @@ _SAID = {
     """),
     "told": Cue(3.6, "says it was already explained", r"""
         (?:i|ive|we) (?:have |had |just |already |\w+ly ){0,2}(?:told|said|asked (?:you|u|for|to)|meant|ment|specified)
-        i (?:{didnt}|did not) (?:\w+ )?(?:ask|say|tell|want|mean|request|approve)|nobody asked|i (?:only |just )?wanted
+        i {didnt} (?:\w+ )?(?:ask|say|said|tell|told|want|mean|request)(?:ed)?|nobody asked
         (?:as|like) i (?:\w+ )?(?:mentioned|explained|wrote|stated)|how many times|for the (?:\w+) time$|i repeat
         (?:we|i) already (?:discussed|decided|agreed|explained|tried|did)|we agreed|(?:re-?read|read) (?:my|what i)
-        .(?:i mean|again$|remember$|listen|pay attention)|what i mean|im (?:talking|asking) about|my point
+        .(?:i mean|again, \w+|remember, \w+|listen$|pay attention)
+        what i mean|i (?:only |just )?wanted|im (?:talking|asking) about|my point
     """),
-    "undo": Cue(2.8, "asks to undo it", r"""
+    "undo_it": Cue(1.5, "asks to undo it", r"""
+        (?:revert|undo|roll ?back) (?:all (?:of )?)?(?:that|this|it|those|these|your|what|everything|the last)
+        (?:put|change|bring|add|set|move|switch|roll) (?:it|that|this|them|those) back
+        ^(?:revert|undo)
+    """),
+    "undo": Cue(2.2, "asks to undo it", r"""
         revert|undo|roll ?back|roll (?:it|that|this) back|(?:put|change|bring|add|set|move|switch) ~ back
+        (?:what|how|like) (?:we|i|it) (?:had|was|looked) ~ before|(?:get|want) (?:it|that|them) back
         go back to|restore (?:it|that|the|my|them)|start (?:over|again)|redo|(?:way|how|as) it was|scrap (?:that|it)
     """),
     "stop": Cue(2.4, "tells the agent to stop", r"""
         .(?:stop|hold on|hang on|hold up|whoa|woah|halt|abort|enough)$
         .(?:stop|quit) (?:\w+ing|it|that|this|with)
-        ^wait
+        ^wait(?:$| (?:wait|what|why|no|a sec|a min|i|you|we|did|do|does|is|are|that|this|it|lets|please))
     """),
     "forbids": Cue(1.4, "tells the agent not to", r"""
         .(?:{dont}|never|no need)
@@ -113,18 +122,25 @@ _SAID = {
         {dont} (?:\w+ )?(?:like|love) (?:it|that|this|the|how)|i {dont} want|i hate
         (?:not|{isnt}) (?:\w+ )?(?:a fan|happy|good|great|ideal|acceptable|helpful|useful|enough|relevant)
         too (?:much|many|long|big|small|large|verbose|complex|complicated|slow|wide|narrow|dark|bright|short|\w+y)
+        (?:is|thats|its|way) to (?:much|many|long|big|small|slow)|annoying|unreadable|bloated|clunky|janky|meh
+        (?:quite|very|so|really|pretty|a bit|overly) (?:verbose|wordy|noisy|repetitive|confusing|convoluted|cluttered)
         over-?(?:kill|engineer\w*|complicat\w*)|ugly|hacky?|awful|terrible|horrible|useless|pointless|sloppy|silly
         (?:looks?|is|thats|its|seems?|feels?) (?:\w+ )?(?:bad|messy|a mess|confusing|redundant|unnecessary|excessive)
     """),
     "annoyed": Cue(2.6, "sounds exasperated", r"""
-        wtf|wth|ffs|omg|ugh+|argh+|bruh|dude|jesus|jeez|sigh|come on|cmon|seriously|fuck\w*|shit\w*|damn\w*|crap
-        stupid|dumb|idiot\w*|moron|garbage|bullshit|ridiculous|the hell|are {you} (?:kidding|serious)
+        wtf|wth|ffs|omg|ugh+|argh+|bruh|dude|jesus|jeez|sigh|come on|cmon|seriously|the (?:hell|fuck|heck)
+        idiot\w*|moron|bullshit|ridiculous|are {you} (?:kidding|serious|stupid)|fuck (?:you|sake)
         ^(?:huh|what|eh|wat)\?
         \w+ ?(?:\?\?|\?!|!\?)
     """),
+    "swears": Cue(1.4, "swears", r"fuck\w*|shit\w*|damn\w*|crap\w*|stupid|dumb|garbage"),
     "instead": Cue(0.9, "asks for it another way", r"""
         instead|rather than|id rather|i(?: would|d)? prefer|should (?:only |just |always )?(?:be|use|have|go|live|stay)
         \w+, not|can(?:t| not) (?:we|you) just|why not|just use|try again|try harder
+    """),
+    "should": Cue(0.6, "says how it should be", r"""
+        (?:the \w+|the \w+ \w+|it|this|that|they|there) (?:should|must|needs to|has to)
+        ^(?:remove|delete|drop|get rid of|only|just)
     """),
     "objects": Cue(1.0, "objects", r"""
         ^(?:but|hm+|um+|uh+|err+|erm|oops|actually|however|almost|close|better)
@@ -138,15 +154,22 @@ _SAID = {
         ^(?:now (?:lets|add|make|please|can|create|write|do|run|update|implement)|next|lets|commit|push|continue)
         ^(?:add|create|implement|write|review|explain|run|open|merge|summari[sz]e|how (?:do|does|can|would))
     """),
-    "own_fault": Cue(-2.0, "", r"""
-        my (?:bad|mistake|fault)|i was wrong|i (?:forgot|changed my mind|misspoke|messed up)|never ?mind|nvm
+    "supposes": Cue(-2.6, "", r"""
+        (?:if|when|unless|in case) (?:the|an?|it|its|they|any\w*) ~ (?:wrong|incorrect|fails?|{doesnt}|{isnt}|still)
+        (?:make sure|ensure|verify|check (?:that|if|whether)) ~ (?:\w+ )?(?:still|{doesnt}|{isnt})
+    """),
+    "own_fault": Cue(-3.0, "", "my (?:bad|mistake|fault)|i was wrong|i (?:misspoke|messed up)"),
+    "easy_going": Cue(-2.0, "", r"""
+        i (?:forgot|changed my mind)|never ?mind|nvm
         no (?:worries|problem|rush|thanks|thank you)|{youre} right|on second thoughts?|{dont} (?:worry|forget)
         {dont} (?:change|edit|modify|touch|implement|write|code) (?:anything|any \w+|yet)
     """),
 }  # fmt: skip
 
 _SHAPE = {
-    "pasted_error": Cue(1.2, "pastes an error"),
+    "pasted_error": Cue(1.4, "pastes an error"),
+    "pasted_output": Cue(0.5, "pastes output"),
+    "blunt": Cue(0.7, ""),  # a complaint, and little else
     "image": Cue(0.6, "sends a screenshot"),
     "shouts": Cue(1.0, "shouts"),
     "long": Cue(-1.0, ""),
@@ -159,13 +182,17 @@ _CONTEXT = {
     "agreed": Cue(0.7, "the agent takes the point", from_neighbours=True),
     "repairs": Cue(1.0, "the agent goes back to fix it", from_neighbours=True),
     "undone": Cue(1.2, "an edit is then undone", from_neighbours=True),
-    "after_stop": Cue(1.3, "follows a stop", from_neighbours=True),
-    "during_work": Cue(0.4, "cuts in", from_neighbours=True),
-    "after_edits": Cue(0.4, "follows edits", from_neighbours=True),
-    "error_after_claim": Cue(1.2, "the agent had claimed success", from_neighbours=True),
-    "repeated": Cue(0.8, "repeats an earlier instruction", from_neighbours=True),
-    "after_correction": Cue(0.5, "follows another correction", from_neighbours=True),
+    "after_stop": Cue(1.3, "the agent was just stopped", from_neighbours=True),
+    "with_refusal": Cue(0.8, "a call was refused for it", from_neighbours=True),
+    "during_work": Cue(0.4, "", from_neighbours=True),
+    "after_edits": Cue(0.4, "", from_neighbours=True),
+    "error_after_claim": Cue(1.5, "the agent had claimed success", from_neighbours=True),
+    "repeated": Cue(0.8, "it was said before", from_neighbours=True),
+    "after_correction": Cue(0.5, "", from_neighbours=True),
     "answers_question": Cue(-2.0, "", from_neighbours=True),
 }
 
 PERSON = CueSet(_SAID | _SHAPE | _CONTEXT, PERSON_CJK)
+COMPLAINTS = PERSON.mask(
+    "wrong still remains broken checks_fail broke omitted why_you told undo stop forbids_first dislikes annoyed"
+)

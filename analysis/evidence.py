@@ -6,7 +6,7 @@ from collections.abc import Container, Iterator, Mapping, Sequence
 from .clues import FOUND_NOTHING, PRINTS_ERROR
 from .cues import CueSet
 from .cues_agent import AGENT, THOUGHT
-from .cues_person import PERSON
+from .cues_person import COMPLAINTS, PERSON
 from .outline import Entry
 
 _ADMITS = AGENT.mask("admits apologises")
@@ -21,8 +21,7 @@ _RESPONSES = {
     "thinking": ((THOUGHT.bit["concedes"], PERSON.bit["conceded"]), (THOUGHT.bit["agrees"], PERSON.bit["agreed"])),
 }
 _REPORTS_ERROR = PERSON.mask("pasted_error fails checks_fail broken")
-_OBJECTS = sum(PERSON.bit[name] for name, cue in PERSON.cues.items() if cue.phrases and cue.prior >= 2.4)
-_RESPONSE_TURNS = 12
+_RESPONSE_TURNS, _REPLIES_HEARD = 12, 2
 _FAILURE_RECENT, _EDITS_RECENT = 5, 20
 _PROMPTS_REMEMBERED = 3
 
@@ -59,7 +58,7 @@ def prompt_evidence(entries: Sequence[Entry], undoing: Container[int]) -> Iterat
             if last:
                 said = cues_of(last) if last.kind == "agent" else 0
                 if stopped:
-                    cues |= bit["after_stop"]
+                    cues |= bit["after_stop"] | (bit["with_refusal"] if entry.role == "reason" else 0)
                 elif entry.role == "answer" or (said & AGENT.bit["asks"] and cues & bit["no"]):
                     cues |= bit["answers_question"]
                 elif last.kind == "tool":
@@ -73,7 +72,7 @@ def prompt_evidence(entries: Sequence[Entry], undoing: Container[int]) -> Iterat
                 if sketch and any(2 * len(sketch & earlier) > len(sketch | earlier) for earlier in sketches):
                     cues |= bit["repeated"]
                 yield number, cues | _response(entries, number, undoing)
-                objected = bool(cues & _OBJECTS)
+                objected = bool(cues & COMPLAINTS)
             unanswered.append(sketch)
             edited = False
         elif entry.role == "interruption":
@@ -89,10 +88,12 @@ def _response(entries: Sequence[Entry], number: int, undoing: Container[int]) ->
             break
         if later in undoing:
             cues |= bit["undone"]
+        if entry.tool_kind == "edit":
+            replies = _REPLIES_HEARD  # whatever it admits from here on is about its new work
         if entry.aside or entry.kind not in _RESPONSES:
             continue
         if said := cues_of(entry):
-            if entry.kind == "agent" and said & _ADMITS and replies < 2:
+            if entry.kind == "agent" and said & _ADMITS and replies < _REPLIES_HEARD:
                 cues |= bit["admitted"]
             for phrases, meaning in () if replies else _RESPONSES[entry.kind]:
                 cues |= meaning if said & phrases else 0

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from .clues import EDITS_TESTS, MEANT_TO_FAIL, RUNS_TESTS
+from .clues import EDITS_TESTS, MEANT_TO_FAIL, RUNS_TESTS, WRITES_WHOLE
 from .cues_agent import AGENT
 from .evidence import cues_of, has_failed
 from .outline import Entry
@@ -80,16 +80,20 @@ def repeat_reason(count: int) -> str:
 def undoings(entries: Sequence[Entry]) -> dict[int, int]:
     """For each edit that takes back an earlier one, that one's number. Trying something out on purpose is left out."""
     made: dict[tuple[int, int], int] = {}
+    written: dict[int, int] = {}  # a file's last whole text, by the hash of its path and no text
     undone: dict[int, int] = {}
     for number, entry in enumerate(entries, 1):
         if entry.tool_kind != "edit" or not entry.clues:
             continue
         hashes = entry.clues.hashes
+        if entry.clues.cues & WRITES_WHOLE:
+            empty, text = hashes
+            hashes, written[empty] = (written.get(empty, empty), text), text
         changes = [(old, new) for old, new in zip(hashes[::2], hashes[1::2], strict=True) if old != new]
         for old, new in changes:
             earlier = made.pop((new, old), 0)
-            if earlier and number - earlier <= _LOOP_TURNS:
-                if not (_announced(entries, earlier) or _announced(entries, number)):
-                    undone[number] = earlier
+            is_recent = earlier and number - earlier <= _LOOP_TURNS
+            if is_recent and not (_announced(entries, earlier) or _announced(entries, number)):
+                undone[number] = earlier
         made.update(dict.fromkeys(changes, number))
     return undone

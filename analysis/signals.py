@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
-from typing import Literal
+from typing import Literal, TypeVar
 
 from msgspec import Struct
 
@@ -103,18 +103,24 @@ def _same_objection(entries: Sequence[Entry], before: Signal, signal: Signal) ->
 
 
 def _same_stumble(entries: Sequence[Entry], before: Signal, signal: Signal) -> bool:
-    """Whether the agent is remarking on the mishap just before, or making the undoing that it has just announced."""
+    """Whether the agent is remarking on the mishap just before, or carrying on with an undoing."""
     if signal.turn - before.turn > _REMARK_TURNS:
         return False
     between = entries[before.turn : signal.turn - 1]
     if any(entry.kind == "human" or entry.tool_kind in ("edit", "shell") for entry in between):
         return False
-    return signal.kind == "confusion" or (before.kind == "confusion" and entries[signal.turn - 1].status != "failed")
+    if signal.kind == "confusion":
+        return True
+    # Undoing a change can take several edits. A failure is always news.
+    return "failed" not in (entries[before.turn - 1].status, entries[signal.turn - 1].status)
 
 
-def counted(signals: Iterable[Signal]) -> list[Signal]:
+_AnySignal = TypeVar("_AnySignal", bound=Signal)
+
+
+def counted(signals: Iterable[_AnySignal]) -> list[_AnySignal]:
     """The first signal of each incident: what counts and scores are made of."""
-    first: dict[int, Signal] = {}
+    first: dict[int, _AnySignal] = {}
     for signal in signals:
         first.setdefault(signal.incident, signal)
     return list(first.values())

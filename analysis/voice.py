@@ -8,8 +8,8 @@ _HEAD, _TAIL = 1500, 500
 _FENCED = re.compile(r"```.*?(?:```|\Z)|<([a-z][\w-]*)(?: [^<>\n]*)?>\n.*?(?:</\1>|\Z)", re.DOTALL)
 _QUOTED = re.compile(r'`[^`\n]*`|"[^"\n]*"|“[^”\n]*”|「[^」\n]*」')
 _PASTED_LINE = re.compile(
-    r"""[ ]{4}|\t|[ ]*(?:
-        [>$%+|{}@│┃╭╰├└⎿⏺●✗✘×✓✔❯➜▎] | \[(?![Ii]mage|[Pp]asted) | //|/\*|---|===|\d+[ ]*[|:→] | \d{4}-\d\d-\d\d
+    r"""[ ]{2,}[^ *\d-]|[ ]{4}|\t|[ ]*(?:
+        [>$%+|{}@│┃╭╰├└⎿⏺●✗✘×✓✔❯➜▎] | \[(?![Ii]mage|[Pp]asted) | //|/\*|---|===|___|\d+[ ]*[|:→] | \d{4}-\d\d-\d\d
       | at[ ]\S+[ ]?[(:] | File[ ]" | Traceback | npm[ ](?:ERR|error|warn) | E[ ]{2} | \S+:\d+[:\s]
       | (?:Uncaught[ ])?[\w.]*(?:Error|Exception|Warning)\b[:\[] | (?:error|fatal|panic|warning|hint)[:\[]
       | (?:ERROR|FAIL|FAILED|WARN|WARNING|INFO|DEBUG|PASS)\b | \S+@\S+.*[$%\#][ ]
@@ -19,7 +19,7 @@ _PASTED_LINE = re.compile(
 _ERROR = (
     r"\w(?:Error|Exception)\b|(?i:\b(?:error|fatal|panic)(?: \w+\d)?[:\[])|\b(?:ERROR|ERR!|FAIL|FAILED|ENOENT)\b"
     r"|Traceback \(|(?i:command not found|no such file|permission denied|segmentation fault|exit (?:code|status) [1-9])"
-    r"|Failed to |Cannot (?:find|read)|is not (?:defined|a function)|\b[45]\d\d \(?[A-Z][a-z]+|[✗✘❌]"
+    r"|Failed to |Cannot (?:find|read)|is not (?:defined|a function)|\b[45]\d\d \(?[A-Z][a-z]+|[✘❌]"
 )
 
 
@@ -43,8 +43,13 @@ def own_words(text: str) -> str:
     """What the person typed, as opposed to pasted."""
     if "```" in text or ">\n" in text:
         text = _FENCED.sub("\n", text)
-    lines = text.split("\n")
-    return unquoted("\n".join(line for line in lines if line and not _PASTED_LINE.match(line)))
+    typed: list[str] = []
+    in_output = False  # what follows a shell prompt is its output, up to a blank line
+    for line in text.split("\n"):
+        in_output = line.startswith(("$ ", "❯ ", "➜ ")) or (in_output and bool(line.strip()))
+        if line and not in_output and not _PASTED_LINE.match(line):
+            typed.append(line)
+    return unquoted("\n".join(typed))
 
 
 def shows_error(text: str) -> bool:

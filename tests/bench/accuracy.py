@@ -110,9 +110,7 @@ def figures(results):
 
 
 def weights_module(fitted):
-    lines = [
-        '"""The weight of each cue, in log-odds. Written by tests/bench/accuracy.py: run it after changing a cue."""'
-    ]
+    lines = ['"""The weight of each cue, in log-odds. tests/bench/accuracy.py writes this file."""']
     for kind, weights in fitted.items():
         lines += ["", f"{kind.upper()} = {{", *(f'    "{name}": {weight},' for name, weight in weights.items()), "}"]
     return "\n".join(lines) + "\n"
