@@ -154,7 +154,7 @@ _SAID = {
         ^(?:now (?:lets|add|make|please|can|create|write|do|run|update|implement)|next|lets|commit|push|continue)
         ^(?:add|create|implement|write|review|explain|run|open|merge|summari[sz]e|how (?:do|does|can|would))
     """),
-    "supposes": Cue(-2.6, "", r"""
+    "supposes": Cue(-3.5, "", r"""
         (?:if|when|unless|in case) (?:the|an?|it|its|they|any\w*) ~ (?:wrong|incorrect|fails?|{doesnt}|{isnt}|still)
         (?:make sure|ensure|verify|check (?:that|if|whether)) ~ (?:\w+ )?(?:still|{doesnt}|{isnt})
     """),

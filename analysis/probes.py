@@ -24,7 +24,8 @@ _FRAME = re.compile(
 )
 _COMPLAINT = re.compile(
     r"^(?!find:)(?:Output: )?[\w/().-]+:(?!\d+:.{80}).*(?:No such file|command not found|Permission denied"
-    r"|Is a directory|syntax error|(?:invalid|illegal|unrecognized) option|no matches found: -)|^(?:fatal:|regex parse|usage:)",
+    r"|Is a directory|syntax error|(?:invalid|illegal|unrecognized) option|no matches found: -)"
+    r"|^(?:fatal:|regex parse|usage:)",
     re.IGNORECASE | re.MULTILINE,
 )
 _NOTHING_FOUND = re.compile(r"\W*no (?:files|matches|results)\b", re.IGNORECASE)

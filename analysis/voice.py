@@ -12,7 +12,7 @@ _PASTED_LINE = re.compile(
         [>$%+|{}@│┃╭╰├└⎿⏺●✗✘×✓✔❯➜▎] | \[(?![Ii]mage|[Pp]asted) | //|/\*|---|===|___|\d+[ ]*[|:→] | \d{4}-\d\d-\d\d
       | at[ ]\S+[ ]?[(:] | File[ ]" | Traceback | npm[ ](?:ERR|error|warn) | E[ ]{2} | \S+:\d+[:\s]
       | (?:Uncaught[ ])?[\w.]*(?:Error|Exception|Warning)\b[:\[] | (?:error|fatal|panic|warning|hint)[:\[]
-      | (?:ERROR|FAIL|FAILED|WARN|WARNING|INFO|DEBUG|PASS)\b | \S+@\S+.*[$%\#][ ]
+      | (?:ERROR|FAIL|FAILED|WARN|WARNING|INFO|DEBUG|PASS)\b | [\w.-]+@[\w.-]++[^$%\#]{0,80}[$%\#][ ]
     )""",
     re.VERBOSE,
 )
