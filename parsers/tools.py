@@ -11,10 +11,10 @@ _NAMES: dict[ToolKind, str] = {
     "edit": """edit multiedit write notebookedit apply_patch applypatch patch write_file replace create strreplace
         str_replace search_replace edit_file edit_file_v2 editnotebook delete delete_file""",
     "shell": """bash shell shell_command exec_command exec local_shell write_stdin run_shell_command powershell
-        run_terminal_cmd run_terminal_command_v2""",
+        run_terminal_cmd run_terminal_command_v2 container.exec""",
     "search": """grep glob ls find list rg list_directory list_dir list_dir_v2 grep_search grep_files file_search
         search_file_content ripgrep_raw_search glob_file_search codebase_search semanticsearch""",
-    "subagent": "task agent subagent task_v2 spawn_agent invoke_agent",
+    "subagent": "task agent subagent task_v2 spawn_agent invoke_agent delegate_to_agent codebase_investigator",
     "web": "webfetch websearch web_fetch web_search google_web_search",
     "plan": "exitplanmode exit_plan_mode createplan create_plan plan_exit",
     "ask": "askuserquestion askquestion ask_user request_user_input question",
