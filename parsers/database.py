@@ -1,10 +1,10 @@
 """Reading another program's SQLite database without disturbing it."""
 
 import os
-from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from .format import Finder, Log
 from .model import LogError
@@ -13,6 +13,11 @@ if TYPE_CHECKING:
     from sqlite3 import Connection
 
 _LOCK_WAIT = 5.0
+_Result = TypeVar("_Result")
+
+
+class _Overtaken(LogError):
+    """Trying again will do."""
 
 
 @contextmanager
@@ -23,16 +28,28 @@ def read_only(path: Path | str) -> Iterator["Connection"]:
     file = os.path.realpath(path)
     try:
         before = _state(file)
-        with closing(_connect(file, at_rest := not _has_journal(file))) as connection:
-            yield connection
-        # No lock is held on a database at rest, so its owner may have come back and written meanwhile.
-        if at_rest and _state(file) != before:
-            raise LogError("the database changed while it was being read")
+        at_rest = not _has_journal(file)
+        try:
+            with closing(_connect(file, at_rest)) as connection:
+                yield connection
+        finally:
+            # No lock is held on a database at rest, so its owner may have come back and written meanwhile.
+            if at_rest and _state(file) != before:
+                raise _Overtaken("the database changed while it was being read")
     except (sqlite3.Error, UnicodeDecodeError) as error:
         cause = error if os.access(file, os.R_OK) else "permission denied"
         raise LogError(f"cannot read the database: {cause}") from error
     except OSError as error:
         raise LogError(f"cannot read the database: {error.strerror or error}") from error
+
+
+def fetch(path: Path | str, queries: Callable[["Connection"], _Result]) -> _Result:
+    """Run some queries through `read_only`, again if the database's owner came back meanwhile."""
+    for _ in range(3):
+        with suppress(_Overtaken), read_only(path) as connection:
+            return queries(connection)
+    with read_only(path) as connection:
+        return queries(connection)
 
 
 def table_names(connection: "Connection") -> set[str]:
