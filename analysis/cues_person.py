@@ -47,7 +47,7 @@ _SAID = {
         stopped working|nothing (?:happens|shows|appears|works)|disappeared|crashe[sd]|hangs|freezes|flickers?
     """),
     "fails": Cue(1.0, "reports an error", r"""
-        (?:get|gets|getting|got|see|seeing|gives?|throws?|shows?|hit|have|theres) ~ (?:errors?|exceptions?|warnings?)
+        (?:get|gets|getting|got|see|seeing|gives|throws|shows|hit|have|theres) ~ (?:errors?|exceptions?|warnings?)
         fails|failed|failing|errors? out|errored|(?:a|another|one|small) (?:bug|problem|regression)|fix (?:this|it|that)
         (?:is|are) missing|(?:theres|there is|there are|i see) no
     """),
