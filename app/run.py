@@ -124,6 +124,11 @@ class Run:
 
     @property
     def folder(self) -> str:
+        """Where handoffs and the subsystems file are looked for."""
+        if self.demo and not self.cwd:
+            from .demo.install import demo_folder
+
+            return str(demo_folder(self.library))
         return self.cwd or os.getcwd()
 
     def scope(self, widen: bool = True) -> Scope:

@@ -4,11 +4,14 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
+from ..analysis.plain import one_line
+from ..analysis.signals import HOTSPOT_SCORE
 from ..analysis.wording import iso_moment
 from ..history.records import STATUSES, Session
-from ..history.scope import Scope
+from ..history.scope import Scope, local_day
 
 if TYPE_CHECKING:
+    from ..history.heat import Scan
     from ..history.recall import Excerpt, Found
 
 Json = dict[str, Any]
@@ -79,4 +82,52 @@ def hit_json(found: "Found", mask: bool = True, summary: bool = False) -> Json:
         "project": session.project,
         "title": session.shown_title(mask),
         "parent": session.parent,
+    }
+
+
+def scan_json(scan: "Scan", top: int = 0, most_sessions: int = 20, mask: bool = True) -> Json:
+    """`top` and `most_sessions` bound the two lists; 0 gives everything."""
+    return {
+        "sessions_scanned": sum(not session.parent for session in scan.sessions),
+        "subagents_scanned": sum(bool(session.parent) for session in scan.sessions),
+        "subsystems": [
+            {
+                "subsystem": each.name,
+                "path": each.path,
+                "project": each.project,
+                "score": each.score,
+                "confusion": each.confusion,
+                "corrections": each.corrections,
+                "mentions": each.turns,
+                "rate": each.rate,
+                "trend": each.trend,
+                "reading": each.reading,
+                "examples": [
+                    {
+                        "session": spot.session.id,
+                        "turn": spot.trouble.turn,
+                        "date": local_day(spot.time),
+                        "kind": spot.trouble.kind,
+                        "reason": spot.trouble.reason,
+                        "text": one_line(spot.trouble.words, 160),
+                    }
+                    for spot in each.examples()
+                ],
+            }
+            for each in scan.subsystems[: top or None]
+        ],
+        "session_hotspots": [
+            {
+                "session_id": each.session.id,
+                "agent": each.session.agent,
+                "title": each.session.shown_title(mask),
+                "date": local_day(each.session.started),
+                "branch": each.session.branch,
+                "score": each.score,
+                "confusion": each.confusion,
+                "corrections": each.corrections,
+                "is_hot": each.score > HOTSPOT_SCORE,
+            }
+            for each in scan.hotspots[: most_sessions or None]
+        ],
     }

@@ -106,7 +106,9 @@ def flags(run: Run, file: Path | None) -> None:
         place = place_of(run.cache, flag)
         texts = {name: presentable(getattr(flag, name), run.mask) for name in ("text", "note", "title")}
         about = {"agent": flag.agent, "project": flag.project, "phase": flag.phase, "time": iso_moment(flag.time)}
-        rows.append({"session": flag.session, "turn": place and place.first, "gone": not place} | texts | about)
+        rows.append(
+            {"id": flag.id, "session": flag.session, "turn": place and place.first, "gone": not place} | texts | about
+        )
     written = None
     if file:
         from ...history.notes import export_flags
@@ -118,7 +120,12 @@ def flags(run: Run, file: Path | None) -> None:
         already = f" ({len(shown) - written} already there)" if written < len(shown) else ""
         return run.out.line(f"Wrote {count_of(written, 'passage')} to {file}{already}.")
     for row in rows:
-        run.out.line((f"{row['session']}:{row['turn'] or 'gone'}", "id"), "  ", (str(row["title"]), "bold"))
+        run.out.line(
+            (f"#{row['id']}  ", "dim"),
+            (f"{row['session']}:{row['turn'] or 'gone'}", "id"),
+            "  ",
+            (str(row["title"]), "bold"),
+        )
         lines = str(row["text"]).split("\n")
         for line in lines[:8]:
             run.out.line(("  │ ", "dim"), line[:300])

@@ -1,12 +1,21 @@
 """signals and scan."""
 
+from pathlib import Path
+
 import click
 
+from ...analysis.plain import one_line
+from ...analysis.signals import HOTSPOT_SCORE
 from ...analysis.wording import count_of, iso_moment
 from ...history.cache import oldest_first
+from ...history.folders import locate
+from ...history.heat import Scan, scan_sessions
+from ...history.placing import Atlas
 from ...history.records import Session, Trouble
+from ...history.scope import local_day
+from ...history.subsystem_file import IN_PROJECT, write_starter
 from ..run import Run
-from ..views import scope_json
+from ..views import scan_json, scope_json
 from .common import command, footer
 
 
@@ -55,3 +64,72 @@ def signals(run: Run, name: str | None) -> None:
         run.out.line((f"{count_of(len(found), 'signal')}, score {sessions[0].score}.", "dim"))
     else:
         footer(run, scope, count_of(len(found), "signal"), len(shown), len(found))
+
+
+@command("scan", "sondage scan --days 30\nsondage scan --init", scoped=True)
+@click.option("--subsystems", "file", type=click.Path(path_type=Path), help="A JSON file of name to pattern.")
+@click.option("--top", type=click.IntRange(min=0), default=None, help="Only the N worst subsystems; 0 for all.")
+@click.option("--init", is_flag=True, help=f"Write a starting {IN_PROJECT.as_posix()} from the derived subsystems.")
+def scan(run: Run, file: Path | None, top: int | None, init: bool) -> None:
+    """Rank subsystems and sessions by trouble, and say which needs a spec."""
+    scope = run.scope()
+    sessions = run.cache.catalog.select(scope, subagents=True)
+    project, checkout = locate(run.folder)
+    own_file = Path(checkout) / IN_PROJECT
+    if init:
+        derived = scan_sessions(Atlas(run.cache, derive=True), sessions, scope).subsystems
+        write_starter(file or own_file, {each.name: each.path or "" for each in derived})
+        written = str(file or own_file)
+        return run.out.json({"written": written}) if run.json else run.out.line(f"Wrote {written}. Edit it to taste.")
+    is_foreign = scope.project is None and any(session.project == project for session in sessions)
+    atlas = Atlas(run.cache, file or (own_file if own_file.is_file() and not is_foreign else None))
+    found = scan_sessions(atlas, sessions, scope)
+    if run.json:
+        most = 20 if run.limit is None else run.limit
+        return run.out.json({"scope": scope_json(scope)} | scan_json(found, top or 0, most, run.mask))
+    _print_scan(run, found, 15 if top is None else top)
+    scanned = sum(not session.parent for session in sessions)
+    footer(run, scope, f"Score = confusion + 3 x corrections. {count_of(scanned, 'session')}", scanned, scanned)
+
+
+def _print_scan(run: Run, found: Scan, top: int) -> None:
+    troubled = [each for each in found.subsystems if each.spots]
+    shown = troubled[: top or None]
+    run.out.table(
+        ("subsystem", ">score", ">confusion", ">corrections", ">per 100 turns", "trend", "reading"),
+        [
+            (
+                (each.name, "bold"),
+                each.score,
+                each.confusion,
+                each.corrections,
+                f"{each.rate:.1f}",
+                each.trend,
+                each.reading,
+            )
+            for each in shown
+        ],
+    )
+    if len(shown) < len(troubled):
+        run.out.line((f"and {len(troubled) - len(shown):,} more; --top 0 shows all", "dim"))
+    for each in shown[:5]:
+        run.out.line((f"\n{each.name}", "bold"))
+        for spot in each.examples():
+            address = run.address(spot.session, spot.trouble.turn)
+            run.out.line("  ", (address, "id"), f"  {one_line(spot.trouble.words, 90)}  ", (spot.trouble.reason, "dim"))
+    run.out.line("" if troubled else "No trouble found.")
+    run.out.table(
+        ("session", "date", "branch", ">score", ">confusion", ">corrections", "title"),
+        [
+            (
+                (run.address(each.session), "id"),
+                local_day(each.session.started),
+                one_line(each.session.branch or "–", 24),
+                (str(each.score), "bad") if each.score > HOTSPOT_SCORE else each.score,
+                each.confusion,
+                each.corrections,
+                each.session.shown_title(run.mask),
+            )
+            for each in run.limited(found.hotspots, 10)
+        ],
+    )

@@ -1,0 +1,72 @@
+"""Divides a repository into subsystems, from the files that its sessions touched."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+
+TOP_LEVEL = "(top level)"
+LARGEST_SHARE = 0.4  # of all the work; a folder with more is divided
+# Folders that only wrap others, and so never name a subsystem.
+_WRAPPERS = frozenset(
+    "src source sources lib libs pkg packages apps internal cmd crates modules services main java kotlin com org".split()  # noqa: SIM905
+)
+# In prose these are ordinary words, not a reference to the folder.
+_EVERYDAY = _WRAPPERS | {"test", "tests", "docs", "core", "config", "scripts", "build", "tools", "index", "types"}
+_WORD = re.compile(r"[\w./-]+")
+
+
+class FolderScheme:
+    """Subsystems as folders, at a depth that suits the repository. A flat one is divided by file."""
+
+    def __init__(self, touches: Mapping[str, int]) -> None:
+        groups = _divide("", dict(touches), sum(touches.values()))
+        names = _short_names(list(groups))
+        self.paths = {names[group]: group for group in groups}
+        self._by_file = {path: names[group] for group, paths in groups.items() for path in paths}
+        owners: dict[str, set[str]] = defaultdict(set)
+        for path, name in self._by_file.items():
+            if "." in path.rpartition("/")[2]:
+                owners[path.rpartition("/")[2].lower()].add(name)
+        self._by_word = {word: min(some) for word, some in owners.items() if len(some) == 1}
+        plain_names = (name for name in self.paths if len(name) > 3 and name.lower() not in _EVERYDAY)
+        self._by_word |= {name.lower(): name for name in plain_names}
+
+    def of_file(self, path: str) -> tuple[str, ...]:
+        return (self._by_file[path],) if path in self._by_file else ()
+
+    def of_words(self, text: str) -> tuple[str, ...]:
+        """The subsystems that a text names, by folder or by file."""
+        words = (word.rstrip("./") for word in _WORD.findall(text.lower()))
+        found = (self._by_word.get(word) or self._by_word.get(word.rpartition("/")[2]) for word in words)
+        return tuple(dict.fromkeys(filter(None, found)))
+
+
+def _divide(folder: str, touches: dict[str, int], total: int) -> dict[str, list[str]]:
+    """The files under a folder, by group. A group ends in / if it is a folder."""
+    children: dict[str, dict[str, int]] = defaultdict(dict)
+    for path, count in touches.items():
+        name, slash, _ = path[len(folder) :].partition("/")
+        children[folder + name + slash if slash else folder][path] = count
+    own = children.pop(folder, {})
+    is_wrapper = not folder or folder.split("/")[-2].lower() in _WRAPPERS
+    is_large = sum(touches.values()) > LARGEST_SHARE * total
+    if not (is_wrapper or (is_large and (children or len(own) > 3))) or folder.count("/") > 12:
+        return {folder: list(touches)}
+    groups: dict[str, list[str]] = {}
+    for child, inside in children.items():
+        groups |= _divide(child, inside, total)
+    if sum(own.values()) > LARGEST_SHARE * total:
+        main = [path for path, _ in Counter(own).most_common(8)]
+        groups |= {path: [path] for path in main}
+        own = {path: count for path, count in own.items() if path not in main}
+    return groups | ({folder: list(own)} if own else {})
+
+
+def _short_names(groups: list[str]) -> dict[str, str]:
+    """Each group's last part, or its whole path where that would be ambiguous or say nothing."""
+    lasts = {group: group.rstrip("/").rpartition("/")[2] for group in groups}
+    uses = Counter(lasts.values())
+    return {
+        group: last if last and uses[last] == 1 and last.lower() not in _WRAPPERS else group.rstrip("/") or TOP_LEVEL
+        for group, last in lasts.items()
+    }
