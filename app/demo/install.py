@@ -1,0 +1,64 @@
+"""Sets up the invented history that --demo opens, as real logs in a home of its own."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from zlib import crc32
+
+from ...history.library import Library
+from ...history.places import Places, private_folder
+
+_SOURCE = Path(__file__).parent
+_PROJECTS = ("billing",)
+_CHECKOUT = "src/billing"
+
+
+def demo_library(places: Places) -> Library:
+    """Each edition of the demo has its own folder, which holds the home and the index of it."""
+    sources = sorted(path for path in _SOURCE.iterdir() if path.suffix in (".py", ".md"))
+    edition = places.cache / "demo" / f"{crc32(b''.join(path.read_bytes() for path in sources)):08x}"
+    if not (edition / "home").is_dir():
+        _install(edition)
+    return Library.of_homes(Places(edition, places.data / "demo", places.config), [edition / "home"])
+
+
+def demo_folder(library: Library) -> Path:
+    """The checkout that holds the demo's handoffs."""
+    return library.homes[0].path / _CHECKOUT
+
+
+def _install(edition: Path) -> None:
+    import shutil
+    import tempfile
+
+    with tempfile.TemporaryDirectory(dir=private_folder(edition)) as scratch:
+        draft = Path(scratch, "home")
+        for name, data in _files():
+            private_folder((draft / name).parent)
+            (draft / name).write_bytes(data)
+        try:
+            draft.rename(edition / "home")
+        except OSError:
+            if not (edition / "home").is_dir():  # else another Sondage was quicker
+                raise
+    for other in edition.parent.iterdir():
+        if other != edition:
+            shutil.rmtree(other, ignore_errors=True)
+
+
+def _files() -> Iterator[tuple[str, bytes]]:
+    from textwrap import dedent
+
+    from msgspec.json import Encoder
+
+    from .claude_log import claude_logs
+    from .other_logs import codex_logs, gemini_logs, pi_logs
+    from .script import read_stories
+
+    writers = {"claude": claude_logs, "codex": codex_logs, "pi": pi_logs, "gemini": gemini_logs}
+    for project in _PROJECTS:
+        for story in read_stories(project, (_SOURCE / f"{project}.md").read_text("utf-8")):
+            for name, records in writers[story.agent](story).items():
+                yield name, Encoder().encode_lines(records)
+    for section in (_SOURCE / "thoughts.md").read_text("utf-8").split("\n## ")[1:]:
+        name, _, text = section.partition("\n")
+        yield f"{_CHECKOUT}/thoughts/{name}", dedent(text).strip().encode() + b"\n"
