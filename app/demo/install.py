@@ -8,7 +8,7 @@ from ...history.library import Library
 from ...history.places import Places, private_folder
 
 _SOURCE = Path(__file__).parent
-_PROJECTS = ("billing",)
+_PROJECTS = ("billing", "storefront", "forecast")
 _CHECKOUT = "src/billing"
 
 
