@@ -1,9 +1,9 @@
 """Reads the rows of a Braintrust export, in whichever shape it was saved."""
 
 import codecs
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from io import TextIOWrapper
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -31,17 +31,10 @@ def export_rows(path: Path) -> Iterator[Any]:
         head = raw.peek(2)
         encoding = "utf-16" if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
         lines = (line for line in TextIOWrapper(raw, encoding, "replace") if not line.isspace())
-        first = next(lines, "")
-        if not first:
-            return
-        if not first.lstrip().startswith(("{", "[")):
-            if path.suffix.lower() in (".csv", ".tsv") or ("," in first and first.rstrip().isprintable()):
-                raise SondageError(f"{path} looks like CSV, which Sondage does not import. Export the logs as JSON.")
-            raise SondageError(f"{path} is not JSON. Export the logs as JSON, and unpack a compressed file first.")
-        if (opening := _parsed(first)) is not None:
-            documents = chain([opening], map(_parsed, lines))
-        else:
-            documents = chain(_spread_over_lines(path, [first, *lines]))
+        opening = list(islice(lines, 2))
+        documents: Iterable[Any] = map(_parsed, chain(opening, lines))
+        if opening and not _is_json_lines(opening):
+            documents = [_whole_document(path, chain(opening, lines))]
         for document in documents:
             yield from _unwrapped(document)
 
@@ -53,13 +46,21 @@ def _parsed(line: str) -> Any:
         return None
 
 
-def _spread_over_lines(path: Path, lines: list[str]) -> list[Any]:
-    """One indented document, or else JSON lines of which the first is damaged."""
+def _is_json_lines(opening: list[str]) -> bool:
+    """The second line also counts, in case the first is damaged, unless that one opens an array."""
+    first, last = opening[0], opening[-1]
+    return isinstance(_parsed(first), dict | list) or (not first.startswith("[") and isinstance(_parsed(last), dict))
+
+
+def _whole_document(path: Path, lines: Iterator[str]) -> Any:
+    first = next(lines)
+    if not first.lstrip().startswith(("{", "[")):
+        if path.suffix.lower() in (".csv", ".tsv") or ("," in first and first.rstrip().isprintable()):
+            raise SondageError(f"{path} looks like CSV, which Sondage does not import. Export the logs as JSON.")
+        raise SondageError(f"{path} is not JSON. Export the logs as JSON, and unpack a compressed file first.")
     try:
-        return [load_json("".join(lines))]
+        return load_json(first + "".join(lines))
     except ValueError as error:
-        if len(lines) > 1 and lines[1].startswith("{") and _parsed(lines[1]):
-            return [_parsed(line) for line in lines]
         raise SondageError(f"{path} is not valid JSON: {error}.") from error
 
 

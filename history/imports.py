@@ -19,7 +19,7 @@ from .braintrust_export import export_files, export_rows
 from .errors import SondageError, describe
 from .places import private_folder, replacing
 
-_BATCH = 2000  # rows
+_BATCH = 250  # rows; a model span repeats the whole history, and can be megabytes long
 _Change = Literal["new", "updated", "unchanged"]
 
 

@@ -1,6 +1,6 @@
 """A traced call shows up in a model's output, as a tool span, or both. This makes one turn of each."""
 
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable
 from typing import Any
 
@@ -66,12 +66,13 @@ def _pair(asked: list[TracedCall], traced: list[TracedCall], key: Callable[[Trac
     for request in asked:
         if request.result is None:
             waiting[key(request)].append(request)
-    left = []
+    left, to_come = [], Counter(map(key, traced))
     for each in traced:
         queue = waiting[key(each)]
         # A retry has the input of the failed call before it, which has no span: so take the last request made by then.
-        while len(queue) > 1 and not each.id and _is_retried(queue[0], queue[1], each):
+        while len(queue) > to_come[key(each)] and not each.id and _is_retried(queue[0], queue[1], each):
             queue.popleft()
+        to_come[key(each)] -= 1
         if queue and (not each.id or not queue[0].id or each.id == queue[0].id):
             queue.popleft().result = each.span
         else:
@@ -80,7 +81,7 @@ def _pair(asked: list[TracedCall], traced: list[TracedCall], key: Callable[[Trac
 
 
 def _is_retried(first: TracedCall, second: TracedCall, traced: TracedCall) -> bool:
-    return first.span is not second.span and (second.span.time or 0) < (traced.span.time or 0)
+    return first.span is not second.span and (second.span.time or 0) <= (traced.span.time or 0)
 
 
 def _call(span: Span, call_id: str, name: str, arguments: Any) -> TracedCall:

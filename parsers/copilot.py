@@ -7,8 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from .copilot_tokens import TokenSources
+from .dialogue import DialogueReader
 from .format import Finder, Format, Home, Log
-from .jsonl import LineReader
 from .model import Kind, Role, Status, Turn
 from .side_files import names_in, side_stamp
 from .tools import tool_turn
@@ -54,7 +54,9 @@ class CopilotCli(Format):
         return ["copilot", f"--resume={session_id}"]
 
 
-class CopilotReader(LineReader):
+class CopilotReader(DialogueReader):
+    expected = "a Copilot CLI log"
+
     def __init__(self, log: Log, key: str, session_id: str) -> None:
         super().__init__(log, key, session_id)
         self._tokens = TokenSources()
@@ -69,7 +71,6 @@ class CopilotReader(LineReader):
         self._id = ""
         self._origin = ""
         self._agent = ""
-        self._time: float | None = None
 
     def take(self, record: Record) -> None:
         kind, data = as_text(record.get("type")), as_record(record.get("data"))
@@ -80,9 +81,10 @@ class CopilotReader(LineReader):
             self._seen.add(self._id)
         # A fork copies events with their UUIDs. Anything shorter is unique only here.
         self._origin = f"copilot:{self._id}" if len(self._id) >= 32 else f"copilot:{self.out.info.id}:{self.line}"
-        self._time = iso_time(record.get("timestamp"))
+        self.time = iso_time(record.get("timestamp"))
         self._agent = as_text(record.get("agentId")) or as_text(data.get("parentToolCallId"))
         family, _, name = kind.partition(".")
+        self.recognised |= bool(name) and family in _FAMILIES
         if kind == "user.message":
             self._take_user(data)
         elif kind == "assistant.message":
@@ -99,7 +101,7 @@ class CopilotReader(LineReader):
             self._add("event", re.sub("</?system_notification>", "", as_text(data.get("content"))), "injected")
         elif kind == "skill.invoked":
             self._add("event", f"Skill: {as_text(data.get('name'))}", "injected")
-        elif family not in _FAMILIES:
+        elif family not in _FAMILIES or not name:
             self.out.unknown(kind)
 
     def settle(self) -> None:
@@ -113,7 +115,7 @@ class CopilotReader(LineReader):
         if text := text.strip():
             origin = self._origin if kind in ("agent", "thinking") else ""
             aside = bool(self._agent)
-            self.out.add(Turn(kind, text, role, self._time, self.line, self._uid(kind), origin, model, aside=aside))
+            self.out.add(Turn(kind, text, role, self.time, self.line, self._uid(kind), origin, model, aside=aside))
 
     def _uid(self, part: str) -> str:
         return self._id and f"{self._id}#{part}"
@@ -140,10 +142,10 @@ class CopilotReader(LineReader):
             call_id = as_text(request.get("toolCallId"))
             if call_id not in self._waiting:
                 self._open_call(call_id, as_text(request.get("name")), request.get("arguments"), model)
-        self._tokens.take_message(self.out, self._origin, model, self._time, data)
+        self._tokens.take_message(self.out, self._origin, model, self.time, data)
 
     def _open_call(self, call_id: str, name: str, arguments: object, model: str | None) -> None:
-        turn = tool_turn(name, embedded_json(arguments), self._time, self.line)
+        turn = tool_turn(name, embedded_json(arguments), self.time, self.line)
         turn.model, turn.aside = model, bool(self._agent)
         number = self.out.open_call(call_id, turn)
         if call_id:
@@ -224,7 +226,7 @@ class CopilotReader(LineReader):
             context = as_record(data.get("context")) or data
             found = {key: context[key] for key in ("cwd", "branch") if as_text(context.get(key))}
             self._context = found | self._context
-            self.out.info.started = self.out.info.started or self._time
+            self.out.info.started = self.out.info.started or self.time
             if name == "resume":
                 self._tokens.start_run()
         elif name == "mode_changed" and not self._agent:
@@ -234,9 +236,9 @@ class CopilotReader(LineReader):
         elif name == "compaction_complete" and data.get("success") is not False:
             self._add("event", as_text(data.get("summaryContent")) or "Conversation compacted", "compaction")
         elif name == "usage_record":
-            self._tokens.take_record(self.out, self._origin, self._time, as_record(data.get("usage")))
+            self._tokens.take_record(self.out, self._origin, self.time, as_record(data.get("usage")))
         elif name == "shutdown":
-            self._tokens.take_shutdown(self.out, self._origin, self._time, data)
+            self._tokens.take_shutdown(self.out, self._origin, self.time, data)
 
 
 def _exit_code(data: Record, output: str) -> int:

@@ -27,7 +27,8 @@ def composer_stamps(connection: "Connection") -> dict[str, str]:
     if "cursorDiskKV" not in table_names(connection):
         raise LogError("not a Cursor database that Sondage knows: it has no cursorDiskKV table")
     folders = _listed_folders(connection)
-    stamps, updated, parents = {}, {}, {}
+    stamps, updated = {}, {}
+    parents: dict[str, str] = {}
     for session_id, value in _values(connection, "composerData"):
         composer = as_record(embedded_json(value))
         # The index alone answers this, and a row that is replaced gets a new rowid.

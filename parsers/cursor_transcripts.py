@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from .cursor_words import cursor_call, plan_mode_in, spoken, user_turn, workspace_among
+from .dialogue import DialogueReader
 from .format import Log, Reader
-from .jsonl import LINE_LIMIT, MB, LineReader
+from .jsonl import LINE_LIMIT, MB
 from .model import Kind, LogError, Turn
 from .transcript import Transcript
 from .values import Record, as_record, as_records, as_text, content_text, embedded_json, readable
@@ -48,7 +49,9 @@ def _add_call(out: Transcript, name: str, arguments: Any, line: int) -> int:
     return out.add(cursor_call(name, arguments, line=line))
 
 
-class JsonTranscriptReader(LineReader):
+class JsonTranscriptReader(DialogueReader):
+    expected = "a Cursor transcript"
+
     def __init__(self, log: Log, key: str, session_id: str) -> None:
         super().__init__(log, key, session_id)
         _describe(self.out, log.path)
@@ -59,6 +62,7 @@ class JsonTranscriptReader(LineReader):
 
     def take(self, record: Record) -> None:
         role, content = as_text(record.get("role")), as_record(record.get("message")).get("content")
+        self.recognised |= role in ("user", "assistant")
         if role == "user":
             _add_user(self.out, content_text(content), self.line)
         elif role == "assistant":

@@ -93,7 +93,8 @@ class _Writer:
 
     def _take_user(self) -> None:
         data = self._message.data
-        words, injected = [re.sub(_MIGRATION_NOTICES, "", as_text(data.get("text")))], []
+        words = [re.sub(_MIGRATION_NOTICES, "", as_text(data.get("text")))]
+        injected: list[str] = []
         files = as_records(data.get("files"))
         for part in self._message.parts:
             kind = part.get("type")

@@ -7,9 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from sondage.parsers.database import database_logs, read_only
+from sondage.parsers.database import database_logs, fetch, read_only
 from sondage.parsers.format import Finder
 from sondage.parsers.model import LogError
+from support.databases import run_sql
 
 NOBODY = 65534
 
@@ -93,6 +94,18 @@ def test_a_write_during_a_read_without_locks_is_noticed(home):
         owner = sqlite3.connect(home / "a.db", isolation_level=None)
         owner.execute("INSERT INTO fruit VALUES (zeroblob(10000))")
         owner.close()
+
+
+def test_fetch_tries_again_after_such_a_write(home):
+    owner_of(home / "a.db").close()
+
+    def count_and_interfere(connection):
+        [(count,)] = connection.execute("SELECT count(*) FROM fruit")
+        if count == 1:
+            run_sql(home / "a.db", "INSERT INTO fruit VALUES (zeroblob(10000))")
+        return count
+
+    assert fetch(home / "a.db", count_and_interfere) == 2
 
 
 def test_the_stamp_follows_writes_but_not_reads(home):

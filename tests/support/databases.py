@@ -1,0 +1,50 @@
+"""Checks that hold for any format that keeps many sessions in one file."""
+
+import sqlite3
+from contextlib import closing
+
+import msgspec
+
+from sondage.parsers.format import Finder, Home
+from sondage.parsers.model import Reply, SessionInfo, Turn
+from sondage.parsers.registry import FORMATS
+
+
+def run_sql(path, sql, *values):
+    with closing(sqlite3.connect(path)) as database, database:
+        database.execute("PRAGMA synchronous = OFF")
+        return database.execute(sql, values).fetchall()
+
+
+def stamps_of(home, agent):
+    logs = FORMATS[agent].find(Home(home), Finder())
+    return {key: stamp for log in logs for key, stamp in FORMATS[agent].sessions_in(log).items()}
+
+
+def watch_queries(monkeypatch):
+    """The tables read, and the statements run with their values filled in, by connections opened from now on."""
+    tables, statements, connect = set(), [], sqlite3.connect
+
+    def note(action, table, *_):
+        if action == sqlite3.SQLITE_READ:
+            tables.add(table)
+        return sqlite3.SQLITE_OK
+
+    def watched(*arguments, **settings):
+        connection = connect(*arguments, **settings)
+        connection.set_authorizer(note)
+        connection.set_trace_callback(statements.append)
+        return connection
+
+    monkeypatch.setattr(sqlite3, "connect", watched)
+    return tables, statements
+
+
+def assert_all_sound(sessions):
+    for out, turns in sessions:
+        whole = (turns, list(out.replies.values()), out.info)
+        kinds = tuple[list[Turn], list[Reply], SessionInfo]
+        assert msgspec.msgpack.decode(msgspec.msgpack.encode(whole), type=kinds) == whole
+        uids = [turn.uid for turn in turns if turn.uid]
+        assert len(uids) == len(set(uids))
+        assert all(1 <= first <= last <= len(turns) for first, last in out.info.abandoned)
