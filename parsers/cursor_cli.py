@@ -4,14 +4,16 @@ import os
 import re
 from collections import defaultdict, deque
 from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING
+
+from msgspec import Struct
 
 from .cursor_words import DATABASE_RANK, cursor_call, folder_of, plan_mode_in, spoken, user_turn, workspace_among
 from .database import fetch, table_names
-from .format import Reader
+from .format import Log, Reader
 from .model import LogError, Status, Turn
 from .side_files import side_record
-from .transcript import Transcript
 from .values import Record, as_record, as_records, as_text, content_text, embedded_json, epoch_time, readable
 
 if TYPE_CHECKING:
@@ -66,39 +68,32 @@ class _Protobuf:
         return epoch_time(next(iter(self._fields[number]), None), 1000)
 
 
+class _Chat(Struct):
+    meta: Record
+    workspace: str = ""
+    messages: list[tuple[str, Record]] = []  # each with its blob's name
+    times: dict[str, deque[float | None]] = {}
+    is_whole: bool = True
+
+
 class StoreReader(Reader):
-    def read(self) -> bool:
-        fetch(self.log.path, self._read)
-        return False
-
-    def _read(self, connection: "Connection") -> None:
-        folder = os.path.dirname(self.log.path)
-        self.out = Transcript(os.path.basename(folder))
-        tables = table_names(connection)
-        if tables and not tables >= {"meta", "blobs"}:
-            raise LogError("not a Cursor chat that Sondage knows: it lacks the meta or blobs table")
-        meta = _meta(connection) if tables else {}
-        self._describe(meta, side_record(os.path.join(folder, "meta.json")))
-        if not (root_id := as_text(meta.get("latestRootBlobId"))):
-            return
-
-        def blob(name: str) -> bytes:
-            row = connection.execute("SELECT CAST(data AS BLOB) FROM blobs WHERE id = ?", (name,)).fetchone()
-            return (row and row[0]) or b""
-
-        root = _Protobuf(blob(root_id))
-        if not root.all(_ROOT_MESSAGES) and (not root.is_whole or not blob(root_id)) and not _is_empty_hash(root_id):
-            raise LogError("the chat's list of messages is missing or damaged")
-        self.out.info.cwd = folder_of(root.text(_ROOT_WORKSPACE))
-        self._workspace_hash = os.path.basename(os.path.dirname(folder))
-        self._times = _times(root, blob)
+    def __init__(self, log: Log, key: str, session_id: str) -> None:
+        super().__init__(log, key, session_id)
+        self._times: dict[str, deque[float | None]] = {}
         self._uids: set[str] = set()
-        for name in root.all(_ROOT_MESSAGES):
-            self._take(name.hex(), as_record(embedded_json(blob(name.hex()))))
-        if meta.get("mode") == "plan" and not any(turn.planning for turn in self.out.fresh.values()):
+        self._model: str | None = None
+
+    def read(self) -> bool:
+        chat = fetch(self.log.path, _load_chat)
+        self._describe(chat.meta, side_record(os.path.join(os.path.dirname(self.log.path), "meta.json")))
+        self.out.info.cwd, self._times = folder_of(chat.workspace), chat.times
+        for name, message in chat.messages:
+            self._take(name, message)
+        if chat.meta.get("mode") == "plan" and not any(turn.planning for turn in self.out.fresh.values()):
             self._mark_final_planning()
-        if not root.is_whole:
+        if not chat.is_whole:
             self.out.damage("The rest of the chat's list of messages is damaged.")
+        return False
 
     def _describe(self, meta: Record, beside: Record) -> None:
         info = self.out.info
@@ -183,7 +178,28 @@ class StoreReader(Reader):
     def _is_workspace(self, folder: str) -> bool:
         import hashlib
 
-        return hashlib.md5(folder.encode(), usedforsecurity=False).hexdigest() == self._workspace_hash
+        return hashlib.md5(folder.encode(), usedforsecurity=False).hexdigest() == Path(self.log.path).parent.parent.name
+
+
+def _load_chat(connection: "Connection") -> _Chat:
+    tables = table_names(connection)
+    if tables and not tables >= {"meta", "blobs"}:
+        raise LogError("not a Cursor chat that Sondage knows: it lacks the meta or blobs table")
+    meta = _meta(connection) if tables else {}
+    root_id = as_text(meta.get("latestRootBlobId"))
+    if not root_id or _is_empty_hash(root_id):
+        return _Chat(meta)
+
+    def blob(name: str) -> bytes:
+        row = connection.execute("SELECT CAST(data AS BLOB) FROM blobs WHERE id = ?", (name,)).fetchone()
+        return (row and row[0]) or b""
+
+    root = _Protobuf(data := blob(root_id))
+    names = [name.hex() for name in root.all(_ROOT_MESSAGES)]
+    if not names and not (data and root.is_whole):
+        raise LogError("the chat's list of messages is missing or damaged")
+    messages = [(name, as_record(embedded_json(blob(name)))) for name in names]
+    return _Chat(meta, root.text(_ROOT_WORKSPACE), messages, _times(root, blob), root.is_whole)
 
 
 def _meta(connection: "Connection") -> Record:

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from sondage.parsers.model import Edit, LogError
 from sondage.parsers.registry import FORMATS
+from support.command import json_of
 from support.cursor_log import (
     BUBBLES,
     MESSAGES,
@@ -19,6 +20,7 @@ from support.cursor_log import (
     TRANSCRIPT,
     composer_rows,
     exchange,
+    id_of,
     line,
     query,
     text,
@@ -49,6 +51,15 @@ def test_every_store(home, store):
     assert turns[2].call.edits == (Edit(PRUNE, "limit = 1", "limit = 5"),)
     assert (out.info.cwd, out.replies) == ("/src/orchard", {})
     assert (out.info.records_results, out.info.rank) == (has_results, int(has_results))
+
+
+def test_all_stores_reach_the_index_and_a_database_outranks_a_longer_transcript(home):
+    for write in SAMPLES.values():
+        write(home)
+    write_transcript(home, f"{id_of('store')}.jsonl", TRANSCRIPT * 2)
+    sessions = {each["id"]: each for each in json_of("list", "--global")["sessions"]}
+    assert [each["turns"] for each in sessions.values()] == [5] * len(SAMPLES)
+    assert sessions[id_of("store")]["path"].endswith("store.db")
 
 
 def test_a_transcript_with_context_times_and_endings(home):
