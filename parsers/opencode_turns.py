@@ -42,16 +42,19 @@ class _Writer:
         self._message = Message("", "", None, {}, [])
         self._added: Counter[Kind] = Counter()
         self._last_role: Role = ""
+        self._agent = ""
 
     def follow_mode(self, message: Message) -> None:
         agent = as_text(message.data.get("agent")) or as_text(message.data.get("mode"))
         if agent and agent != "compaction":
-            self._out.planning = agent == "plan"
+            self._agent = agent
 
     def take(self, message: Message) -> None:
         self._message, self._added = message, Counter()
         role, data = message.role, message.data
         self.follow_mode(message)
+        if role in ("user", "assistant"):  # a notice of the switch comes before the prompt that plan mode starts at
+            self._out.planning = self._agent == "plan"
         if not data:
             self._out.damage("A message is damaged and was skipped.")
         elif role == "user":

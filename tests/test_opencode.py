@@ -113,6 +113,12 @@ def test_rows_that_only_the_second_generation_has(home):
     assert out.info.unknown_records == {"hologram": 1}
 
 
+def test_plan_mode_starts_at_the_prompt_after_a_switch(home):
+    log = OpenCodeLog().prompt("Fix it").reply(text("Fixed.")).add("agent-switched", agent="plan")
+    log.add("synthetic", text="Planning is on").prompt("What next?").save(home, 2)
+    assert [turn.planning for turn in only_session(home, "opencode")[1]] == [False, False, False, True]
+
+
 def test_reasoning_that_the_output_already_holds_counts_once(home):
     OpenCodeLog().reply(text("Hm"), tokens={"total": 30, "input": 10, "output": 20, "reasoning": 5}).save(home, 1)
     assert tokens(only_session(home, "opencode")[0]) == [(10, 20, None, None)]
