@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from ..parsers.model import Kind, Reply, Role, Status, ToolKind, Turn
 from .clues import Clues, clues_of
+from .gist import Gist, gist_of
 from .steps import Step, step_of
 from .task_script import Boundary, boundaries_of
 
@@ -34,6 +35,7 @@ class Entry(Struct, array_like=True, omit_defaults=True, gc=False):
     step: Step | None = None
     child: str | None = None
     boundaries: tuple[Boundary, ...] = ()
+    gist: Gist | None = None
 
 
 class Outline(Struct, array_like=True):
@@ -80,6 +82,8 @@ def entry_of(turn: Turn, session_id: str, number: int, before: Entry | None) -> 
         entry.tool, entry.tool_kind, entry.status, entry.files = call.name, call.kind, call.status, call.files
         entry.output_size, entry.output_line, entry.child = len(call.output), call.output_line, call.child
         entry.step = step_of(turn, call)
+    else:
+        entry.gist = gist_of(turn)
     return entry
 
 

@@ -1,17 +1,78 @@
-"""What a tool call did, in words specific enough to compare across sessions."""
+"""What a tool call did, in words specific enough to compare across sessions and agents."""
 
+from functools import lru_cache
 from zlib import crc32
 
 from msgspec import Struct
 
 from ..parsers.model import Call, Turn
+from .probes import is_test_file
+from .shell import program_name
+from .shell_actions import CHECKS, DOCS_EDIT, EDIT, READ, SEARCH, TEST_EDIT, WEB, shell_action
+from .signatures import error_line, signature_of
+
+_KIND_ACTIONS = {"web": WEB, "ask": "ask the user"}
+_DOCS = (".md", ".mdx", ".rst", ".txt", ".adoc")
+_FAILURE_MARKS = ("\nFAIL", "ERROR ", " failed", "error TS", "error: ", "error[", "npm error", "ERR!")
+_TAIL = 300
 
 
 class Step(Struct, array_like=True, omit_defaults=True, gc=False):
     action: str  # such as "test run"
     fingerprint: int  # equal for calls with the same input
-    error: str = ""  # a failed call's signature
+    command: str = ""  # a shell call's programs without their arguments, such as "npm run lint"
+    names: str = ""  # of the files that a shell command read, between spaces
+    creates: bool = False  # an edit that needed none of the file's old text
+    error: str = ""  # a failed call's signature; a check has one too when a pipe hid its exit code
+    message: str = ""  # the line behind the signature, secrets masked
+    is_about_input: bool = False  # the message names a path that the call itself gave
 
 
 def step_of(turn: Turn, call: Call) -> Step:
-    return Step(call.kind, crc32((call.subject if call.kind == "shell" else turn.input_text).encode()))
+    fingerprint = crc32(call.subject.encode(errors="replace"))
+    if call.kind == "shell":
+        action, command = shell_action(call.subject)
+        step = Step(action, fingerprint, command)
+        if action in (READ, SEARCH) or "cat " in call.subject or "sed " in call.subject:
+            words = call.subject[:600].split()
+            step.names = " ".join([word.rpartition("/")[2].strip("\"';") for word in words if "." in word])
+    else:
+        fingerprint = crc32(f"{call.name}{turn.text}".encode(errors="replace"), fingerprint)
+        for edit in call.edits:
+            fingerprint = crc32(
+                edit.new.encode(errors="replace"), crc32(edit.old.encode(errors="replace"), fingerprint)
+            )
+        step = Step(_tool_action(call), fingerprint)
+        step.creates = call.kind == "edit" and not any(edit.old for edit in call.edits)
+    if call.status == "failed" or (step.action in CHECKS and _hides_failure(call)):
+        step.message = error_line(call.output, call.kind == "shell")
+        step.error = signature_of(step.message) or f"{step.command or step.action} failed with no message"
+        step.is_about_input = call.kind != "shell" or _names_input(step.message, call.subject)
+    return step
+
+
+def _tool_action(call: Call) -> str:
+    if call.kind == "edit":
+        return _edit_action(call.files[0]) if call.files else EDIT
+    if call.kind == "other":
+        return call.name.rpartition("__")[2][:40]
+    return _KIND_ACTIONS.get(call.kind, call.kind)
+
+
+@lru_cache(maxsize=1024)
+def _edit_action(path: str) -> str:
+    return DOCS_EDIT if path.endswith(_DOCS) else TEST_EDIT if is_test_file(path) else EDIT
+
+
+def _hides_failure(call: Call) -> bool:
+    """`make test | tail` exits as `tail` does, so only its last lines tell."""
+    if "|" not in call.subject:
+        return False
+    tail = "\n" + call.output[-_TAIL:].replace(" 0 failed", "")
+    return any(mark in tail for mark in _FAILURE_MARKS)
+
+
+def _names_input(message: str, command: str) -> bool:
+    words = {word.strip("\"'`:,.()") for word in message.split()[1:]}
+    given = {program_name(word.strip("\"';()")) for word in command[:600].split()}
+    return not given.isdisjoint(map(program_name, filter(None, words)))

@@ -8,7 +8,7 @@ TOP_LEVEL = "(top level)"
 LARGEST_SHARE = 0.4  # of all the work; a folder with more is divided
 # Folders that only wrap others, and so never name a subsystem.
 _WRAPPERS = frozenset(
-    "src source sources lib libs pkg packages apps internal cmd crates modules services main java kotlin com org".split()  # noqa: SIM905
+    "src source sources lib libs pkg packages apps internal cmd crates modules services main java com org".split()  # noqa: SIM905
 )
 # In prose these are ordinary words, not a reference to the folder.
 _EVERYDAY = _WRAPPERS | {"test", "tests", "docs", "core", "config", "scripts", "build", "tools", "index", "types"}

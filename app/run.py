@@ -14,13 +14,12 @@ from ..history.errors import BadInput, IndexDamaged
 from ..history.library import Library, Survey
 from ..history.places import Places
 from ..history.records import Session
-from ..history.refresh import refresh
+from ..history.refresh import Progress, refresh
 from ..history.scope import Scope, parse_agent, parse_day, parse_days
 from .config import Config
 from .output import Output, show_progress, warn
 
 if TYPE_CHECKING:
-    from ..history.indexer import Progress
     from ..history.search import Search
 
 T = TypeVar("T")
@@ -183,7 +182,7 @@ class Run:
         return search
 
 
-def _report(progress: "Progress") -> None:
+def _report(progress: Progress) -> None:
     if progress.waiting:
         warn("Waiting for another Sondage to finish indexing.")
     else:

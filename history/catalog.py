@@ -52,6 +52,11 @@ class Catalog:
     def children(self, session: Session) -> list[Session]:
         return self._children.get(session.key, [])
 
+    def descendants(self, session: Session) -> list[Session]:
+        """A main session's subagents, and theirs."""
+        children = self._children.get((session.agent, session.id))
+        return [each for child in children for each in (child, *self.descendants(child))] if children else []
+
     def parent(self, session: Session) -> Session | None:
         return self.by_key.get((session.agent, session.parent)) if session.parent else None
 

@@ -11,24 +11,17 @@ from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
-from msgspec import Struct
-
 from ..parsers.format import Log
 from ..parsers.registry import FORMATS
 from .digest import Job, Result, Update, explain
 from .library import Survey, stamp_of
+from .refresh import Progress
 from .store import Store
 from .terms import TermWriter
 from .workers import run_jobs
 
-PUBLISH_EVERY = 0.25  # seconds
+PUBLISH_EVERY = 0.2  # seconds, at first
 FIRST_SEARCHABLE = 2.0  # seconds; later commits come ever further apart, since each costs more
-
-
-class Progress(Struct):
-    done: int = 0  # bytes of log
-    total: int = 0
-    waiting: bool = False  # for another writer
 
 
 class Indexer:
@@ -113,7 +106,7 @@ class Indexer:
                 if now - started > searchable_at and progress.done < progress.total / 2:
                     self._commit()
                     searchable_at *= 8
-                if now - published > PUBLISH_EVERY:
+                if now - published > min(max(PUBLISH_EVERY, (now - started) / 4), 2):
                     self._store.commit()
                     self._report(progress)
                     published = now

@@ -15,7 +15,7 @@ from .records import MACHINERY, Session
 from .scope import local_day
 
 if TYPE_CHECKING:
-    from .matching import Highlighter
+    from .highlight import Highlighter
     from .search import Search
 
 Grouping = Literal["agent", "date", "workspace"]

@@ -1,15 +1,19 @@
 """Brings the index up to date with the logs."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+
+from msgspec import Struct
 
 from .errors import IndexDamaged, SondageError, describe
 from .library import Library, Survey, stamp_of
 from .places import private_folder
 from .store import Store, current_build, new_build
 
-if TYPE_CHECKING:
-    from .indexer import Progress
+
+class Progress(Struct):
+    done: int = 0  # bytes of log
+    total: int = 0
+    waiting: bool = False  # for another writer
 
 
 def is_current(library: Library, survey: Survey) -> bool:
@@ -28,7 +32,7 @@ def is_current(library: Library, survey: Survey) -> bool:
         return False
 
 
-def refresh(library: Library, rebuild: bool = False, report: Callable[["Progress"], None] | None = None) -> Survey:
+def refresh(library: Library, rebuild: bool = False, report: Callable[[Progress], None] | None = None) -> Survey:
     """Index whatever changed, waiting for any other writer. A damaged or outdated index is built again."""
     try:
         if not rebuild and current_build(library.index_folder) and is_current(library, survey := library.survey()):
@@ -38,10 +42,10 @@ def refresh(library: Library, rebuild: bool = False, report: Callable[["Progress
         raise SondageError(f"cannot write the index: {describe(error)}") from error
 
 
-def _refresh_locked(library: Library, rebuild: bool, report: Callable[["Progress"], None]) -> Survey:
+def _refresh_locked(library: Library, rebuild: bool, report: Callable[[Progress], None]) -> Survey:
     from filelock import FileLock, Timeout
 
-    from .indexer import Indexer, Progress
+    from .indexer import Indexer
 
     folder = private_folder(library.index_folder)
     lock = FileLock(folder / "writer.lock")

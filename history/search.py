@@ -14,7 +14,8 @@ from ..analysis.redaction import presentable
 from ..parsers.model import Turn
 from .cache import SessionCache
 from .flags import flagged_turns
-from .matching import Expansion, Highlighter, expand
+from .highlight import Highlighter
+from .matching import Expansion, expand
 from .paging import searchable_text
 from .query import Query
 from .records import Session
@@ -68,9 +69,15 @@ class Search:
     def total(self) -> int:
         return sum(self.counts.values())
 
-    def total_in(self, scope: Scope) -> int:
-        """How many hits another scope has: what to suggest when this one has none."""
-        return sum(self._counts.get(session.sid, 0) for session in self._admitted(scope))
+    def counts_in(self, scope: Scope) -> dict[int, int]:
+        """The same for another scope: what to suggest when this one has none."""
+        if scope == self.scope:
+            return self.counts
+        return {each.sid: self._counts[each.sid] for each in self._admitted(scope) if each.sid in self._counts}
+
+    def unknown_words(self) -> list[str]:
+        """The words that match nothing even alone."""
+        return [word.text for word in self.query.words if not Search(self.cache, Query((word,)), Scope()).total]
 
     def best(self, limit: int = 0, sessions: Iterable[Session] | None = None) -> list[Hit]:
         """The best hits in scope, or in the given sessions. A limit of 0 gives them all."""

@@ -1,11 +1,30 @@
 """Every format that Sondage reads. A new agent is one module and one line here."""
 
+from .braintrust import Braintrust
 from .claude import ClaudeCode
+from .codex import Codex
+from .copilot import CopilotCli
+from .cursor import Cursor
 from .format import Format, Log
+from .gemini import GeminiCli
 from .model import Turn
+from .opencode import OpenCode
+from .pi import Pi
 from .transcript import Transcript
 
-FORMATS: dict[str, Format] = {each.name: each for each in (ClaudeCode(),)}
+FORMATS: dict[str, Format] = {
+    each.name: each
+    for each in (
+        ClaudeCode(),
+        Codex(),
+        Pi(),
+        GeminiCli(),
+        Cursor(),
+        OpenCode(),
+        CopilotCli(),
+        Braintrust(),
+    )
+}
 
 
 def read_whole(log: Log, key: str = "") -> tuple[Transcript, list[Turn]]:

@@ -19,7 +19,7 @@ from ..views import hit_json, scope_json, turn_json
 from .common import command, footer
 
 if TYPE_CHECKING:
-    from ...history.matching import Highlighter
+    from ...history.highlight import Highlighter
     from ...history.search import Search
 
 _COUNT = click.IntRange(min=0)
@@ -43,7 +43,7 @@ def search(run: Run, words: Sequence[str], any_word: bool, mode: Mode, fields: s
         run.out.table((">hits", aggregate), [(count, key) for key, count in buckets])
         return footer(run, found.scope, summary, found.total, found.total)
     hits = top_hits(found, 20 if run.limit is None else run.limit, 100 if fields == "summary" else 200, run.mask)
-    elsewhere = found.total_in(replace(found.scope, project=None)) - found.total
+    elsewhere = sum(found.counts_in(replace(found.scope, project=None)).values()) - found.total
     if run.json:
         listed = [hit_json(hit, run.mask, fields == "summary") for hit in hits]
         return run.out.json(answer | {"hits": listed, "truncated": len(hits) < found.total, "elsewhere": elsewhere})
