@@ -1,0 +1,101 @@
+"""The two one-line bars: the filter above the panes, and the keys below them."""
+
+from collections.abc import Iterator
+
+from textual import events
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import Horizontal
+from textual.strip import Strip
+from textual.widget import Widget
+from textual.widgets import Input
+
+from .palette import Part, fitted, palette_of, width_of
+
+
+class TextBar(Widget):
+    """One line of parts. Changing it repaints that line and lays out nothing."""
+
+    ALLOW_SELECT = False
+    DEFAULT_CSS = "TextBar { height: 1; }"
+
+    def __init__(self, *parts: Part, id: str | None = None, right: bool = False) -> None:
+        super().__init__(id=id)
+        self.parts = list(parts)
+        self._right = right
+
+    @property
+    def text(self) -> str:
+        return "".join(text for text, _ in self.parts)
+
+    def show(self, parts: list[Part]) -> None:
+        if parts != self.parts:
+            self.parts = parts
+            self.refresh()
+
+    def render_line(self, y: int) -> Strip:
+        gap = " " * (self.size.width - width_of(self.parts)) if self._right else ""
+        parts = fitted([(gap, ""), *self.parts], self.size.width)
+        return palette_of(self.app.current_theme).strip(parts, self.size.width, "bar")
+
+
+class FilterInput(Input):
+    def __init__(self, placeholder: str) -> None:
+        super().__init__(placeholder=placeholder, id="filter", compact=True, select_on_focus=True, max_length=1000)
+        self.cursor_blink = False
+
+
+class FilterBar(Horizontal):
+    DEFAULT_CSS = """
+    FilterBar {
+        height: 1;
+        #prompt { width: 3; }
+        #status { width: 45%; }
+        FilterInput, FilterInput:focus { width: 1fr; background: $foreground 7%; background-tint: 0%; }
+    }
+    """
+
+    def __init__(self, placeholder: str) -> None:
+        super().__init__()
+        self.input = FilterInput(placeholder)
+        self.status = TextBar(id="status", right=True)
+
+    def compose(self) -> ComposeResult:
+        yield from (TextBar((" /", "you bold"), id="prompt"), self.input, self.status)
+
+
+class KeyBar(TextBar):
+    """The keys that work where the focus is. Each can be clicked."""
+
+    DEFAULT_CSS = "KeyBar { dock: bottom; }"
+
+    def on_mount(self) -> None:
+        self._targets: list[tuple[int, Binding]] = []
+        self.screen.bindings_updated_signal.subscribe(self, lambda _: self._list_keys())
+
+    def on_resize(self) -> None:
+        self._list_keys()
+
+    def on_click(self, event: events.Click) -> None:
+        if binding := next((binding for end, binding in self._targets if event.x < end), None):
+            self.app.simulate_key(binding.key)
+
+    def _list_keys(self) -> None:
+        bindings = list(self._shown())
+        labels = [[(f" {self.app.get_key_display(b)}", "you bold"), (f" {b.description} ", "dim")] for b in bindings]
+        while len(labels) > 1 and sum(map(width_of, labels)) > self.size.width:
+            del labels[-2], bindings[-2]  # the last is the way to all the others
+        self._targets = [(sum(map(width_of, labels[: at + 1])), binding) for at, binding in enumerate(bindings)]
+        self.show([part for label in labels for part in label])
+
+    def _shown(self) -> Iterator[Binding]:
+        """The screen's keys, then the focused pane's, then help."""
+        active = sorted(
+            self.screen.active_bindings.values(),
+            key=lambda each: (each.binding.id == "help", each.node is not self.screen),
+        )
+        actions = set()
+        for each in active:
+            if each.binding.show and each.enabled and each.binding.action not in actions:
+                actions.add(each.binding.action)
+                yield each.binding

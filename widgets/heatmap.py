@@ -1,0 +1,141 @@
+"""The confusion heatmap."""
+
+from textual.content import Content
+from textual.message import Message
+
+from ..analysis.wording import count_of
+from ..history.heat import SPEC_FIRST, SPECIALIST
+from ..history.heat_grid import Cell, Grid, Row
+from .palette import Part, fitted, shade, spread
+from .pane import key
+from .row_list import RowList
+
+_FIGURES = 14
+_TRENDS: dict[str | None, Part] = {"rising": ("↗", "bad"), "falling": ("↘", "good"), "steady": ("→", "dim")}
+
+
+class Heatmap(RowList[Row]):
+    BINDINGS = [
+        key("h,left", "column(-1)", "left", name="left"),
+        key("l,right", "column(1)", "right", name="right"),
+        key("m,space", "toggle_view", "by time / by session", show=True, name="heat_view"),
+    ]
+    header_height = 1
+
+    class LayoutWanted(Message):
+        """The view or the room for columns has changed."""
+
+    def __init__(self) -> None:
+        super().__init__("4 Confusion", "heatmap")
+        self.grid = Grid("")
+        self.column = 0
+        self.by_session = False
+        self._steps = (1, 2, 3, 4)  # the least score of each shade
+        self._asked_for = 0
+
+    @property
+    def cell(self) -> Cell | None:
+        return self.current.cells[self.column] if self.current and self.current.cells else None
+
+    @property
+    def most_columns(self) -> int:
+        width = self.size.width or self.app.size.width - 2
+        columns = max(4, (width - self._widest_label(width) - _FIGURES - (40 if width >= 110 else 0) - 3) // 3)
+        return min(columns, 20 if self.by_session else 40)
+
+    def show_grid(self, grid: Grid) -> None:
+        """Keeps the cursor on its row if that is still there, and otherwise starts on the first row's hottest cell."""
+        labels = [row.label for row in grid.rows]
+        is_kept = self.current and self.current.label in labels and grid.columns == self.grid.columns
+        cursor = labels.index(self.current.label) if self.current and is_kept else 0
+        self.grid, self._asked_for = grid, self.most_columns
+        if not is_kept:
+            scores = [cell.score for cell in grid.rows[0].cells] if grid.rows else [0]
+            self.column = max(range(len(scores)), key=lambda column: (scores[column], column), default=0)
+        most = max((cell.score for row in grid.rows for cell in row.cells), default=0)
+        top = max(8, round(most * 0.6))
+        self._steps = (1, max(3, top // 4), max(5, top // 2), top)
+        self.show(grid.rows, cursor)
+
+    def put_cursor(self, position: int) -> None:
+        super().put_cursor(position)
+        self._retitle()
+
+    def action_column(self, direction: int) -> None:
+        self.column = max(0, min(self.column + direction, len(self.grid.columns) - 1))
+        self.put_cursor(self.cursor)
+
+    def action_toggle_view(self) -> None:
+        self.by_session = not self.by_session
+        self.post_message(self.LayoutWanted())
+
+    def press_at(self, x: int, y: int) -> None:
+        label, cell = self._widths()
+        if 0 <= (column := (x - label - 2) // cell) < len(self.grid.columns):
+            self.column = column
+        super().press_at(x, y)
+        self.put_cursor(self.cursor)
+
+    def on_resize(self) -> None:
+        if self.items and self.most_columns != self._asked_for:
+            self.post_message(self.LayoutWanted())
+
+    def on_focus(self) -> None:
+        self.call_next(self._retitle)
+
+    def on_blur(self) -> None:
+        self.call_next(self._retitle)
+
+    def header_parts(self, width: int) -> list[Part]:
+        label, cell = self._widths()
+        ruler = ""
+        for position, title in enumerate(self.grid.columns):
+            fits = position * cell + len(title) <= len(self.grid.columns) * cell + 1
+            if fits and (not ruler or len(ruler) < position * cell):
+                ruler = ruler.ljust(position * cell) + title
+        ruler = ruler.ljust(len(self.grid.columns) * cell + 1)
+        return [(" " * (label + 1) + ruler, "dim"), ("score  /100", "dim")]
+
+    def row_parts(self, item: Row, line: int, width: int) -> list[Part]:
+        label, cell_width = self._widths()
+        name = item.label if self.by_session or len(item.label) <= label else "…" + item.label[1 - label :]
+        parts = fitted([(name, "bold" if item.score else "dim")], label)
+        cursor = self.column if item is self.current and self.has_focus else -2
+        for position, cell in enumerate(item.cells):
+            glyph, style = self._glyph(cell)
+            parts += [("[" if position == cursor else "]" if position == cursor + 1 else " ", "you bold")]
+            parts += [(glyph * (cell_width - 1), style)]
+        parts += [("]" if cursor == len(item.cells) - 1 else " ", "you bold"), (f"{item.score:>6}", "bold")]
+        parts += [(f"{item.rate:>6.1f} ", "dim"), _TRENDS.get(item.trend, (" ", ""))]
+        style = "bad" if item.remark in (SPEC_FIRST, SPECIALIST) else "dim"
+        return spread([*parts, (f" {item.remark}" if width >= 100 else "", style)], [], width)
+
+    def _glyph(self, cell: Cell) -> Part:
+        if cell.spots:
+            return shade(sum(cell.score >= step for step in self._steps))
+        return ("?", "dim") if cell.unknown else ("·", "faint") if cell.worked else (" ", "")
+
+    def _widest_label(self, width: int) -> int:
+        return min(44 if self.by_session else 30, max(12, width // 4))
+
+    def _widths(self) -> tuple[int, int]:
+        """Of the labels, and of one column."""
+        label = min(self._widest_label(self.size.width), max((len(row.label) for row in self.items), default=0) + 1)
+        room = self.size.width - label - _FIGURES - 3 - (42 if self.size.width >= 110 else 0)
+        return label, max(3, min(7, room // max(1, len(self.grid.columns))))
+
+    def _retitle(self) -> None:
+        title, row, cell = " · ".join(filter(None, ("4 Confusion", self.grid.title))), self.current, self.cell
+        if row and cell and self.has_focus:
+            found = (
+                f"{count_of(cell.corrections, 'correction')}, {cell.confusion} confusion"
+                if cell.spots
+                else "no trouble"
+            )
+            title += f" · {self.grid.columns[self.column]}: {'unknown' if cell.unknown and not cell.spots else found}"
+        self.set_titles(title)
+        legend = "  ".join(f"{shade(level)[0]} {step}+" for level, step in enumerate(self._steps, 1))
+        is_narrow = row and self.has_focus and self.size.width < 102
+        self.border_subtitle = (
+            Content(row.remark if row and is_narrow else f"· calm  {legend}  ? unknown") if row else None
+        )

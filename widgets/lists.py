@@ -1,0 +1,62 @@
+"""The projects pane and the sessions pane."""
+
+from textual.message import Message
+
+from ..analysis.plain import one_line
+from ..analysis.signals import HOTSPOT_SCORE
+from ..analysis.wording import compact, count_of, short_day
+from ..history.highlight import Highlighter
+from ..history.listing import ProjectRow, SessionRow
+from ..history.records import STRIP_CELLS, Session
+from .lines import marked
+from .palette import Part, fitted, spark, spread
+from .pane import key
+from .row_list import RowList
+
+_HOT_RATE = 20  # points in 100 turns at which a project's bar is full
+_HOT_CELL = 9
+OUTCOME_MARKS: dict[str, Part] = {"success": ("✓", "good"), "partial": ("◐", "warn"), "failure": ("✗", "bad")}
+
+
+class ProjectList(RowList[ProjectRow]):
+    def row_parts(self, item: ProjectRow, line: int, width: int) -> list[Part]:
+        hits = [(f" {compact(item.hits)}", "you"), (" in", "faint")] if item.hits else []
+        heat = spark(item.rate, _HOT_RATE) if item.rate is not None else ("?", "faint")
+        name = item.name, "bold" if item.path is None else "" if item.sessions else "faint"
+        return spread([name], [*hits, (f" {item.sessions:>3,} ", "dim"), heat], width)
+
+
+def trouble_strip(session: Session) -> list[Part]:
+    if not session.strip and not session.records_results:
+        return [("?" * STRIP_CELLS, "faint")]
+    return [spark(score, _HOT_CELL) for score in session.strip or (0,) * STRIP_CELLS]
+
+
+class SessionList(RowList[SessionRow]):
+    BINDINGS = [key("space", "expand", "subagents", show=True, name="subagents")]
+    row_height = 2
+    highlighter: Highlighter | None = None
+    mask = True
+
+    class Expanded(Message):
+        pass
+
+    def action_expand(self) -> None:
+        self.post_message(self.Expanded())
+
+    def row_parts(self, item: SessionRow, line: int, width: int) -> list[Part]:
+        session, indent = item.session, ("  " * item.depth, "")
+        if line == 0:
+            title = marked(session.shown_title(self.mask), self.highlighter, "" if session.parent else "bold")
+            branch = ("  " * (item.depth - 1) + "↳ ", "dim") if session.parent else ("", "")
+            return spread([branch, *title], [(" ", ""), *trouble_strip(session)], width)
+        if line == 2:
+            return fitted([indent, *marked(item.snippet or "", self.highlighter, "dim")], width)
+        facts = (short_day(session.ended), session.agent, item.project, one_line(session.branch or "", 40))
+        right: list[Part] = [(f" ↳{item.subagents}", "dim")] if item.subagents else []
+        if item.hits:
+            right.append((f" {count_of(item.hits, 'hit')}", "you"))
+        elif session.score:
+            right.append((f" {session.score}", "bad bold" if session.score > HOTSPOT_SCORE else "dim"))
+        right += [(" ", ""), OUTCOME_MARKS.get(session.outcome.result, (" ", ""))]
+        return spread([indent, (" · ".join(filter(None, facts)), "dim")], right, width)
