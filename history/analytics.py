@@ -6,19 +6,21 @@ from datetime import date, timedelta
 from functools import cached_property
 from typing import Generic, Literal, TypeVar
 
-from msgspec import Struct
+from msgspec import Raw, Struct
 
 from ..analysis.outline import Entry
 from ..analysis.plain import one_line
 from ..analysis.redaction import presentable
 from ..parsers.model import Reply
-from .cache import SessionCache
+from .cache import SessionCache, oldest_first
 from .prices import Prices
 from .records import STATUSES, Session
 from .scope import Scope, local_day
+from .store import decode
 from .usage import UNKNOWN_MODEL, ToolUse, Usage, count_call, retries_in, total_tool_use, total_usage, usage_of
 
 Grouping = Literal["day", "week", "project", "agent"]
+Half = Literal["tools", "tokens"]
 F = TypeVar("F", Usage, ToolUse)
 _Cell = tuple[Session, str, str, F]  # a session's figures on one day, for one tool or model
 _QUARTER_HOUR = 900  # every time zone's day starts on one
@@ -34,6 +36,17 @@ class Row(Struct, Generic[F]):
     group_label: str | None = None
 
 
+class _Entries(Struct, array_like=True):
+    """The first half of an outline. Skipping a half is much quicker than decoding it."""
+
+    entries: list[Entry]
+
+
+class _Replies(Struct, array_like=True):
+    skipped: Raw
+    replies: list[Reply]
+
+
 class _Days(dict[float, str]):
     def __missing__(self, quarter: float) -> str:
         self[quarter] = local_day(quarter * _QUARTER_HOUR)
@@ -44,9 +57,12 @@ class Statistics:
     """Reads the sessions once; each table is then quick to ask for. Pass subagents' sessions too.
 
     `scope` only leaves out the turns outside its dates. A reply or call that several logs repeat goes to the oldest.
+    `only` saves the time that the other half would take, and leaves its tables empty.
     """
 
-    def __init__(self, cache: SessionCache, sessions: Iterable[Session], scope: Scope | None = None) -> None:
+    def __init__(
+        self, cache: SessionCache, sessions: Iterable[Session], scope: Scope | None = None, only: Half | None = None
+    ) -> None:
         self._cache, self._days = cache, _Days()
         self._covers = scope.covers if scope and (scope.since or scope.until) else None
         self._calls: list[_Cell[ToolUse]] = []
@@ -54,13 +70,16 @@ class Statistics:
         self._seen_turns: set[int] = set()
         self._seen_replies: set[str] = set()
         self.sessions_without_tokens: list[Session] = []
-        for session, outline in cache.outlines(sessions):
-            if session.tool_calls:
-                self._take_calls(session, outline.entries)
-            if session.tokens:
-                self._take_replies(session, outline.replies)
-            else:
-                self._take_models(session, outline.entries)
+        for session in oldest_first(sessions):
+            data = cache.store and cache.store.part(session.sid, "outline")
+            if not data:
+                continue
+            if only != "tokens" and session.tool_calls:
+                self._take_calls(session, decode(data, _Entries).entries)
+            if only != "tools" and session.tokens:
+                self._take_replies(session, decode(data, _Replies).replies)
+            elif only != "tools":
+                self._take_models(session, decode(data, _Entries).entries)
         del self._seen_turns, self._seen_replies
 
     def tools(self, by: Grouping | None = None) -> list[Row[ToolUse]]:
@@ -169,7 +188,7 @@ def _row(
     shares: dict[Session, int] = defaultdict(int)
     for session, _, _, figures in cells:
         shares[session] += size(figures)
-    sessions = sorted(reversed(shares), key=shares.__getitem__, reverse=True)  # the newer of two equals first
+    sessions = sorted(shares, key=lambda session: (-shares[session], -session.ended))
     return Row(key, label, total([cell[3] for cell in cells]), sessions)
 
 

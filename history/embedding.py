@@ -26,7 +26,7 @@ _SILENT = 4  # ONNX Runtime's level for fatal errors only
 
 
 class Embedder:
-    """`model` is a folder, or a name on Hugging Face. `downloading` is called before the network is used."""
+    """`model` is a folder's full path, or a name on Hugging Face. `downloading` is called before the network is used."""
 
     def __init__(self, model: str, downloading: Callable[[], None] = lambda: None) -> None:
         import onnxruntime
@@ -64,10 +64,11 @@ class Embedder:
 
 
 def _files_of(model: str, downloading: Callable[[], None]) -> tuple[Path, Path]:
+    # Never relative: whichever repository the command runs in could then supply the model.
     folder = Path(os.path.expanduser(model))
-    if model and folder.is_dir():
+    if folder.is_absolute() and folder.is_dir():
         found = _pair(lambda name: folder / name if (folder / name).is_file() else None)
-    elif folder.is_absolute() or model.startswith((".", "~")) or model.count("/") > 1 or not model:
+    elif folder.is_absolute():
         raise BadInput(f"semantic_model is {model!r}, and there is no such folder.")
     else:
         found = _from_hub(model, downloading)
@@ -103,7 +104,9 @@ def _from_hub(model: str, downloading: Callable[[], None]) -> tuple[Path, Path] 
     try:
         found = _pair(on_disk)
     except HFValidationError as error:
-        raise BadInput(f"semantic_model {model!r} is neither a folder nor a name on Hugging Face.") from error
+        raise BadInput(
+            f"semantic_model {model!r} is neither a folder's full path nor a name on Hugging Face."
+        ) from error
     if found is None:
         downloading()
     return found or _pair(download)

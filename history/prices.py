@@ -29,6 +29,7 @@ class Rates(Struct, array_like=True, frozen=True):
     output: float
     cache_read: float
     cache_write: float
+    hour_cache_write: float
     request: float
 
 
@@ -76,6 +77,8 @@ class Prices:
                     break
             total += fresh * rates.input + read * rates.cache_read + written * rates.cache_write
             total += (reply.output or 0) * rates.output + rates.request
+            if reply.cached_for_an_hour:
+                total += min(reply.cached_for_an_hour, written) * (rates.hour_cache_write - rates.cache_write)
         return total
 
 
@@ -115,12 +118,12 @@ def _spellings(model: str) -> Iterator[tuple[str, str | None]]:
 def _period(price: Any, constraint: Any) -> Period:
     # Where the cache has no price of its own, it is billed as input.
     cached = [price.input_mtok if each is None else each for each in (price.cache_read_mtok, price.cache_write_mtok)]
-    per_million = [price.input_mtok, price.output_mtok, *cached]
+    per_million = [price.input_mtok, price.output_mtok, *cached, price.cache_write_1h_mtok or cached[1]]
     starts = {tier.start for each in per_million for tier in getattr(each, "tiers", ())}
     tiers = []
     for start in sorted({-1, *starts}, reverse=True):
-        fresh, output, read, written = (_rate(each, start) / 1e6 for each in per_million)
-        tiers.append(Rates(start, fresh, output, read, written, _rate(price.requests_kcount, start) / 1e3))
+        fresh, output, read, written, for_an_hour = (_rate(each, start) / 1e6 for each in per_million)
+        tiers.append(Rates(start, fresh, output, read, written, for_an_hour, _rate(price.requests_kcount, start) / 1e3))
     if constraint is None:
         return Period(tiers)
     if hasattr(constraint, "start_date"):

@@ -27,8 +27,8 @@ _loaded: dict[tuple[str, str], "Passages"] = {}  # the latest model used, by its
 def require_extra() -> None:
     if not all(map(find_spec, _EXTRA)):
         raise SondageError(
-            "Search by meaning needs the semantic extra. In Sondage's clone, run `uv sync --extra semantic`"
-            ' or `pip install ".[semantic]"`.'
+            "Search by meaning needs the semantic extra. In Sondage's source folder, install it again as you did"
+            ' before: `pip install ".[semantic]"`, `uv tool install ".[semantic]"` or `uv sync --extra semantic`.'
         )
 
 

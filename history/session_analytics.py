@@ -69,7 +69,7 @@ def analyse_session(cache: SessionCache, session: Session, mask: bool = True) ->
         _subagents(cache, session, outline.entries),
         _errors(cache, session, calls, mask),
         total_usage([usage for _, usage in by_turn]),
-        Statistics(cache, _family(cache, session)).usage,
+        _family_usage(cache, session),
     )
 
 
@@ -81,17 +81,17 @@ def _tokens_by_turn(cache: SessionCache, session: Session, replies: Sequence[Rep
     return [(turn, total_usage(by_turn[turn])) for turn in sorted(by_turn)]
 
 
-def _family(cache: SessionCache, session: Session) -> list[Session]:
+def _family_usage(cache: SessionCache, session: Session) -> Usage:
     family = [session]
     for member in family:
         family += [child for child in cache.catalog.children(member) if child is not session]
-    return family
+    return Statistics(cache, family, only="tokens").usage
 
 
 def _subagents(cache: SessionCache, session: Session, entries: Sequence[Entry]) -> list[Subagent]:
     def subagent(turn: int | None, name: str | None) -> Subagent:
         own = cache.catalog.by_key.get((session.agent, name or ""))
-        return Subagent(turn, name, own, Statistics(cache, _family(cache, own)).usage if own else None)
+        return Subagent(turn, name, own, _family_usage(cache, own) if own else None)
 
     found: list[Subagent] = []
     named: set[str] = set()

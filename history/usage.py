@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from operator import attrgetter
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from msgspec import Struct
 
@@ -68,7 +68,7 @@ def usage_of(session: Session, model: str | None, replies: Sequence[Reply], pric
     lacks_counts = not session.tokens or session.tokens.input is None or session.tokens.output is None
     if not replies:
         return Usage(lacks_counts=lacks_counts)
-    fresh, output, read, written = map(_known_sum, zip(*map(_COUNTS, replies), strict=True))
+    fresh, output, read, written = _column_sums(map(_COUNTS, replies))
     usage = Usage(len(replies), fresh, output, read, written, lacks_counts=lacks_counts)
     if usage.tokens is not None:
         usage.cost = prices.cost(model, replies, session.started)
@@ -78,7 +78,7 @@ def usage_of(session: Session, model: str | None, replies: Sequence[Reply], pric
 
 
 def total_usage(parts: Sequence[Usage]) -> Usage:
-    total = Usage(*map(_known_sum, zip(*map(_USAGE_SUMS, parts), strict=True)))
+    total = Usage(*_column_sums(map(_USAGE_SUMS, parts)))
     total.unpriced_models = tuple(sorted({model for part in parts for model in part.unpriced_models}))
     total.lacks_counts = any(part.lacks_counts for part in parts)
     return total
@@ -99,7 +99,7 @@ def count_call(use: ToolUse, entry: Entry, is_retry: bool) -> None:
 
 
 def total_tool_use(parts: Sequence[ToolUse]) -> ToolUse:
-    total = ToolUse(*map(_known_sum, zip(*map(_TOOL_SUMS, parts), strict=True)))  # type: ignore[arg-type]
+    total = ToolUse(*_column_sums(map(_TOOL_SUMS, parts)))
     total.largest_output = max((part.largest_output for part in parts if part.largest_output is not None), default=None)
     return total
 
@@ -129,6 +129,9 @@ def _were_sent_together(earlier: Entry, later: Entry) -> bool:
     return bool(earlier.output_line and later.line and later.line < earlier.output_line)
 
 
-def _known_sum(values: Iterable[N | None]) -> N | None:
-    known = [value for value in values if value is not None]
-    return sum(known) if known else None
+def _column_sums(rows: Iterable[Sequence[Any]]) -> list[Any]:
+    return [_known_sum(column) for column in zip(*rows, strict=True)]
+
+
+def _known_sum(values: Sequence[N | None]) -> N | None:
+    return None if values.count(None) == len(values) else sum(filter(None, values))

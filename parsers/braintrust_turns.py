@@ -94,7 +94,9 @@ class _Writer:
         if prompt is not None or output is not None:
             fresh = None if prompt is None else max(0, prompt - (read or 0) - (written or 0))
             reply_id = f"braintrust:{self._out.info.id}:{span.id or span.line}"
-            self._out.spend(Reply(reply_id, _model(span), span.time, fresh, output, read, written))
+            reply = Reply(reply_id, _model(span), span.time, fresh, output, read, written)
+            reply.cached_for_an_hour = as_count(metrics.get("prompt_cache_creation_1h_tokens")) or 0
+            self._out.spend(reply)
 
     def _take_call(self, traced: TracedCall, part: str) -> None:
         span, call = traced.span, traced.call

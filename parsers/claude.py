@@ -154,6 +154,7 @@ class ClaudeReader(LineReader):
                 turn = self.out.revise(self._add(kind, text, suffix=f"#{position}" if position else ""))
                 turn.origin, turn.model = reply_id, model
         if usage := as_record(message.get("usage")):
+            for_an_hour = as_count(as_record(usage.get("cache_creation")).get("ephemeral_1h_input_tokens"))
             self.out.spend(
                 Reply(
                     reply_id or self._uuid or f"{self.out.info.id}:{self.line}",
@@ -163,6 +164,7 @@ class ClaudeReader(LineReader):
                     as_count(usage.get("output_tokens")),
                     as_count(usage.get("cache_read_input_tokens")),
                     as_count(usage.get("cache_creation_input_tokens")),
+                    cached_for_an_hour=for_an_hour or 0,
                 )
             )
 

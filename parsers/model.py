@@ -98,6 +98,7 @@ class Reply(Struct, array_like=True, gc=False):
     cache_read: int | None = None
     cache_write: int | None = None
     turn: int = 0  # the latest turn when it was recorded
+    cached_for_an_hour: int = 0  # the part of cache_write that is billed at the higher rate for that
 
 
 class SessionInfo(Struct):

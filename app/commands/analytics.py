@@ -10,11 +10,11 @@ from msgspec.structs import asdict
 from ...analysis.plain import one_line
 from ...analysis.redaction import presentable
 from ...analysis.wording import compact, count_of
-from ...history.analytics import Grouping, Row, Statistics
+from ...history.analytics import Grouping, Half, Row, Statistics
 from ...history.errors import BadInput
 from ...history.records import Session
 from ...history.scope import Scope
-from ...history.session_analytics import SessionAnalytics, analyse_session
+from ...history.session_analytics import SessionAnalytics, Subagent, analyse_session
 from ...history.usage import ToolUse, Usage
 from ..output import Piece
 from ..run import Run
@@ -38,23 +38,21 @@ analytics = group("analytics", "Show tool use, tokens and estimated cost.", "son
 @click.option("--group-by", "by", type=_GROUPINGS, help="Split each tool's row by this.")
 def tools(run: Run, by: Grouping | None) -> None:
     """Calls, failures, retries and output size for each tool."""
-    scope, statistics = _gather(run)
+    scope, statistics = _gather(run, "tools")
     rows = statistics.tools(by)
     if run.json:
         return run.out.json(_rows_json(run, scope, by, rows, statistics.tool_use, _tool_json))
     shown = _print_rows(run, [by, "tool"], _TOOL_HEADERS, rows, statistics.tool_use, _tool_cells)
     if rows:
         run.out.line(("Output, mean and largest are in characters.", "dim"))
-    footer(
-        run, scope, count_of(statistics.tool_use.calls, "call") + f", {count_of(len(rows), 'row')},", shown, len(rows)
-    )
+    footer(run, scope, count_of(len(rows), "row"), shown, len(rows))
 
 
 @command("tokens", "sondage analytics tokens --group-by project --global", scoped=True)
 @click.option("--group-by", "by", type=_GROUPINGS, default="day", show_default=True, help="One row for each.")
 def tokens(run: Run, by: Grouping) -> None:
     """Tokens and estimated cost by day, week, project or agent."""
-    scope, statistics = _gather(run)
+    scope, statistics = _gather(run, "tokens")
     _show_usage(run, scope, statistics, by, [by], statistics.tokens(by))
 
 
@@ -62,7 +60,7 @@ def tokens(run: Run, by: Grouping) -> None:
 @click.option("--group-by", "by", type=_GROUPINGS, help="Split each model's row by this.")
 def models(run: Run, by: Grouping | None) -> None:
     """Tokens and estimated cost for each model."""
-    scope, statistics = _gather(run)
+    scope, statistics = _gather(run, "tokens")
     _show_usage(run, scope, statistics, by, [by, "model"], statistics.models(by))
 
 
@@ -91,9 +89,9 @@ for _each in (tools, tokens, models, one_session):
     analytics.add_command(_each)
 
 
-def _gather(run: Run) -> tuple[Scope, Statistics]:
+def _gather(run: Run, half: Half) -> tuple[Scope, Statistics]:
     scope = run.scope()
-    return scope, Statistics(run.cache, run.cache.catalog.select(scope, subagents=True), scope)
+    return scope, Statistics(run.cache, run.cache.catalog.select(scope, subagents=True), scope, half)
 
 
 def _show_usage(
@@ -184,6 +182,13 @@ def _usage_cells(usage: Usage) -> Cells:
     return [usage.requests, *map(_compact, (usage.input, usage.output, usage.cache_read, usage.cache_write)), cost]
 
 
+def _subagent_cells(run: Run, subagent: Subagent) -> Cells:
+    own, usage = subagent.session, subagent.usage
+    if own is None or usage is None:
+        return [subagent.id, None, None, ("no log of its own", "dim")]
+    return [(run.address(own), "id"), own.tool_calls, _usage_cells(usage)[-1], own.shown_title(run.mask)]
+
+
 def _compact(number: int | None) -> str | None:
     return None if number is None else compact(number)
 
@@ -243,17 +248,9 @@ def _print_session(run: Run, session: Session, found: SessionAnalytics) -> None:
 
     run.out.table(
         ("started at", "subagent", ">calls", ">cost", "task"),
-        [
-            (
-                (address(each.turn), (run.address(own), "id"), own.tool_calls, _usage_cells(each.usage)[-1])
-                + (own.shown_title(run.mask),)
-                if (own := each.session)
-                else (address(each.turn), each.id, None, None, ("no log of its own", "dim"))
-            )
-            for each in section("Subagents", found.subagents)
-        ],
+        [[address(each.turn), *_subagent_cells(run, each)] for each in section("Subagents", found.subagents)],
     )
-    endings = {True: ", worked", False: ", in vain", None: ""}
+    endings = {True: ", worked in the end", False: ", never worked", None: ""}
     run.out.table(
         ("turn", "tool", "retried", "error"),
         [
