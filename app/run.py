@@ -16,6 +16,7 @@ from ..history.places import Places
 from ..history.records import Session
 from ..history.refresh import Progress, refresh
 from ..history.scope import Scope, parse_agent, parse_day, parse_days
+from ..history.store import current_build
 from .config import Config
 from .output import Output, show_progress, warn
 
@@ -24,6 +25,8 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 Mode = Literal["lexical", "semantic", "hybrid"]
+_AGENT_FOLDERS = (".claude", ".codex", ".pi", ".gemini", ".cursor", ".copilot")
+_TRIES = 4  # against other processes that keep replacing the index
 
 
 class Run:
@@ -62,18 +65,20 @@ class Run:
             from .demo.install import demo_library
 
             return demo_library(places)
-        for home in self.homes:
+        homes = self.homes or [config.resolve(home) for home in config.settings.homes]
+        library = Library.of_homes(places, homes) if self.homes else Library.of_user(places, homes)
+        for home in homes:
             if not home.exists():
-                warn(f"There is no folder {home}.")
-        if self.homes:
-            return Library.of_homes(places, self.homes)
-        return Library.of_user(places, [config.resolve(home) for home in config.settings.homes])
+                warn(f"There is no folder {home}." + f" {config.path} names it as a home." * (not self.homes))
+            elif home.name in _AGENT_FOLDERS:
+                warn(f"A home is the folder that holds {home.name}: did you mean {home.parent}?")
+        return library
 
     @property
     def notes_path(self) -> Path:
         """The demo keeps its notes apart, like its flags."""
         default = "sondage-demo-notes.md" if self.demo else self.config.settings.notes
-        return Path(self.notes or default).expanduser().absolute()
+        return Path(os.path.expanduser(self.notes or default)).absolute()
 
     @property
     def cache(self) -> SessionCache:
@@ -81,23 +86,35 @@ class Run:
         return self._cache or self.refresh()
 
     def refresh(self, rebuild: bool = False) -> SessionCache:
-        from ..history.store import current_build
-
-        if rebuild or not self.no_refresh or current_build(self.library.index_folder) is None:
-            self.survey = refresh(self.library, rebuild, _report)
+        if self.no_refresh and not rebuild and current_build(self.library.index_folder):
+            return self.cache_as_it_is()
+        for again in range(_TRIES):
+            self.survey = refresh(self.library, rebuild and not again, _report)
             show_progress("", 1, 1)
+            cache = self.cache_as_it_is()
+            # Another process may have begun a rebuild this very moment: its empty index is no answer.
+            if cache.store and cache.generation and not cache.store.is_dirty():
+                break
+        return cache
+
+    def cache_as_it_is(self) -> SessionCache:
         cache = self._cache = self._cache or SessionCache(self.library)
         cache.reload()
         return cache
 
     def attempt(self, work: Callable[[], T]) -> T:
         """Do some work. If the index turns out to be damaged, build it again and start over."""
-        try:
-            return work()
-        except IndexDamaged as damage:
-            warn(f"Rebuilding: {damage}.")
-            self.refresh(rebuild=True)
-            return work()
+        for _ in range(_TRIES):
+            try:
+                return work()
+            except IndexDamaged as damage:
+                store, build = self._cache and self._cache.store, current_build(self.library.index_folder)
+                self._cache, self.no_refresh = None, False
+                if build and (not store or store.build == build):  # else another process has replaced it already
+                    warn(f"Rebuilding: {damage}.")
+                    self.refresh(rebuild=True)
+                    break
+        return work()
 
     def warn_of_problems(self) -> None:
         """Nothing vanishes silently: say so when the answer may be incomplete."""
@@ -128,7 +145,10 @@ class Run:
             from .demo.install import demo_folder
 
             return str(demo_folder(self.library))
-        return self.cwd or os.getcwd()
+        try:
+            return self.cwd or os.getcwd()
+        except FileNotFoundError:  # the shell stands in a worktree that has been removed
+            return os.environ.get("PWD", os.sep)
 
     def scope(self, widen: bool = True) -> Scope:
         """The current folder's project. If it has none: everything when `widen`, unless --cwd named the folder."""
@@ -173,7 +193,7 @@ class Run:
         query = parse_query(text, any_word)
         if not query.words and not query.filters:
             raise BadInput("The query is empty. Give some words, or a filter such as is:failed.")
-        search = Search(self.cache, query, scope)
+        search = Search(self.cache, query.over_turns(), scope)
         if mode != "lexical":
             from ..history.semantic import search_by_meaning
 

@@ -48,9 +48,9 @@ class SessionCache:
         self._recent: LRUCache[tuple[Any, ...], tuple[Any, int]] = LRUCache(BUDGET, getsizeof=itemgetter(1))
         self._lock = threading.Lock()
         self._reloading = threading.RLock()
-        self._subscribers: list[Callable[[Change], None]] = []
+        self._subscribers: list[Callable[[Change], object]] = []
 
-    def subscribe(self, listener: Callable[[Change], None]) -> None:
+    def subscribe(self, listener: Callable[[Change], object]) -> None:
         """The listener is called on whichever thread reloads."""
         self._subscribers.append(listener)
 

@@ -13,6 +13,7 @@ from ..analysis.quoting import quotable, speaker_of
 from .cache import SessionCache
 from .errors import BadInput, SondageError
 from .records import Session
+from .scope import Scope
 from .userdata import UserData
 
 LONGEST_PASSAGE = 2_000_000  # characters
@@ -106,6 +107,18 @@ def remove_flag(data: UserData, flag: Flag) -> None:
 def all_flags(data: UserData) -> list[Flag]:
     """Oldest first."""
     return [Flag(*row) for row in data.rows("SELECT * FROM flags ORDER BY id")]
+
+
+def flags_in(cache: SessionCache, scope: Scope) -> list[Flag]:
+    """Oldest first, those whose log is gone too."""
+
+    def is_in_scope(flag: Flag) -> bool:
+        if session := cache.catalog.by_key.get((flag.agent, flag.session)):
+            return scope.holds(session)
+        in_project = scope.project in (None, flag.project) and scope.branch is None
+        return in_project and (not scope.agents or flag.agent in scope.agents)
+
+    return [flag for flag in all_flags(cache.data) if scope.covers(flag.time) and is_in_scope(flag)]
 
 
 def place_of(cache: SessionCache, flag: Flag) -> Passage | None:

@@ -1,5 +1,6 @@
 """What was read, what was not, and what needs the user's attention."""
 
+import os
 from collections import Counter, defaultdict
 
 from msgspec import Struct
@@ -7,6 +8,7 @@ from msgspec import Struct
 from ..analysis.wording import count_of
 from .archive import WARNING_DAYS, at_risk
 from .cache import SessionCache
+from .folders import is_within
 from .library import Survey
 
 
@@ -30,6 +32,27 @@ class Health(Struct):
                 f"{logs} within {WARNING_DAYS} days of deletion, or past it, and not archived: run `sondage archive`."
             )
         return found
+
+
+class Folder(Struct):
+    agent: str
+    path: str
+    exists: bool
+    logs: int
+    sessions: int
+
+
+def folders_read(cache: SessionCache, survey: Survey) -> list[Folder]:
+    return [
+        Folder(
+            each.name,
+            str(root),
+            os.path.exists(root),
+            sum(log.agent == each.name and is_within(path, str(root)) for path, log in survey.logs.items()),
+            sum(s.agent == each.name and is_within(s.path, str(root)) for s in cache.catalog.sessions),
+        )
+        for each, root in cache.library.roots()
+    ]
 
 
 def check_health(cache: SessionCache, survey: Survey) -> Health:

@@ -54,6 +54,10 @@ class ToolUse(Struct, gc=False):
         return (self.failed or 0) / ended if ended else None
 
     @property
+    def fails_often(self) -> bool:
+        return (self.failure_rate or 0) >= 0.2 and (self.failed or 0) >= 3
+
+    @property
     def mean_output(self) -> int | None:
         return None if self.output_size is None else round(self.output_size / self.calls_with_results)
 

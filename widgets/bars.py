@@ -10,7 +10,9 @@ from textual.strip import Strip
 from textual.widget import Widget
 from textual.widgets import Input
 
+from ..analysis.plain import one_line
 from .palette import Part, fitted, palette_of, width_of
+from .pane import key
 
 
 class TextBar(Widget):
@@ -19,10 +21,10 @@ class TextBar(Widget):
     ALLOW_SELECT = False
     DEFAULT_CSS = "TextBar { height: 1; }"
 
-    def __init__(self, *parts: Part, id: str | None = None, right: bool = False) -> None:
+    def __init__(self, *parts: Part, id: str | None = None, right: bool = False, under: str = "bar") -> None:
         super().__init__(id=id)
         self.parts = list(parts)
-        self._right = right
+        self._right, self._under = right, under
 
     @property
     def text(self) -> str:
@@ -36,10 +38,17 @@ class TextBar(Widget):
     def render_line(self, y: int) -> Strip:
         gap = " " * (self.size.width - width_of(self.parts)) if self._right else ""
         parts = fitted([(gap, ""), *self.parts], self.size.width)
-        return palette_of(self.app.current_theme).strip(parts, self.size.width, "bar")
+        return palette_of(self.app.current_theme).strip(parts, self.size.width, self._under)
 
 
 class FilterInput(Input):
+    BINDINGS = [
+        key("enter", "screen.open_hit", "open", show=True, name="open_hit"),
+        key("down,ctrl+n", "screen.step_session(1)", "next", show=True, name="next_result"),
+        key("up", "screen.step_session(-1)", "previous", name="previous_result"),
+        key("escape", "screen.back", "clear", show=True, name="back"),
+    ]
+
     def __init__(self, placeholder: str) -> None:
         super().__init__(placeholder=placeholder, id="filter", compact=True, select_on_focus=True, max_length=1000)
         self.cursor_blink = False
@@ -50,7 +59,7 @@ class FilterBar(Horizontal):
     FilterBar {
         height: 1;
         #prompt { width: 3; }
-        #status { width: 45%; }
+        #status { width: 50%; }
         FilterInput, FilterInput:focus { width: 1fr; background: $foreground 7%; background-tint: 0%; }
     }
     """
@@ -62,6 +71,13 @@ class FilterBar(Horizontal):
 
     def compose(self) -> ComposeResult:
         yield from (TextBar((" /", "you bold"), id="prompt"), self.input, self.status)
+
+    def show_status(self, pieces: list[Part]) -> None:
+        """The last pieces give way where there is no room for all."""
+        parts = [(f"  {one_line(text, 300)}", style) for text, style in pieces if text]
+        while len(parts) > 1 and width_of(parts) >= self.status.size.width:
+            parts.pop()
+        self.status.show([*parts, (" ", "")])
 
 
 class KeyBar(TextBar):
@@ -89,10 +105,10 @@ class KeyBar(TextBar):
         self.show([part for label in labels for part in label])
 
     def _shown(self) -> Iterator[Binding]:
-        """The screen's keys, then the focused pane's, then help."""
+        """The screen's keys, then the focused pane's, then those that open other screens, then help."""
         active = sorted(
             self.screen.active_bindings.values(),
-            key=lambda each: (each.binding.id == "help", each.node is not self.screen),
+            key=lambda each: (each.binding.id == "help", each.binding.key.isupper(), each.node is not self.screen),
         )
         actions = set()
         for each in active:

@@ -64,6 +64,7 @@ class Heatmap(RowList[Row]):
     def action_column(self, direction: int) -> None:
         self.column = max(0, min(self.column + direction, len(self.grid.columns) - 1))
         self.put_cursor(self.cursor)
+        self.post_message(self.Moved(self))
 
     def action_toggle_view(self) -> None:
         self.by_session = not self.by_session
@@ -74,7 +75,7 @@ class Heatmap(RowList[Row]):
         if 0 <= (column := (x - label - 2) // cell) < len(self.grid.columns):
             self.column = column
         super().press_at(x, y)
-        self.put_cursor(self.cursor)
+        self.action_column(0)
 
     def on_resize(self) -> None:
         if self.items and self.most_columns != self._asked_for:

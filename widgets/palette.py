@@ -127,7 +127,8 @@ def fitted(parts: Iterable[Part], width: int) -> list[Part]:
     spare = width - width_of(parts)
     if spare >= 0:
         return [*parts, (" " * spare, "")]
-    kept, room = [], width - 1
+    kept: list[Part] = []
+    room = width - 1
     for text, names in parts if width > 0 else ():
         if cell_len(text) > room:
             return [*kept, (set_cell_size(text, room) + "…", names)]

@@ -15,9 +15,11 @@ from .palette import Palette, Part, palette_of
 WHEEL_ROWS = 3
 
 
-def key(keys: str, action: str, description: str, show: bool = False, name: str = "") -> Binding:
-    """A key, declared once: the footer, the help and the configuration's [keys] all come from this."""
-    return Binding(keys, action, description, show=show, id=name or action.partition("(")[0])
+def key(
+    keys: str, action: str, description: str, show: bool = False, name: str = "", more: str = "", priority: bool = False
+) -> Binding:
+    """A key, declared once: the footer, the help (`more` words) and the configuration's [keys] all come from this."""
+    return Binding(keys, action, description, show, priority=priority, tooltip=more, id=name or action)
 
 
 class Pane(Widget, can_focus=True):

@@ -64,7 +64,7 @@ class RowList(Pane, Generic[T]):
         """Move the cursor without telling anyone."""
         self.cursor = max(0, min(position, len(self.items) - 1))
         first = min(max(self.first, self.cursor - self.capacity + 1), self.cursor) if self.size.height else 0
-        self._scroll_to(first)
+        self.put_first(first)
 
     def move_cursor(self, position: int) -> None:
         before = self.cursor
@@ -86,10 +86,10 @@ class RowList(Pane, Generic[T]):
             self.post_message(self.Chosen(self))
 
     def scroll_rows(self, rows: int) -> None:
-        self._scroll_to(self.first + (max(1, abs(rows) // self.row_height) * (1 if rows > 0 else -1)))
+        self.put_first(self.first + (max(1, abs(rows) // self.row_height) * (1 if rows > 0 else -1)))
 
     def scroll_to_share(self, share: float) -> None:
-        self._scroll_to(round(share * (len(self.items) - self.capacity)))
+        self.put_first(round(share * (len(self.items) - self.capacity)))
 
     def press_at(self, x: int, y: int) -> None:
         position = self.first + (y - self.header_height) // self.row_height
@@ -102,6 +102,7 @@ class RowList(Pane, Generic[T]):
 
     def on_resize(self) -> None:
         self.put_cursor(self.cursor)
+        self.post_message(self.Scrolled(self))
 
     def render_line(self, y: int) -> Strip:
         if not self.items:
@@ -118,7 +119,7 @@ class RowList(Pane, Generic[T]):
         )
         return Strip.join([row, self.scrollbar_cell(y, self.first, self.capacity, len(self.items))])
 
-    def _scroll_to(self, first: int) -> None:
+    def put_first(self, first: int) -> None:
         first = max(0, min(first, len(self.items) - self.capacity))
         if first != self.first:
             self.first = first

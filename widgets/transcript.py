@@ -2,7 +2,6 @@
 
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
-from itertools import cycle, pairwise
 
 from textual import events
 from textual.message import Message
@@ -17,6 +16,7 @@ from .pane import key
 from .turn_block import Document
 from .turn_scroller import Place, TurnScroller
 
+_NEXT_PHASE = {"all": "brainstorm", "brainstorm": "implement", "implement": "all"}
 _LONG_TURN_STEP = 3  # rows that j and k scroll within a turn that does not fit
 
 
@@ -37,14 +37,17 @@ class Transcript(TurnScroller):
         self.phase = "all"
         self.dialogue_only = False
         self.selection: tuple[Place, Place] | None = None  # where it started, and its moving end
-        self.progress = ""  # how far through the hits, for the border
+        self.no_session_message = ""
+        self._progress = ""
         self._by_turns = False
         self._pressed: Place | None = None
         self._is_unplaced = False  # the cursor waits for a size, or for its turn's rows
         self._opened_for_hit: int | None = None
         self._ticks: dict[int, Part] | None = None
 
-    def show(self, document: Document | None, number: int | None = None) -> None:
+    def show(
+        self, document: Document | None, hits: Sequence[int], highlighter: Highlighter | None, number: int | None
+    ) -> None:
         """Another session, or the same one as it is now: then the place is kept, or the end followed."""
         before = self.document
         is_same = bool(before and document and before.session.key == document.session.key)
@@ -53,17 +56,18 @@ class Transcript(TurnScroller):
         self.document = document
         if not is_same:
             self.cursor, self.top, self.selection, self._opened_for_hit = 1, (1, 0), None, None
-            self.toggled, self.hits, self._is_unplaced = set(), (), False
+            self.toggled, self._is_unplaced = set(), False
+        self.hits, self.highlighter = hits, highlighter
         self._arrange(has_changed)
         if number:
             self.go_to(number)
         elif was_at_end and has_changed and self.order and self.order[-1] != self.cursor:
             self.action_edge(1)
 
-    def set_hits(self, hits: Sequence[int], highlighter: Highlighter | None) -> None:
-        self.hits, self.highlighter, self._ticks = hits, highlighter, None
-        self._refold()
-        self.forget_layout()
+    def set_progress(self, progress: str) -> None:
+        """For the border, in place of how far the cursor is through the hits."""
+        self._progress = progress
+        self._retitle()
 
     def go_to(self, number: int) -> None:
         """Put the cursor on a turn and bring it into view. A hit unfolds, and scrolls to its words."""
@@ -93,9 +97,7 @@ class Transcript(TurnScroller):
         return [number for number in self.order if kinds[number - 1] == PROMPT]
 
     def cycle_phase(self) -> None:
-        self.phase = next(
-            after for now, after in pairwise(cycle(("all", "brainstorm", "implement"))) if now == self.phase
-        )
+        self.phase = _NEXT_PHASE[self.phase]
         self._arrange()
         self._place_cursor()
 
@@ -251,7 +253,7 @@ class Transcript(TurnScroller):
 
     def _arrange(self, text_changed: bool = False) -> None:
         """Work out which turns are shown, and keep the cursor and the view on them."""
-        self.order, self._ticks = (), None
+        self.order, self._ticks, self.empty_message = (), None, self.no_session_message
         if self.document:
             guide = self.document.guide
             self.order = range(1, len(guide.kinds) + 1)
@@ -342,7 +344,10 @@ class Transcript(TurnScroller):
         about = " · ".join(filter(None, (session.agent, (session.branch or "")[:30], short_day(session.started))))
         room = max(12, self.size.width - len(about) - 10)
         views = (f"{self.phase} only" * (self.phase != "all"), "dialogue only" * self.dialogue_only)
-        notes = [*views, self.progress, f"turn {self.cursor:,} of {session.turns:,}"]
+        hits = count_of(len(self.hits), "hit") if self.hits else ""
+        if self.is_hit(self.cursor):
+            hits = f"hit {bisect_left(self.hits, self.cursor) + 1:,} of {len(self.hits):,}"
+        notes = [*views, self._progress or hits, f"turn {self.cursor:,} of {session.turns:,}"]
         if self.selection:
             (first, first_row), (last, last_row) = sorted(self.selection)
             is_lines = first == last and not self._by_turns

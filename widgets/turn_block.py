@@ -160,7 +160,9 @@ class Block:
                 filter(None, (phase.name, one_line(presentable(phase.label), 60), "inferred" * phase.inferred))
             )
             rules.append(self._rule("━", label, "agent" if phase.name == "brainstorm" else "good"))
-        if turn.time and (day := _day(turn.time)) != _day(previous and self._document.turn(previous).time or turn.time):
+        if turn.time and (day := _day(turn.time)) != _day(
+            (previous and self._document.turn(previous).time) or turn.time
+        ):
             rules.append(self._rule("─", day, "dim"))
         if turn.role == "compaction":
             rules.append(self._rule("┄", "context compacted", "warn"))

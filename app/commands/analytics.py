@@ -28,7 +28,6 @@ _TOOL_HEADERS = (">calls", ">failed", ">rate", ">retries", ">refused", ">output"
 _ROWS = 40
 _SESSION_ROWS = 15
 _TOP_SESSIONS = 3
-_OFTEN, _ENOUGH_FAILURES = 0.2, 3  # from here a failure rate is shown in red
 _MARKS = {"failed": " ✗", "refused": " (refused)", "cancelled": " (cancelled)"}
 
 analytics = group("analytics", "Show tool use, tokens and estimated cost.", "sondage analytics tokens --group-by week")
@@ -169,7 +168,7 @@ def _unpriced(usage: Usage) -> list[str]:
 
 def _tool_cells(use: ToolUse) -> Cells:
     rate: Piece | None = None if use.failure_rate is None else f"{use.failure_rate:.1%}"
-    if (use.failure_rate or 0) >= _OFTEN and (use.failed or 0) >= _ENOUGH_FAILURES:
+    if use.fails_often:
         rate = str(rate), "bad"
     sizes = map(_compact, (use.output_size, use.mean_output, use.largest_output))
     return [use.calls, use.failed, rate, use.retries, use.refused, *sizes]

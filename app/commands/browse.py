@@ -6,9 +6,8 @@ import click
 
 from ...analysis.redaction import presentable
 from ...analysis.wording import count_of, day_and_time, iso_moment
-from ...history.flags import Flag, all_flags, place_of
+from ...history.flags import flags_in, place_of
 from ...history.query import CHOICES
-from ...history.scope import Scope
 from ..run import Run
 from ..views import scope_json, session_json
 from .common import command, footer, notes_option
@@ -99,7 +98,7 @@ def list_sessions(run: Run, subagents: bool, outcome: str | None) -> None:
 def flags(run: Run, file: Path | None) -> None:
     """List or export flagged passages."""
     scope = run.scope()
-    found = [flag for flag in all_flags(run.cache.data) if _is_in_scope(run, flag, scope)]
+    found = flags_in(run.cache, scope)
     shown = run.limited(found, 0)
     rows = []
     for flag in shown:
@@ -133,10 +132,3 @@ def flags(run: Run, file: Path | None) -> None:
             run.out.line((f"  │ … {count_of(len(lines) - 8, 'more line')}; --json has them all", "dim"))
         run.out.line(f"  ⚑ {row['note']}\n" if row["note"] else "")
     footer(run, scope, count_of(len(found), "flag"), len(shown), len(found))
-
-
-def _is_in_scope(run: Run, flag: Flag, scope: Scope) -> bool:
-    if session := run.cache.catalog.by_key.get((flag.agent, flag.session)):
-        return scope.holds(session) and scope.covers(flag.time)
-    in_project = scope.project in (None, flag.project) and scope.branch is None
-    return in_project and scope.covers(flag.time) and (not scope.agents or flag.agent in scope.agents)

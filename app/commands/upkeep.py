@@ -1,7 +1,6 @@
 """index, doctor, archive and completion."""
 
 import time
-from typing import Any
 
 import click
 import msgspec
@@ -11,7 +10,7 @@ from ...history.archive import archive_logs, forget
 from ...history.archive_layout import archive_folder
 from ...history.errors import SondageError
 from ...history.folders import is_within
-from ...history.health import check_health
+from ...history.health import check_health, folders_read
 from ..output import show_progress, warn
 from ..run import Run
 from .common import command
@@ -40,16 +39,7 @@ def doctor(run: Run) -> None:
     cache, library = run.cache, run.library
     survey = run.survey or library.survey()
     health = check_health(cache, survey)
-    folders: list[dict[str, Any]] = [
-        {
-            "agent": each.name,
-            "path": str(root),
-            "exists": root.exists(),
-            "logs": sum(log.agent == each.name and is_within(path, str(root)) for path, log in survey.logs.items()),
-            "sessions": sum(s.agent == each.name and is_within(s.path, str(root)) for s in cache.catalog.sessions),
-        }
-        for each, root in library.roots()
-    ]
+    folders = folders_read(cache, survey)
     archived = sum(is_within(session.path, str(archive_folder(library.places))) for session in cache.catalog.sessions)
     own = {"index": library.index_folder, "data": library.places.data, "config": library.places.config}
     if run.json:
@@ -60,9 +50,9 @@ def doctor(run: Run) -> None:
     run.out.table(
         ("agent", ">logs", ">sessions", "folder"),
         [
-            (each["agent"], each["logs"], each["sessions"], each["path"])
-            if each["exists"]
-            else ((each["agent"], "dim"), None, None, (f"{each['path']} (not there)", "dim"))
+            (each.agent, each.logs, each.sessions, each.path)
+            if each.exists
+            else ((each.agent, "dim"), None, None, (f"{each.path} (not there)", "dim"))
             for each in folders
         ],
     )

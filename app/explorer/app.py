@@ -1,0 +1,170 @@
+"""The Textual app: themes, keys, errors and the index, around the main screen."""
+
+import sys
+from collections.abc import Iterable, Mapping
+from functools import partial
+from typing import Any
+
+from textual import events, on
+from textual.actions import ActionParseResult
+from textual.app import SystemCommand
+from textual.dom import DOMNode
+from textual.message import Message
+from textual.screen import Screen
+
+from ...analysis.plain import plain
+from ...history.errors import IndexDamaged, SondageError
+from ...history.records import Session
+from ...history.watcher import Watcher
+from ...widgets.palette import THEMES
+from ...widgets.pane import key
+from ..run import Run
+from .index_feed import IndexFeed, Reported
+from .jobs import Failed, Latest
+from .main_screen import MainScreen
+from .ordered_keys import OrderedKeysApp
+
+DEMO_WANTED = "demo"
+
+
+class CacheChanged(Message):
+    def can_replace(self, message: Message) -> bool:
+        return isinstance(message, CacheChanged)
+
+
+class Explorer(OrderedKeysApp[object], inherit_bindings=False):
+    TITLE = "Sondage"
+    NOTIFICATION_TIMEOUT = 4
+    CSS = """
+    Toast { width: auto; max-width: 70%; padding: 0 1; margin-top: 0; }
+    ToastRack { margin-bottom: 2; }
+    """
+    BINDINGS = [
+        key("T", "switch_theme", "light or dark", name="theme"),
+        key("ctrl+p", "command_palette", "command palette"),
+        key("question_mark", "help", "help", show=True),
+        key("q", "quit", "quit"),
+        key("ctrl+c,ctrl+q", "quit", "quit, from anywhere", name="quit_anywhere", priority=True),
+    ]
+
+    def __init__(
+        self, run: Run, start: tuple[Session, int | None] | None = None, watcher: Watcher | None = None
+    ) -> None:
+        super().__init__()
+        self.animation_level = "none"
+        self.crash: BaseException | None = None
+        self.main = MainScreen(run, start)
+        self.index = IndexFeed(run, self, watcher, self._index_reported)
+        self._has_offered_demo = False
+        self._configure(run)
+
+    def get_default_screen(self) -> Screen[Any]:
+        return self.main
+
+    def on_ready(self) -> None:
+        self.main.run.cache.subscribe(lambda _: self.post_message(CacheChanged()))
+        self.main.first_frame_shown()
+        self.index.start(Latest(self.main))
+
+    def on_unmount(self) -> None:
+        self.index.stop()
+
+    async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, events.Key | events.MouseDown | events.MouseScrollDown):
+            self.main.is_untouched = False
+        await super().on_event(event)
+
+    @on(Reported)
+    def _take_report(self, message: Reported) -> None:
+        self.index.take(message)
+
+    @on(CacheChanged)
+    def _cache_changed(self) -> None:
+        self.main.index_changed()
+
+    @on(Failed)
+    def _failed(self, message: Failed) -> None:
+        if isinstance(message.error, IndexDamaged):
+            self.index.mend()
+        else:
+            self.notify(str(message.error), severity="error", timeout=8)
+
+    async def run_action(
+        self,
+        action: "str | ActionParseResult",
+        default_namespace: DOMNode | None = None,
+        namespaces: Mapping[str, DOMNode] | None = None,
+    ) -> bool:
+        try:
+            return await super().run_action(action, default_namespace, namespaces)
+        except SondageError as error:
+            return self.post_message(Failed(error))
+
+    def notify(self, message: str, **options: Any) -> None:
+        """One at a time, and never markup: messages quote logs and paths."""
+        self.clear_notifications()
+        options["markup"] = False
+        super().notify(plain(message), **options)
+
+    def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
+        from .keymap import shown_key
+
+        for active in {each.binding.id: each for each in screen.active_bindings.values()}.values():
+            binding = active.binding
+            if binding.id and binding.id != "command_palette":
+                title = binding.tooltip or binding.description
+                act = partial(self.run_action, binding.action, active.node)
+                yield SystemCommand(title[0].upper() + title[1:], shown_key(binding.key), act)
+
+    def action_switch_theme(self) -> None:
+        self.theme = "light" if self.current_theme.dark else "dark"
+
+    async def action_help(self) -> None:
+        from .screens.pages import Help
+
+        await self.push_screen(Help(self.main.run.config.settings.keys))
+
+    async def action_health(self) -> None:
+        from .screens.pages import HealthPage
+
+        await self.push_screen(HealthPage(self.main.run, self.index))
+
+    def action_demo(self) -> None:
+        self.exit(DEMO_WANTED)
+
+    def _configure(self, run: Run) -> None:
+        config = run.config
+        for theme in THEMES:
+            self.register_theme(theme)
+        themes = sorted(name for name in self.available_themes if "ansi" not in name)
+        if config.settings.theme not in themes:
+            raise config.mistake(
+                "theme", f"there is no theme {config.settings.theme!r}. Choose from: {', '.join(themes)}."
+            )
+        self.theme = config.settings.theme
+        if config.settings.keys:
+            from .keymap import checked_keys
+
+            self.set_keymap(checked_keys(config))
+
+    def _index_reported(self) -> None:
+        main, catalog = self.main, self.main.run.cache.catalog
+        main.index_status = self.index.status()
+        main.show_status()
+        if not self.index.is_idle:
+            return
+        if main.reader.session and main.reader.session.key not in catalog.by_key:
+            self.notify("The log of the open session is gone. Its flags are kept.", severity="warning")
+            main.reader.open(main.sessions.current.session if catalog.sessions and main.sessions.current else None)
+        if not catalog.sessions and not self._has_offered_demo:
+            from .screens.pages import Welcome
+
+            self._has_offered_demo = True
+            self.push_screen(Welcome(main.run, self.index))
+        elif catalog.sessions and self.screen.id == "welcome":
+            self.pop_screen()
+
+    def _fatal_error(self) -> None:
+        """Textual would print a traceback with every local variable, log text and secrets among them."""
+        self.crash = sys.exception()
+        self.panic()

@@ -1,0 +1,189 @@
+"""Turns the filter bar's text into the projects and sessions that are listed."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
+
+from msgspec import Struct, field
+from msgspec.structs import replace
+
+from ...analysis.plain import one_line
+from ...analysis.wording import count_of
+from ...history.errors import IndexDamaged, SondageError
+from ...history.listing import Key, Listing, Order, SessionRow, build_listing
+from ...history.query import Query, parse_query
+from ...history.records import Session
+from ...history.scope import Scope
+from ...widgets.lists import ProjectList, SessionList
+from ...widgets.palette import Part
+from ..run import Run
+from .jobs import Latest
+
+if TYPE_CHECKING:
+    from ...history.search import Search
+
+_SNIPPET_WIDTH = 70
+
+
+class Request(Struct, frozen=True):
+    scope: Scope
+    text: str = ""
+    order: Order | None = None  # None is by relevance when there are hits, and otherwise by recency
+    by_meaning: bool = False
+    expanded: frozenset[Key] = frozenset()
+
+
+class Answer(Struct):
+    request: Request
+    listing: Listing = field(default_factory=Listing)
+    order: Order = "recency"
+    handoffs: int = 0
+    mistake: str = ""  # why the text is no query
+
+
+class Finder:
+    def __init__(
+        self, run: Run, projects: ProjectList, sessions: SessionList, scope: Scope, told: Callable[[bool], None]
+    ) -> None:
+        """`told(is_new)` is called after each answer: new unless only the index or the unfolded rows changed."""
+        self._run, self._projects, self._sessions, self._told = run, projects, sessions, told
+        self.request = Request(scope)
+        self.answer = Answer(self.request)
+        self.mistake = ""
+        self.embedding: float | None = None  # how far it has come, while it runs
+        self.job, self._snippets = Latest(sessions), Latest(sessions)
+        self._searched: tuple[object, Search] | None = None
+
+    @property
+    def listing(self) -> Listing:
+        return self.answer.listing
+
+    @property
+    def scope_name(self) -> str:
+        request = self.answer.request
+        name = (
+            "all projects"
+            if request.scope.project is None
+            else self._run.cache.catalog.project_name(request.scope.project)
+        )
+        return f"{name} · {one_line(request.text, 40)}" if request.text else name
+
+    def ask(self, **changes: object) -> None:
+        """With no changes, answers the same request from the index as it is now."""
+        self.request = replace(self.request, **changes)
+        self.job.start(partial(self._work_out, self.request), self._show)
+
+    def answer_now(self) -> None:
+        self._show(self._work_out(self.request))
+
+    def choose_project(self, path: str | None) -> None:
+        self.ask(scope=replace(self.request.scope, project=path, folder=None))
+
+    def cycle_order(self) -> None:
+        orders: list[Order] = ["recency", "score", "relevance"] if self.listing.search else ["recency", "score"]
+        self.ask(order=orders[(orders.index(self.answer.order) + 1) % len(orders)])
+
+    def position_of(self, session: Session | None) -> int | None:
+        """The row of a session, else of the one that it is folded under."""
+        if session is None:
+            return None
+        positions = {row.session.key: at for at, row in enumerate(self.listing.rows)}
+        return positions.get(session.key, positions.get(self._run.cache.catalog.root(session).key))
+
+    def point_at(self, session: Session) -> None:
+        if (position := self.position_of(session)) is not None:
+            self._sessions.put_cursor(position)
+
+    def describe_rows_in_view(self) -> None:
+        if rows := [row for row in self._rows_near(self._sessions.first, self.listing) if row.snippet is None]:
+            work = partial(self.listing.describe, rows, _SNIPPET_WIDTH, self._run.mask)
+            self._snippets.start(work, lambda _: self._sessions.put_first(self._sessions.first))
+
+    def status(self) -> list[Part]:
+        rows = [row for row in self.listing.rows if not row.depth]
+        if self.mistake:
+            return [(self.mistake, "bad")]
+        if self.embedding is not None:
+            return [(f"embedding {self.embedding:.0%}", "warn")]
+        parts: list[Part] = [("by meaning", "accent")] if self.request.by_meaning else []
+        if search := self.listing.search:
+            found = f"{count_of(search.total, 'hit')} in {count_of(len(rows), 'session')}" if rows else "no hits"
+            parts.append((found, "you" if rows else "warn"))
+        return parts + [(f"{count_of(self.answer.handoffs, 'handoff')} (H)", "agent")] * bool(self.answer.handoffs)
+
+    def _work_out(self, request: Request) -> Answer | None:
+        try:
+            query = parse_query(request.text)
+            search = self._search(query, request) if query.picks_turns else None
+        except IndexDamaged:
+            raise
+        except SondageError as error:
+            return Answer(request, mistake=str(error))
+        finally:
+            self.embedding = None
+        if query.picks_turns and search is None:
+            return None
+        order = request.order or "relevance"
+        order = "recency" if order == "relevance" and not search else order
+        listing = build_listing(self._run.cache, request.scope, query, order, request.expanded, search)
+        listing.describe(self._rows_near(0, listing)[: self._sessions.capacity], _SNIPPET_WIDTH, self._run.mask)
+        return Answer(request, listing, order, self._count_handoffs(query, request.scope))
+
+    def _search(self, query: Query, request: Request) -> "Search | None":
+        """None if newer text came before it was done."""
+        from ...history.search import Abandoned, Search
+
+        def is_stale() -> bool:
+            return (self.request.text, self.request.by_meaning) != (request.text, request.by_meaning)
+
+        def report(done: int, total: int) -> None:
+            if is_stale():
+                raise Abandoned
+            self.embedding = done / total
+            self._sessions.call_later(self._told, False)
+
+        cache = self._run.cache
+        key = query, request.scope, request.by_meaning, cache.catalog
+        if self._searched and self._searched[0] == key and not query.has("is", "flagged"):
+            return self._searched[1]
+        try:
+            search = Search(cache, query, request.scope, is_stale)
+            if request.by_meaning:
+                from ...history.semantic import search_by_meaning
+
+                search_by_meaning(search, "hybrid", self._run.config.settings.semantic_model, report)
+        except Abandoned:
+            return None
+        self._searched = key, search
+        return search
+
+    def _count_handoffs(self, query: Query, scope: Scope) -> int:
+        return 0
+
+    def _rows_near(self, first: int, listing: Listing) -> list[SessionRow]:
+        return listing.rows[first : first + self._sessions.capacity + 4] if listing.search else []
+
+    def _show(self, answer: Answer | None) -> None:
+        if answer is None:
+            return
+        self.mistake = answer.mistake
+        if answer.mistake:  # most often a filter that is half typed: the lists stay as they are
+            return self._told(False)
+        before, self.answer, sessions = self.answer.request, answer, self._sessions
+        listing, request = answer.listing, answer.request
+        is_new = replace(before, expanded=request.expanded) != request
+        has_cleared = bool(before.text) and replace(before, text="") == request
+        current = sessions.current.session if sessions.current else None
+        wanted = current if has_cleared or not is_new else listing.best and listing.best[0]
+        paths = [row.path for row in listing.projects]
+        chosen = self.request.scope.project
+        self._projects.show(listing.projects, paths.index(chosen) if chosen in paths else 0)
+        sessions.highlighter = listing.search.highlighter if listing.search else None
+        sessions.row_height, sessions.empty_message = 3 if listing.search else 2, listing.why_empty
+        sessions.first = 0 if is_new else sessions.first
+        is_resorted = before.order != request.order
+        sessions.show(listing.rows, 0 if is_resorted else self.position_of(wanted) or 0)
+        count = sum(not row.depth for row in listing.rows)
+        sessions.set_titles("2 Sessions", f"{count:,} by {answer.order}" if count else "")
+        self.describe_rows_in_view()
+        self._told(is_new and not (has_cleared and current))

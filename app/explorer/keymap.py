@@ -1,0 +1,62 @@
+"""Every key by where it works, for the help and for checking the configuration's [keys]."""
+
+import re
+from collections.abc import Iterable
+
+from textual.binding import Binding, BindingType
+from textual.keys import Keys, format_key
+
+from ..config import Config
+
+_KEY_NAME = re.compile(r"(?:(?:ctrl|alt|shift|super)\+)*(?P<key>.+)")
+_NAMED_KEYS = {each.value for each in Keys}
+
+
+def key_sections() -> dict[str, list[Binding]]:
+    from ...widgets.bars import FilterInput
+    from ...widgets.heatmap import Heatmap
+    from ...widgets.lists import SessionList
+    from ...widgets.pane import Pane
+    from ...widgets.row_list import RowList
+    from ...widgets.transcript import Transcript
+    from .app import Explorer
+    from .main_screen import FINDING, KEEPING, SCREENS, VIEWING
+    from .screens.flags import Flags
+    from .screens.insights import Insights
+    from .screens.lessons import Lessons
+    from .screens.statistics import StatisticsScreen
+
+    sections: dict[str, Iterable[BindingType]] = {
+        "Find": FINDING,
+        "Keep": KEEPING,
+        "Move": [*Pane.BINDINGS, *RowList.BINDINGS],
+        "View": VIEWING,
+        "Screens": [*SCREENS, *Explorer.BINDINGS],
+        "In the filter bar": FilterInput.BINDINGS,
+        "In the sessions": SessionList.BINDINGS,
+        "In the transcript": Transcript.BINDINGS,
+        "In the heatmap": Heatmap.BINDINGS,
+        "In the flags": Flags.BINDINGS,
+        "In the insights": Insights.BINDINGS,
+        "In the lessons": Lessons.BINDINGS,
+        "In the statistics": StatisticsScreen.BINDINGS,
+    }
+    return {title: [each for each in keys if isinstance(each, Binding)] for title, keys in sections.items()}
+
+
+def shown_key(keys: str) -> str:
+    return " ".join(
+        format_key(each) if len(format_key(each)) == 1 and each != "enter" else each for each in keys.split(",")
+    )
+
+
+def checked_keys(config: Config) -> dict[str, str]:
+    names = sorted({each.id for section in key_sections().values() for each in section if each.id})
+    for name, keys in config.settings.keys.items():
+        if name not in names:
+            raise config.mistake(name, f"there is no action {name!r}. Choose from: {', '.join(names)}.")
+        for each in keys.split(","):
+            named = _KEY_NAME.fullmatch(each)
+            if not named or not (len(format_key(named["key"])) == 1 or named["key"] in _NAMED_KEYS):
+                raise config.mistake(name, f'{each!r} is not a key. Write such as "m", "ctrl+f" or "f2,comma".')
+    return config.settings.keys

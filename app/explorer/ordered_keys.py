@@ -1,0 +1,45 @@
+"""Keys typed faster than the screen changes still act in order.
+
+Textual hands a key to whichever widget has the focus at that moment, while earlier keys may still be on their way.
+Typed quickly, `/retry` would run the commands on `r`, `e`, `t` and `y`.
+"""
+
+import asyncio
+from typing import TypeVar
+
+from textual import events
+from textual.app import App
+from textual.message_pump import MessagePump
+
+R = TypeVar("R")
+
+
+class OrderedKeysApp(App[R]):
+    def __init__(self) -> None:
+        super().__init__()
+        self.typed: asyncio.Queue[events.Key | events.Paste] = asyncio.Queue()
+
+    def on_ready(self) -> None:
+        self.run_worker(self._feed_keys(), "keys", group="keys", description="")
+
+    async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
+            self.typed.put_nowait(event)
+        else:
+            await super().on_event(event)
+
+    async def _feed_keys(self) -> None:
+        while True:
+            event = await self.typed.get()
+            await super().on_event(event)
+            for _ in ("the key bubbles up and acts", "then the messages that its action posted do"):
+                for node in (self.focused or self.screen).ancestors_with_self:
+                    await _caught_up(node)
+            self.typed.task_done()
+
+
+async def _caught_up(node: MessagePump) -> None:
+    """Wait until a node has handled all that is in its queue now, or has closed."""
+    reached: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+    if node.is_running and node.call_later(reached.set_result, None):
+        await asyncio.wait((reached, node.task), return_when=asyncio.FIRST_COMPLETED)

@@ -1,0 +1,87 @@
+"""The five panes, and which of them are in view at which size."""
+
+from textual import events
+from textual.app import ComposeResult
+from textual.containers import Horizontal, Vertical
+from textual.screen import Screen
+from textual.widget import Widget
+
+from ...widgets.bars import FilterBar, KeyBar
+from ...widgets.heatmap import Heatmap
+from ...widgets.lists import ProjectList, SessionList
+from ...widgets.pane import Pane
+from ...widgets.transcript import Transcript
+
+NARROW, SHORT = 110, 32
+_HINT = 'a few words, "a phrase", agent: tool: file: from:human is:failed days:7'
+
+
+class Panes(Screen[None], inherit_bindings=False):
+    AUTO_FOCUS = ""
+    DEFAULT_CSS = """
+    Panes {
+        #middle { height: 1fr; }
+        #lists { width: 30%; min-width: 36; max-width: 56; }
+        #sessions { height: 1fr; }
+        #transcript { width: 1fr; height: 1fr; }
+        #lists.alone { width: 1fr; max-width: 100%; }
+    }
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.filter_bar = FilterBar(_HINT)
+        self.projects = ProjectList("1 Projects", "projects")
+        self.sessions = SessionList("2 Sessions", "sessions")
+        self.transcript = Transcript()
+        self.heatmap = Heatmap()
+        self.panes: tuple[Pane, ...] = (self.projects, self.sessions, self.transcript, self.heatmap)
+        self.last_pane: Pane = self.sessions
+        self.is_enlarged = False
+        self._lists = Vertical(self.projects, self.sessions, id="lists")
+        self._middle = Horizontal(self._lists, self.transcript, id="middle")
+
+    def compose(self) -> ComposeResult:
+        yield from (self.filter_bar, self._middle, self.heatmap, KeyBar())
+
+    def give_focus(self, widget: Widget) -> None:
+        """At once, unlike Widget.focus, so that the next key already goes there."""
+        self.set_focus(widget, scroll_visible=False)
+        self.arrange_panes()
+
+    def on_descendant_focus(self, event: events.DescendantFocus) -> None:
+        self.arrange_panes()
+
+    def on_resize(self) -> None:
+        self.arrange_panes()
+
+    def action_enlarge(self) -> None:
+        self.is_enlarged = not self.is_enlarged
+        self.arrange_panes()
+
+    def arrange_panes(self) -> None:
+        focused, (width, height) = self.focused, self.app.size
+        if isinstance(focused, Pane):
+            self.last_pane = focused
+        shown = set(self.panes)
+        if self.is_enlarged and isinstance(focused, Pane):
+            shown = {focused}
+        elif focused is self.transcript:
+            shown -= {self.projects, self.sessions} if width < NARROW else set()
+            shown -= {self.heatmap} if height < SHORT else set()
+        elif focused is self.heatmap and width < NARROW:
+            shown -= {self.projects, self.sessions}
+        elif focused is self.filter_bar.input and height < SHORT:
+            shown -= {self.heatmap}
+        for pane in self.panes:
+            pane.display = pane in shown
+        self._lists.display = self.projects in shown or self.sessions in shown
+        self._middle.display = shown != {self.heatmap}
+        self._lists.set_class(len(shown) == 1, "alone")
+        most_projects = height // 2 if focused is self.projects else height // 5 if height >= SHORT else 3
+        most_heat = height // 2 - 1 if focused is self.heatmap else height // 5 + 1
+        self.projects.styles.height = (
+            "1fr" if len(shown) == 1 else 2 + min(max(1, len(self.projects.items)), most_projects)
+        )
+        wanted_heat = max(height // 5 + 1, 3 + len(self.heatmap.items))
+        self.heatmap.styles.height = "1fr" if len(shown) == 1 else max(6, min(wanted_heat, most_heat))

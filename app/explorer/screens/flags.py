@@ -1,0 +1,81 @@
+"""The list of flags."""
+
+from functools import partial
+
+from ....analysis.wording import day_and_time, short_day
+from ....history.flags import Flag, flags_in, place_of, remove_flag, save_flag
+from ....history.lessons import lesson_from_flag
+from ....widgets.lines import Line, line_of
+from ....widgets.pane import key
+from ..dialogs import ConfirmDialog, NoteDialog
+from ..jobs import in_thread
+from ..keeper import export
+from ..reader import Place
+from .browser import Browser, Item
+
+
+class Flags(Browser[Flag]):
+    BINDINGS = [
+        key("f", "edit", "edit note", show=True, name="edit_note"),
+        key("d,delete", "remove", "remove", show=True),
+        key("e", "export", "export", show=True),
+        key("E", "export_all", "export all", show=True, more="export all that are listed"),
+        key("l", "save_lesson", "save as lesson", show=True),
+    ]
+    heading = "Flags"
+    nothing = "No flags here yet. Press f on a turn."
+
+    def load(self) -> list[Item[Flag]]:
+        return [self._item(flag) for flag in reversed(flags_in(self.run.cache, self.main.finder.request.scope))]
+
+    def describe(self, value: Flag) -> list[Line]:
+        facts = (value.speaker, value.agent, day_and_time(value.time) if value.time else "", value.phase)
+        head = [line_of((self.line(value.title), "bold")), line_of((" · ".join(filter(None, facts)), "dim"))]
+        note = self.paragraph(value.note, "accent") if value.note else []
+        return [*head, *self.section("Note", note), Line(""), *self.paragraph(value.text, lead=("│ ", "faint"))]
+
+    def places(self, value: Flag) -> list[Place]:
+        place = place_of(self.run.cache, value)
+        return [(place.session, place.first)] if place else []
+
+    async def action_edit(self) -> None:
+        if flag := await self.chosen():
+
+            async def save(note: str) -> None:
+                await in_thread(partial(save_flag, self.run.cache.data, flag, note))
+                self._changed()
+
+            await self.app.push_screen(NoteDialog(flag, self.run.mask, save))
+
+    async def action_remove(self) -> None:
+        if flag := await self.chosen():
+
+            async def remove() -> None:
+                await in_thread(partial(remove_flag, self.run.cache.data, flag))
+                self._changed()
+
+            await self.app.push_screen(ConfirmDialog("Remove this flag?", self.line(flag.note or flag.text), remove))
+
+    async def action_export(self) -> None:
+        if flag := await self.chosen():
+            await export(self.app, self.run, [flag])
+
+    async def action_export_all(self) -> None:
+        if await self.chosen():
+            await export(self.app, self.run, [item.value for item in reversed(self.list.items)])
+
+    async def action_save_lesson(self) -> None:
+        if flag := await self.chosen():
+            lesson = await in_thread(partial(lesson_from_flag, self.run.cache, flag, mask=self.run.mask))
+            self.notify(f"Saved as lesson {lesson.id}. L lists them.")
+
+    def _changed(self) -> None:
+        self.reload()
+        self.main.reader.reload()
+
+    def _item(self, flag: Flag) -> Item[Flag]:
+        facts = " · ".join(filter(None, (short_day(flag.time or flag.created), flag.agent, self.line(flag.title))))
+        place = place_of(self.run.cache, flag)
+        title = [("⚑ ", "accent"), (self.line(flag.note or flag.text), "bold" if flag.note else "")]
+        right = (f"turn {place.first}", "dim") if place else ("log gone", "warn")
+        return Item(flag, title, [(f"  {facts}", "dim")], [right], flag.text[:10_000])

@@ -1,0 +1,5 @@
+from .browser import Browser
+
+
+class Insights(Browser[str]):
+    pass

@@ -1,0 +1,51 @@
+"""The list of lessons."""
+
+from functools import partial
+
+from ....analysis.wording import short_day
+from ....history.lessons import Lesson, evidence_place, presentable_lesson, recall_lessons, remove_lesson
+from ....widgets.lines import Line, line_of
+from ....widgets.pane import key
+from ..dialogs import ConfirmDialog
+from ..jobs import in_thread
+from ..reader import Place
+from .browser import Browser, Item
+
+
+class Lessons(Browser[Lesson]):
+    BINDINGS = [key("d,delete", "remove", "remove", show=True)]
+    heading = "Lessons"
+    nothing = "No lessons here yet. Press l on an insight (I) or a flag (F), or run `sondage lessons add`."
+
+    def load(self) -> list[Item[Lesson]]:
+        lessons = recall_lessons(self.run.cache.data, project=self.listing.scope.project)
+        return [_item(presentable_lesson(lesson, self.run.mask)) for lesson in lessons]
+
+    def describe(self, value: Lesson) -> list[Line]:
+        quotes = [line for each in value.evidence for line in (*self.quoted(each.text, 12), Line(""))]
+        return [
+            line_of((value.title, "bold")),
+            Line(""),
+            *self.paragraph(value.content),
+            *self.section("Evidence", quotes),
+        ]
+
+    def places(self, value: Lesson) -> list[Place]:
+        return [place for each in value.evidence if (place := evidence_place(self.run.cache, each))]
+
+    async def action_remove(self) -> None:
+        if lesson := await self.chosen():
+
+            async def remove() -> None:
+                await in_thread(partial(remove_lesson, self.run.cache.data, lesson.id))
+                self.reload()
+
+            await self.app.push_screen(ConfirmDialog("Remove this lesson?", lesson.title, remove))
+
+
+def _item(lesson: Lesson) -> Item[Lesson]:
+    facts = " · ".join((short_day(lesson.updated), lesson.category, *lesson.tags))
+    importance = [("high ", "bad")] * (lesson.importance == "high")
+    return Item(
+        lesson, [(lesson.title, "bold")], [(facts, "dim")], [*importance, (f"#{lesson.id}", "dim")], lesson.content
+    )

@@ -1,0 +1,48 @@
+"""The sessions that are related to the open one."""
+
+from ....analysis.wording import count_of, day_and_time, short_day
+from ....history.records import PROMPT, Session
+from ....history.related import related_sessions
+from ....history.scope import Scope
+from ....widgets.lines import Line, line_of
+from ..reader import Place
+from .browser import Browser, Item
+
+Relation = tuple[Session, str]
+
+
+class Related(Browser[Relation]):
+    heading = "Related"
+    nothing = "No other session shares this one's files or topic."
+
+    def on_mount(self) -> None:
+        session = self.main.reader.session
+        self.call_next(
+            self.filter_bar.show_status, [(f"to {session.shown_title(self.run.mask)}" if session else "", "dim")]
+        )
+
+    def load(self) -> list[Item[Relation]]:
+        session = self.main.reader.session
+        return [
+            Item(
+                (other, reason),
+                [(other.shown_title(self.run.mask), "bold")],
+                [(reason, "dim")],
+                [(f"{short_day(other.ended)} · {other.agent}", "dim")],
+            )
+            for other, reason in (related_sessions(self.run.cache, session, Scope(), 30) if session else ())
+        ]
+
+    def describe(self, value: Relation) -> list[Line]:
+        (session, reason), cache = value, self.run.cache
+        project, turns = cache.catalog.project_name(session.project), count_of(session.turns, "turn")
+        opening = cache.turn(session, cache.guide(session).kinds.find(PROMPT) + 1)
+        return [
+            line_of((session.shown_title(self.run.mask), "bold")),
+            line_of((" · ".join((project, session.agent, day_and_time(session.ended), turns)), "dim")),
+            *self.section("In common", map(Line, reason.split("; "))),
+            *self.section("It began", self.quoted(opening.text, 12) if opening else ()),
+        ]
+
+    def places(self, value: Relation) -> list[Place]:
+        return [(value[0], 1)]

@@ -1,0 +1,40 @@
+"""Starts the explorer."""
+
+import gc
+import os
+import sys
+import threading
+
+from ..history.errors import BadInput, IndexDamaged
+from ..history.records import Session
+from ..history.watcher import Watcher
+from .run import Run
+
+
+def explore(run: Run, start: tuple[Session, int | None] | None = None) -> None:
+    if run.json or not (sys.stdin.isatty() and sys.stdout.isatty()):
+        raise BadInput("The explorer needs a terminal. For a script, try `sondage list --json` or `sondage --help`.")
+    watcher = None
+    try:
+        if run.cache_as_it_is().store is None:  # the first run: indexing gets a head start on importing Textual
+            watcher = Watcher(run.library)
+    except IndexDamaged:
+        watcher = Watcher(run.library, rebuild=True)
+    gc.disable()  # importing makes many objects and no garbage
+    from .explorer.app import DEMO_WANTED, Explorer
+    from .explorer.jobs import THREAD_NAME
+
+    app = Explorer(run, start, watcher)
+    gc.freeze()
+    gc.enable()
+    sys.setswitchinterval(0.001)  # a job on another thread must not hold up painting
+    wish = app.run()
+    if app.crash:
+        raise app.crash
+    if wish == DEMO_WANTED:
+        demo = Run()
+        demo.demo = True
+        explore(demo)
+    elif any(thread.name == THREAD_NAME for thread in threading.enumerate()):
+        sys.stdout.flush()
+        os._exit(0)  # Python's own shutdown aborts if it meets a thread inside Tantivy or ONNX Runtime

@@ -1,0 +1,77 @@
+"""Rows of statistics as two bar charts side by side, with their figures."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from ..analysis.wording import compact
+from ..history.analytics import Row
+from ..history.usage import ToolUse, Usage
+from .palette import Part, fitted
+from .row_list import RowList
+
+_EIGHTHS = " ▏▎▍▌▋▊▉"
+_FIGURE = 8
+_USAGE_TITLES = (("input", "output"), ("written", "cached", "cost"))
+_TOOL_TITLES = (("calls", "failed", "retries"), ("output", "mean"))
+Half = tuple[list[Part], float]  # some figures, and the value that the bar beside them shows
+
+
+def cost_text(usage: Usage) -> str:
+    """A plus marks a cost that leaves something out."""
+    if usage.cost is None:
+        return "–"
+    return f"${usage.cost:,.{2 if usage.cost < 1000 else 0}f}" + "+" * usage.cost_is_partial
+
+
+class Chart(RowList[Row[Any]]):
+    header_height = 1
+    _most: Sequence[float] = (1, 1)
+    _label_width = 0
+
+    def show(self, items: Sequence[Row[Any]], cursor: int = 0) -> None:
+        self._most = [max((_halves(row.figures)[side][1] for row in items), default=0) or 1 for side in (0, 1)]
+        self._label_width = max((len(row.label) for row in items), default=0)
+        super().show(items, cursor)
+
+    def header_parts(self, width: int) -> list[Part]:
+        is_tools = isinstance(self.items[0].figures, ToolUse)
+        label, bar = self._widths(width)
+        legends = ("calls", "characters returned") if is_tools else ("input + output", "cache")
+        parts: list[Part] = [(" " * label, "")]
+        for titles, legend in zip(_TOOL_TITLES if is_tools else _USAGE_TITLES, legends, strict=True):
+            parts += [("".join(f"{title:>{_FIGURE}}" for title in titles) + " ", "dim")]
+            parts += fitted([(legend * (len(legend) <= bar), "faint")], bar)
+        return parts
+
+    def row_parts(self, item: Row[Any], line: int, width: int) -> list[Part]:
+        label, bar = self._widths(width)
+        parts = fitted([(item.label, "bold")], label)
+        for (figures, value), most, style in zip(_halves(item.figures), self._most, ("you", "agent"), strict=True):
+            whole, eighths = divmod(max(bool(value), round(8 * bar * value / most)), 8)
+            parts += [(f"{text:>{_FIGURE}}", names) for text, names in figures]
+            parts += [(" ", ""), (("█" * whole + _EIGHTHS[eighths]).ljust(bar)[:bar], style)]
+        return parts
+
+    def _widths(self, width: int) -> tuple[int, int]:
+        label = min(self._label_width + 1, width // 4)
+        return label, max(0, (width - label - 5 * _FIGURE - 2) // 2)
+
+
+def _halves(figures: Usage | ToolUse) -> tuple[Half, Half]:
+    if isinstance(figures, ToolUse):
+        rate = figures.failure_rate
+        failed = ("–", "faint") if rate is None else (f"{rate:.0%}", "bad bold" if figures.fails_often else "dim")
+        calls = [(f"{figures.calls:,}", ""), failed, _figure(figures.retries)]
+        return (calls, figures.calls), (
+            [_figure(figures.output_size), _figure(figures.mean_output)],
+            figures.output_size or 0,
+        )
+    fresh, cached = (figures.input, figures.output), (figures.cache_write, figures.cache_read)
+    return (
+        (list(map(_figure, fresh)), sum(filter(None, fresh))),
+        ([*map(_figure, cached), (cost_text(figures), "good")], sum(filter(None, cached))),
+    )
+
+
+def _figure(number: int | None) -> Part:
+    return ("–", "faint") if number is None else (compact(number), "")

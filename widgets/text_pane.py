@@ -1,0 +1,39 @@
+"""A pane of wrapped text that scrolls."""
+
+from collections.abc import Sequence
+
+from textual.strip import Strip
+
+from ..history.highlight import Highlighter
+from .lines import Line, Row, row_parts, wrap
+from .pane import Pane
+
+
+class TextPane(Pane):
+    def __init__(self, title: str = "", lines: Sequence[Line] = ()) -> None:
+        super().__init__(title)
+        self.lines = lines
+        self.highlighter: Highlighter | None = None
+        self._rows: list[Row] = []
+        self._first = 0
+
+    def show(self, lines: Sequence[Line]) -> None:
+        self.lines, self._first = lines, 0
+        self.on_resize()
+
+    def on_resize(self) -> None:
+        self._rows = [row for line in self.lines for row in wrap(line, self.size.width - 3)] if self.size.width else []
+        self.scroll_rows(0)
+
+    def scroll_rows(self, rows: int) -> None:
+        self._first = max(0, min(self._first + rows, len(self._rows) - self.size.height))
+        self.refresh()
+
+    def scroll_to_share(self, share: float) -> None:
+        self.scroll_rows(round(share * (len(self._rows) - self.size.height)) - self._first)
+
+    def render_line(self, y: int) -> Strip:
+        row = self._rows[self._first + y] if self._first + y < len(self._rows) else None
+        parts = [(" ", ""), *row_parts(row, self.highlighter)] if row else []
+        text = self.palette.strip(parts, self.size.width - 1, row.line.style if row else "")
+        return Strip.join([text, self.scrollbar_cell(y, self._first, self.size.height, len(self._rows))])
