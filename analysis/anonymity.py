@@ -6,7 +6,9 @@ from collections.abc import Iterable
 _HOME = re.compile(r"(?:[A-Za-z]:|/mnt/[a-z])?(?:[/\\]+(?:Users|home)[/\\]+([^/\\\s\"'`:;,)\]]+)|(?<![\w.])/root\b)")
 _SLUGGED_HOME = re.compile(r"(?<=-Users-)[^-/\s]+|(?<=-home-)[^-/\s]+")
 _EMAIL = re.compile(r"(?<![\w.+-])(?!git@)[\w.+-]+@[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)*\.[A-Za-z]{2,}")
-_NOBODY = frozenset({"user", "users", "root", "admin", "dev", "shared", "test", "app", "node", "runner", "home"})
+_NOBODY = frozenset(
+    "user users root admin dev shared test app node runner home agent human tool claude codex pi".split()  # noqa: SIM905
+)
 
 
 class Anonymiser:

@@ -9,7 +9,11 @@ from .redaction import presentable
 _LONGEST_DIFF = 2000  # lines; matching them up takes quadratic time
 _SPEAKERS = {"human": "Human", "agent": "Agent", "thinking": "Thinking", "tool": "Tool", "event": "Event"}
 _EVENTS = {"brief": "Parent agent", "plan": "Plan", "compaction": "Compaction"}
-_INLINE_MARKUP = re.compile(r"[\\`*_\[\]<>|&~]")
+_BLOCK_MARKUP = re.compile(
+    r"[<`\t]|~~~|!\[|\]\(|\]:|&#?\w+;|^[ >*+\d.)-]*#|^[ >]*(?:[-=_*]{3}|[-=]+ *$)|^ {4}", re.MULTILINE
+)
+# Only what Markdown would act on, so that grep still finds snake_case and a && b.
+_INLINE_MARKUP = re.compile(r"[\\`*\[\]<>|~]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])")
 
 
 def speaker_of(turn: Turn) -> str:
@@ -50,9 +54,15 @@ def fenced(text: str) -> str:
     return f"{fence}text\n{text}\n{fence}"
 
 
+def code_span(text: str) -> str:
+    """One line as inline code that nothing in it can close."""
+    ticks = "`" * max([1, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{ticks} {text} {ticks}" if len(ticks) > 1 else f"`{text}`"
+
+
 def block_quote(text: str) -> str:
     """A Markdown quote that holds its text as text. Anything that Markdown or HTML would act on is fenced."""
-    if re.search(r"[<`]|~~~|!\[|\]\(|\]:|&#?\w+;|^\s*(?:#|[-=_*]{3})|^ {4}|\t", text, re.MULTILINE):
+    if _BLOCK_MARKUP.search(text):
         text = fenced(text)
     return "\n".join(f"> {line}".rstrip() for line in text.split("\n"))
 

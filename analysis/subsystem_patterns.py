@@ -1,11 +1,13 @@
 """Subsystems that the user defines: a name and a Python regular expression each."""
 
 import re
+import time
 import warnings
 from collections.abc import Mapping
 from functools import lru_cache
 
-PATIENCE = 1.0  # seconds that one pattern may spend on one text
+PATIENCE = 1.0  # seconds that a pattern may spend beyond its allowance, on one text or over many
+_ALLOWANCE = 2e-5  # seconds a character
 LONGEST_TEXT = 100_000
 
 
@@ -43,14 +45,17 @@ class PatternScheme:
             self._linear.Compile()
         except re2.error as error:
             raise PatternError("the patterns are too large") from error
+        self._credit = dict.fromkeys(self._backtracking, PATIENCE)
         self.of_file = lru_cache(maxsize=50_000)(self.of_words)
 
     def of_words(self, text: str) -> tuple[str, ...]:
         text = text[:LONGEST_TEXT]
         found = [self._linear_names[at] for at in sorted(self._linear.Match(text) or ())] if self._linear_names else []
         for name, pattern in self._backtracking.items():
+            started, credit = time.thread_time(), self._credit[name] + _ALLOWANCE * (len(text) + 50)
             try:
-                found += [name] if pattern.search(text, timeout=PATIENCE) else []
+                found += [name] if pattern.search(text, timeout=max(credit, 1e-3)) else []
+                self._credit[name] = min(PATIENCE, credit - (time.thread_time() - started))
             except TimeoutError:
                 raise PatternError(f"the pattern for {name!r} backtracks without end: simplify it") from None
         return tuple(found)

@@ -6,6 +6,10 @@ from collections.abc import Mapping
 
 TOP_LEVEL = "(top level)"
 LARGEST_SHARE = 0.4  # of all the work; a folder with more is divided
+ENOUGH_GROUPS = 4  # with this many notable folders, none is divided by file
+_NOTABLE_SHARE = 0.03
+_MOST_FILES = 8
+_TEST_AFFIX = re.compile(r"^test_|[._](?:test|spec)(?=\.)")
 # Folders that only wrap others, and so never name a subsystem.
 _WRAPPERS = frozenset(
     "src source sources lib libs pkg packages apps internal cmd crates modules services main java com org".split()  # noqa: SIM905
@@ -19,7 +23,7 @@ class FolderScheme:
     """Subsystems as folders, at a depth that suits the repository. A flat one is divided by file."""
 
     def __init__(self, touches: Mapping[str, int]) -> None:
-        groups = _divide("", dict(touches), sum(touches.values()))
+        groups = _with_files_apart(_divide("", dict(touches), sum(touches.values())), touches)
         names = _short_names(list(groups))
         self.paths = {names[group]: group for group in groups}
         self._by_file = {path: names[group] for group, paths in groups.items() for path in paths}
@@ -50,16 +54,33 @@ def _divide(folder: str, touches: dict[str, int], total: int) -> dict[str, list[
     own = children.pop(folder, {})
     is_wrapper = not folder or folder.split("/")[-2].lower() in _WRAPPERS
     is_large = sum(touches.values()) > LARGEST_SHARE * total
-    if not (is_wrapper or (is_large and (children or len(own) > 3))) or folder.count("/") > 12:
+    if not (is_wrapper or (is_large and children)) or folder.count("/") > 12:
         return {folder: list(touches)}
     groups: dict[str, list[str]] = {}
     for child, inside in children.items():
         groups |= _divide(child, inside, total)
-    if sum(own.values()) > LARGEST_SHARE * total:
-        main = [path for path, _ in Counter(own).most_common(8)]
-        groups |= {path: [path] for path in main}
-        own = {path: count for path, count in own.items() if path not in main}
     return groups | ({folder: list(own)} if own else {})
+
+
+def _with_files_apart(groups: dict[str, list[str]], touches: Mapping[str, int]) -> dict[str, list[str]]:
+    """Where folders tell too little apart, the busiest files of a dominant one become groups, each with its tests."""
+    total = sum(touches.values())
+    shares = {folder: sum(touches[path] for path in paths) / total for folder, paths in groups.items()}
+    if sum(share >= _NOTABLE_SHARE for share in shares.values()) >= ENOUGH_GROUPS:
+        return groups
+    for folder in [folder for folder, share in shares.items() if share > LARGEST_SHARE]:
+        families: dict[str, list[str]] = defaultdict(list)
+        for path in groups[folder]:
+            families[_TEST_AFFIX.sub("", path[len(folder) :])].append(path)
+        is_named = folder and folder.split("/")[-2].lower() not in _WRAPPERS
+        if is_named and len(families) <= 3:
+            continue
+        ranked = sorted(families.values(), key=lambda paths: (-sum(map(touches.__getitem__, paths)), min(paths)))
+        del groups[folder]
+        groups |= {min(paths, key=len): paths for paths in ranked[:_MOST_FILES]}
+        if rest := [path for paths in ranked[_MOST_FILES:] for path in paths]:
+            groups[folder] = rest
+    return groups
 
 
 def _short_names(groups: list[str]) -> dict[str, str]:

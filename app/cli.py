@@ -50,23 +50,27 @@ COMMANDS = {
 _PLACES = {name: place for section in COMMANDS.values() for name, place in section.items()}
 
 
+def _load(name: str) -> click.Command:
+    module, attribute = _PLACES[name].split(":")
+    found: click.Command = getattr(import_module(f".commands.{module}", __package__), attribute)
+    return found
+
+
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_PLACES)
 
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _PLACES:
+            if ctx.resilient_parsing:  # tab completion
+                return None
             raise click.UsageError(f"No such command {cmd_name!r}. Choose from: {', '.join(_PLACES)}.", ctx)
-        module, attribute = _PLACES[cmd_name].split(":")
-        found: click.Command = getattr(import_module(f".commands.{module}", __package__), attribute)
-        return found
+        return _load(cmd_name)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, section in COMMANDS.items():
             with formatter.section(title):
-                formatter.write_dl(
-                    [(f"{name:10}", self.get_command(ctx, name).get_short_help_str(90)) for name in section]
-                )
+                formatter.write_dl([(f"{name:10}", _load(name).get_short_help_str(90)) for name in section])
 
 
 @click.group(
@@ -90,12 +94,20 @@ def sondage(context: click.Context) -> None:
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
-    sys.exit(run_command(sys.argv[1:]))
+    code = run_command(sys.argv[1:])
+    try:
+        sys.stdout.flush()
+    except OSError:  # already reported; Python would try once more on its way out, with a traceback
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    sys.exit(code)
 
 
 def run_command(arguments: list[str]) -> int:
     """Run one command line and return its exit code. Nothing here ends in a traceback."""
     try:
+        for argument in arguments:
+            if argument != argument.encode(errors="replace").decode():
+                raise BadInput(f"The argument {argument!a} is not UTF-8 text.")
         code = sondage.main(arguments, "sondage", standalone_mode=False)
         sys.stdout.flush()
         return code or 0

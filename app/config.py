@@ -1,5 +1,6 @@
 """The one optional configuration file."""
 
+import os
 import re
 from pathlib import Path
 from typing import Literal
@@ -32,7 +33,7 @@ class Config:
         self.settings = self._load() if path.exists() else Settings()
 
     def resolve(self, path: str) -> Path:
-        return self.path.parent / Path(path).expanduser()
+        return self.path.parent / os.path.expanduser(path)
 
     def mistake(self, key: str, message: str) -> BadInput:
         """An error that points at the line on which a key is set."""
@@ -53,7 +54,9 @@ class Config:
         except tomllib.TOMLDecodeError as error:
             where = re.search(r" \(at (line \d+|end of document).*\)$", str(error))
             line = f"line {len(self._text.splitlines())}" if not where or where[1][0] == "e" else where[1]
-            raise BadInput(f"{self.path}, {line}: {str(error)[: where.start() if where else None]}") from error
+            reason = str(error)[: where.start() if where else None]
+            advice = " Put a path with backslashes in 'single quotes'." * bool(re.search("hex value|scaped", reason))
+            raise BadInput(f"{self.path}, {line}: {reason}.{advice}") from error
         try:
             return msgspec.convert(values, Settings)
         except msgspec.ValidationError as error:

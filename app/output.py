@@ -28,13 +28,14 @@ class Output:
         self._colour = self._is_terminal and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
 
     def json(self, data: Any) -> None:
-        values = self._scrubbed(msgspec.to_builtins(data)) if self._scrub else data
-        text = msgspec.json.encode(values).decode()
+        text = msgspec.json.encode(self._scrubbed(msgspec.to_builtins(data)) if self._scrub else data).decode()
         if not text.isascii():
             text = _UNSAFE_IN_JSON.sub(lambda unsafe: f"\\u{ord(unsafe[0]):04x}", text)
         sys.stdout.write((msgspec.json.format(text) if self._is_terminal else text) + "\n")
 
     def line(self, *pieces: Piece) -> None:
+        if self._scrub and self._scrub(whole := plain("".join(map(_text_of, pieces)))) != whole:
+            pieces = (whole,)  # a highlight may lie across an address
         sys.stdout.write("".join(self._styled(self._safe(_text_of(piece)), piece) for piece in pieces) + "\n")
 
     def table(self, headers: Sequence[str], rows: Iterable[Sequence[Piece | int | None]]) -> None:
@@ -65,7 +66,7 @@ class Output:
 
     def _scrubbed(self, value: Any) -> Any:
         if isinstance(value, dict):
-            return {key: self._scrubbed(item) for key, item in value.items()}
+            return {self._scrubbed(key) if os.sep in key else key: self._scrubbed(item) for key, item in value.items()}
         if isinstance(value, list | tuple):
             return [self._scrubbed(item) for item in value]
         return self._scrub(value) if self._scrub and isinstance(value, str) else value

@@ -92,8 +92,9 @@ class Catalog:
 
     def scope_at(self, folder: str, widen: bool) -> Scope:
         """The project that a folder belongs to. With none: everything if `widen`, else only what ran below it."""
-        project, checkout = locate(folder)
         known = {session.project for session in self.sessions if session.project}
+        is_link = locate(folder)[0] not in known and os.path.isdir(folder)  # agents record the real path
+        project, checkout = locate(os.path.realpath(folder) if is_link else folder)
         is_repository = os.path.exists(os.path.join(checkout, ".git"))
         if project not in known and not is_repository:
             above = [path for path in known if is_within(project, path) and not is_home_or_above(path)]

@@ -40,6 +40,7 @@ class Update(Struct, array_like=True):
     sid: int
     pages: list[Page]
     result: Result | None = None  # on a job's last update
+    starts_over: bool = False  # whatever came before for this session is void
 
 
 def digest(job: Job, store: Store) -> Iterator[Update]:

@@ -98,6 +98,9 @@ class Indexer:
         searchable_at = FIRST_SEARCHABLE
         with closing(run_jobs(list(self._jobs.values()), self._store.build, progress.total)) as updates:
             for update in updates:
+                if update.starts_over:
+                    self._empty(update.sid)
+                    self._store.commit()  # the next reader must not find the pages that it compares its own with
                 self._write_pages(update)
                 if update.result:
                     self._finish(self._jobs[update.sid], update.result)

@@ -1,6 +1,7 @@
 """Exports flags to a notes file, by appending and nothing else."""
 
 import os
+import re
 import shlex
 import time
 from collections.abc import Callable, Iterable
@@ -8,13 +9,15 @@ from pathlib import Path
 
 from ..analysis.outline import digest
 from ..analysis.plain import one_line
-from ..analysis.quoting import block_quote, inline
+from ..analysis.quoting import block_quote, code_span, inline
 from ..analysis.redaction import presentable
 from .cache import SessionCache
 from .errors import SondageError, describe
 from .flags import Flag, place_of
 from .folders import folder_name
 from .places import private_folder
+
+_MARKER = re.compile(rb"<!-- sondage ([0-9a-f]{16}) ([0-9a-f]{8}) -->")
 
 
 def open_command(session_id: str, turn: int) -> str:
@@ -28,14 +31,17 @@ def export_flags(
     from filelock import FileLock
 
     try:
+        if path.exists() and not path.is_file():
+            raise SondageError(f"Cannot write {path}: it is a folder or a device, not a file.")
         # Two explorers must not both decide that a passage is missing.
         with FileLock(private_folder(cache.library.places.data) / "notes.lock"), open(path, "a+b", buffering=0) as file:
             file.seek(0)
             held = file.read()
             if held.startswith((b"\xff\xfe", b"\xfe\xff")):
                 raise SondageError(f"{path} is saved as UTF-16. Save it as UTF-8, and export again.")
-            entries = [entry for flag in flags if (entry := _addition(cache, flag, held, mask, scrub))]
-            entries = list(dict.fromkeys(entries))
+            marks = {(passage.decode(), note.decode()) for passage, note in _MARKER.findall(held)}
+            marks |= {(passage, "") for passage, _ in marks}
+            entries = [entry for flag in flags if (entry := _addition(cache, flag, marks, mask, scrub))]
             if entries:
                 gap = "" if not held else "\n" if held.endswith(b"\n") else "\n\n"
                 text = gap + "\n".join(entries)
@@ -52,13 +58,15 @@ def _append(descriptor: int, data: bytes, length: int) -> None:
         while data:
             data = data[os.write(descriptor, data) :]
         os.fsync(descriptor)
-    except OSError:
-        os.ftruncate(descriptor, length)  # a full disk leaves no half entry
+    except BaseException:
+        os.ftruncate(descriptor, length)  # neither a full disk nor Ctrl+C leaves half an entry
         raise
 
 
-def _addition(cache: SessionCache, flag: Flag, held: bytes, mask: bool, scrub: Callable[[str], str]) -> str:
-    """What the file lacks of a flag: all of it, a note that was written since, or nothing."""
+def _addition(
+    cache: SessionCache, flag: Flag, marks: set[tuple[str, str]], mask: bool, scrub: Callable[[str], str]
+) -> str:
+    """What the file lacks of a flag: all of it, a note that was written since, or nothing. Adds to `marks`."""
 
     def shown(text: str) -> str:
         return scrub(presentable(text, mask))
@@ -66,12 +74,13 @@ def _addition(cache: SessionCache, flag: Flag, held: bytes, mask: bool, scrub: C
     passage = f"{digest(f'{flag.session} {flag.first_anchor} {flag.last_anchor} {presentable(flag.text)}'):016x}"
     note = f"{digest(flag.note) & 0xFFFFFFFF:08x}"
     place = place_of(cache, flag)
-    command = open_command(flag.session, place.first if place else flag.turn)
-    link = f"`` {command} ``" if "`" in command else f"`{command}`"
+    link = code_span(open_command(flag.session, place.first if place else flag.turn))
     marker = f"<!-- sondage {passage} {note} -->"
     note_line = f"**Note:** {inline(shown(flag.note))}\n\n" if flag.note else ""
-    if f"<!-- sondage {passage} ".encode() in held:
-        return "" if not flag.note or marker.encode() in held else f"{note_line}— on {link} above {marker}\n"
+    has_passage, has_note = (passage, "") in marks, (passage, note) in marks
+    marks |= {(passage, ""), (passage, note)}
+    if has_passage:
+        return "" if has_note or not flag.note else f"{note_line}— on {link} above {marker}\n"
     day = time.strftime("%Y-%m-%d %H:%M", time.localtime(flag.time)) if flag.time else ""
     project = folder_name(flag.project) if flag.project else ""
     facts = (flag.speaker, project, flag.title, flag.agent, day, flag.phase)

@@ -43,6 +43,11 @@ class Query(Struct, frozen=True):
         of_turns = ("tool", "file", "from", "phase", "is")
         return bool(self.words) or any(name in of_turns and value != "hot" for name, value in self.filters)
 
+    def over_turns(self) -> "Query":
+        """The same query, in which filters that only narrow the sessions pick all of their turns."""
+        every_kind = tuple(("from", kind) for kind in CHOICES["from"])
+        return self if self.picks_turns else replace(self, filters=self.filters + every_kind)
+
     def narrow(self, scope: Scope) -> Scope:
         since = [scope.since, *map(parse_day, self.values("since")), *map(parse_days, self.values("days"))]
         until = [scope.until, *(parse_day(day, days_later=1) for day in self.values("until"))]

@@ -93,4 +93,4 @@ def parse_days(text: str) -> float:
 
 
 def _start_of(day: date) -> float:
-    return datetime(day.year, day.month, day.day).timestamp()
+    return max(datetime(day.year, day.month, day.day).timestamp(), 1.0)  # 0 would read as no date at all

@@ -33,6 +33,8 @@ def read_scheme(path: Path) -> PatternScheme:
     for name, pattern in patterns.items():
         if not isinstance(pattern, str) or not pattern:
             raise BadInput(f"{path}: the pattern for {name!r} must be a string that is not empty.")
+        if "\b" in pattern:
+            raise BadInput(f"{path}: in JSON, \\b is a backspace. Write \\\\b in the pattern for {name!r}.")
     try:
         return PatternScheme({one_line(name): pattern for name, pattern in patterns.items()})
     except PatternError as error:

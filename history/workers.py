@@ -4,9 +4,12 @@ import gc
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections import deque
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import contextmanager
+from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
 
@@ -33,6 +36,7 @@ def run_jobs(jobs: Sequence[Job], build: Path, load: int) -> Generator[Update, N
         return
     waiting = deque(jobs)
     workers: dict[object, _Worker] = {}
+    retried: set[int] = set()
     try:
         while waiting or any(worker.jobs for worker in workers.values()):
             while waiting and len(workers) < min(os.cpu_count() or 1, MOST_WORKERS):
@@ -47,7 +51,12 @@ def run_jobs(jobs: Sequence[Job], build: Path, load: int) -> Generator[Update, N
                     continue
                 dead = workers.pop(pipe)
                 dead.stop()
-                yield Update(dead.jobs.popleft().sid, [], Result(problem="its reader died, perhaps out of memory"))
+                fatal = dead.jobs[0].sid
+                if fatal in retried:
+                    yield Update(dead.jobs.popleft().sid, [], Result(problem="its reader died twice: out of memory?"))
+                else:  # the log may not be to blame
+                    retried.add(fatal)
+                    yield Update(fatal, [], starts_over=True)
                 waiting.extendleft(dead.jobs)
     finally:
         for worker in workers.values():
@@ -61,7 +70,8 @@ class _Worker:
         self.pipe, far_end = context.Pipe()
         self.jobs: deque[Job] = deque()
         self._process = context.Process(target=_serve, args=(far_end, build), daemon=True)
-        self._process.start()
+        with _interrupts_held():
+            self._process.start()
         far_end.close()
 
     def give(self, job: Job) -> None:
@@ -88,6 +98,20 @@ class _Worker:
         self._process.kill()
         self._process.join()
         self.pipe.close()
+
+
+@contextmanager
+def _interrupts_held() -> Iterator[None]:
+    """A new process inherits the mask, so Ctrl+C cannot end it in a traceback while it is still importing."""
+    if sys.platform == "win32":
+        yield
+        return
+    resource_tracker.ensure_running()  # its first start would lift the mask
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def _serve(pipe: Connection, build: Path) -> None:

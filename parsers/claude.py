@@ -95,8 +95,8 @@ class ClaudeReader(LineReader):
         info.title = self._titles.get("custom-title") or self._titles.get("ai-title") or (own[-1] if own else None)
         if self._is_subagent:
             info.title = info.title or self._subagent_description()
-        elif not info.title:
-            info.leaves = [*list(self._prompt_after)[-_LEAVES_KEPT:], self._last_uuid]
+        else:
+            info.leaves = [] if info.title else [*list(self._prompt_after)[-_LEAVES_KEPT:], self._last_uuid]
 
     def _subagent_description(self) -> str | None:
         try:
@@ -185,6 +185,7 @@ class ClaudeReader(LineReader):
             self.out.revise(self.out.count).text = text
         elif role == "prompt":
             self._mark_rewind(as_text(record.get("parentUuid")))
+            self._noted.clear()  # the same words, typed again later, are a prompt of their own
             self._add_prompt(text)
         elif text:
             self._add(kind, text, role)
@@ -230,7 +231,10 @@ class ClaudeReader(LineReader):
         if kind == "queued_command" and (text := own_text(attachment.get("prompt"))):
             origin = as_record(attachment.get("origin") or record.get("origin")).get("kind", "human")
             by_machine = record.get("isSidechain") or record.get("isMeta") or attachment.get("isMeta")
-            if attachment.get("commandMode") == "prompt" and origin == "human" and not by_machine:
+            if self._time and self._repeats(f"queued {self._time}:{crc32(text.encode())}"):
+                return
+            is_typed = attachment.get("commandMode") == "prompt" and origin == "human" and not by_machine
+            if is_typed and classify({}, text)[1] != "injected":
                 self._add_prompt(text)
             else:
                 self._add("event", text, "injected")

@@ -25,21 +25,23 @@ _WRAPPER_TAG = re.compile(r"</?(?:local-command|bash)-\w+>")
 def own_text(content: Any) -> str:
     """A record's text without the blocks that the editor or the program put beside it."""
     if isinstance(content, str):
-        return _after_context(content.strip())
+        return _without_context(content.strip())
     pieces = []
     for block in as_records(content):
         kind = block.get("type")
         if kind == "text":
-            pieces.append(_after_context(as_text(block.get("text")).strip()))
+            pieces.append(_without_context(as_text(block.get("text")).strip()))
         elif kind == "image" or kind == "document":
             pieces.append(f"[{kind}]")
     return "\n".join(filter(None, pieces))
 
 
-def _after_context(text: str) -> str:
+def _without_context(text: str) -> str:
     while text.startswith(_EDITOR_CONTEXT):
         tag = text[1 : text.index(">")]
         text = text.partition(f"</{tag}>")[2].lstrip()
+    while text.endswith("</system-reminder>") and "\n<system-reminder>" in text:
+        text = text.rpartition("\n<system-reminder>")[0].rstrip()
     return text
 
 

@@ -93,7 +93,7 @@ class LineReader(Reader):
         return self._fingerprint is not None
 
     def can_resume(self, log: Log) -> bool:
-        grew = log.size > max(self.log.size, self._offset)
+        grew = log.size > self.log.size and log.size >= self._offset  # a live log may be read past its surveyed size
         return grew and self._fingerprint == fingerprint(log.path, self._offset)
 
     def _read_slice(self, file: BinaryIO) -> bool:

@@ -76,7 +76,7 @@ def command(name: str, example: str, scoped: bool = False) -> Callable[[Callable
         def invoke(**arguments: Any) -> None:
             run = click.get_current_context().ensure_object(Run)
             run.attempt(lambda: function(run, **arguments))
-            run.warn_of_problems()
+            run.attempt(run.warn_of_problems)
 
         declared = click.command(name, epilog=example_text(example))(invoke)
         declared.params += [*scope_options(hidden=not scoped), *general_options()]

@@ -1,5 +1,6 @@
 """extract: a session's dialogue as Markdown, or a folder of them."""
 
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -75,7 +76,7 @@ def _print(run: Run, session: Session, excerpts: list[Excerpt]) -> None:
         about = {"session": session.id, "title": session.shown_title(run.mask), "total_turns": session.turns}
         phases = [msgspec.structs.asdict(phase) for phase in run.cache.guide(session).phases]
         return run.out.json(about | {"phases": phases, "turns": [turn_json(excerpt) for excerpt in excerpts]})
-    for block in as_markdown(session, excerpts, run.mask):
+    for block in as_markdown(session, excerpts, run.mask, quoted=not sys.stdout.isatty()):  # `> file.md`
         run.out.line(block)
     if not excerpts:
         warn("No turn of this session matches.")

@@ -8,6 +8,7 @@ from ...analysis.plain import one_line
 from ...analysis.signals import HOTSPOT_SCORE
 from ...analysis.wording import count_of, iso_moment
 from ...history.cache import oldest_first
+from ...history.errors import BadInput
 from ...history.folders import locate
 from ...history.heat import Scan, scan_sessions
 from ...history.placing import Atlas
@@ -77,6 +78,8 @@ def scan(run: Run, file: Path | None, top: int | None, init: bool) -> None:
     project, checkout = locate(run.folder)
     own_file = Path(checkout) / IN_PROJECT
     if init:
+        if not file and (scope.project is None or not Path(checkout).is_dir()):
+            raise BadInput("--init writes into one project: run it in that project's folder, or add --subsystems FILE.")
         derived = scan_sessions(Atlas(run.cache, derive=True), sessions, scope).subsystems
         write_starter(file or own_file, {each.name: each.path or "" for each in derived})
         written = str(file or own_file)
