@@ -41,7 +41,7 @@ def searchable_text(turn: Turn) -> str:
 def _document(turn: Turn) -> Document:
     text, time = spaced(searchable_text(turn)), int(turn.time or 0)
     if turn.call is None:
-        return Document(text, time, (turn.kind,))
+        return Document(text, time, (turn.kind, f"role:{turn.role}") if turn.role else (turn.kind,))
     call = turn.call
     tags = ("tool", f"tool:{call.name[:200].lower()}", f"tool:{call.kind}", f"is:{call.status}")
     return Document(text, time, tags, tuple(path[-500:].lower().replace("\\", "/") for path in call.files))

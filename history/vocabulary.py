@@ -19,6 +19,10 @@ def _stemmer() -> TextAnalyzer:
     return TextAnalyzerBuilder(Tokenizer.raw()).filter(Filter.stemmer("english")).build()
 
 
+def stem_of(term: str) -> str:
+    return "".join(_stemmer().analyze(term))
+
+
 class Terms:
     """One unchanging view of the term index."""
 

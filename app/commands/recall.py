@@ -10,19 +10,24 @@ from ...analysis.plain import one_line
 from ...analysis.quoting import speaker_of
 from ...analysis.wording import count_of, day_and_time
 from ...history.errors import BadInput
+from ...history.handoffs import HandoffHit
 from ...history.recall import Excerpt, Grouping, Reading, hit_counts, top_hits
 from ...history.records import Session
 from ...history.scope import Scope, local_day
+from ..handoff_views import decision_json, handoff_hit_json, search_handoffs
 from ..output import Piece
 from ..run import Mode, Run
 from ..views import hit_json, scope_json, turn_json
 from .common import command, footer
+from .handoffs import print_decision, short_path
 
 if TYPE_CHECKING:
+    from ...history.decisions import Decision
     from ...history.highlight import Highlighter
     from ...history.search import Search
 
 _COUNT = click.IntRange(min=0)
+_FEW = 5  # handoffs, and decisions, after a search's hits
 
 
 @command("search", "sondage search retry backof from:human\nsondage search '\"circuit breaker\"' --global", scoped=True)
@@ -44,8 +49,15 @@ def search(run: Run, words: Sequence[str], any_word: bool, mode: Mode, fields: s
         return footer(run, found.scope, summary, found.total, found.total)
     hits = top_hits(found, 20 if run.limit is None else run.limit, 100 if fields == "summary" else 200, run.mask)
     elsewhere = sum(found.counts_in(replace(found.scope, project=None)).values()) - found.total
+    handoffs, decisions = search_handoffs(run, found.query, found.scope)
     if run.json:
         listed = [hit_json(hit, run.mask, fields == "summary") for hit in hits]
+        answer |= {
+            "handoffs": [handoff_hit_json(run.cache.catalog, each) for each in run.limited(handoffs, 20)],
+            "handoffs_total": len(handoffs),
+            "decisions": [decision_json(each) for each in run.limited(decisions, 20)],
+            "decisions_total": len(decisions),
+        }
         return run.out.json(answer | {"hits": listed, "truncated": len(hits) < found.total, "elsewhere": elsewhere})
     for hit in hits:
         session, address = hit.session, (run.address(hit.session, hit.number), "id")
@@ -62,9 +74,22 @@ def search(run: Run, words: Sequence[str], any_word: bool, mode: Mode, fields: s
         title = one_line(session.shown_title(run.mask), 50)
         run.out.line(address, "  ", (title, "bold"), (f"  {' · '.join(facts)}", "dim"))
         run.out.line((f"  {one_line(speaker, 40)}: ", "dim"), *snippet, "\n")
+    _print_written(run, handoffs, decisions)
     footer(run, found.scope, summary + ",", len(hits), found.total)
+    if handoffs:
+        counts = f"{count_of(len(handoffs), 'handoff')} and {count_of(len(decisions), 'decision')} in them"
+        run.out.line((f"Also {counts}: `sondage handoffs` and `sondage decisions` take the same words.", "dim"))
     if elsewhere:
         run.out.line((f"{count_of(elsewhere, 'hit')} in other projects: add --global.", "dim"))
+
+
+def _print_written(run: Run, handoffs: list[HandoffHit], decisions: list["Decision"]) -> None:
+    for hit in run.limited(handoffs, _FEW):
+        facts = f"  {local_day(hit.handoff.time)} · {hit.handoff.kind}"
+        run.out.line((f"{short_path(run, hit.handoff.path)}:{hit.line}", "id"), (facts, "dim"))
+        run.out.line("  ", *highlighted(hit.snippet, hit.highlighter), "\n")
+    for decision in run.limited(decisions, _FEW):
+        print_decision(run, decision)
 
 
 @command("context", "sondage context 3f2a91c0 --grep 'retry backoff'")
