@@ -6,8 +6,8 @@ from zlib import crc32
 from msgspec import Struct
 
 from ..parsers.model import Call, Turn
-from .cues_agent import AGENT, THOUGHT
-from .cues_person import COMPLAINTS, PERSON
+from .cues_agent import AGENT, AMISS, GOING_BACK, THOUGHT
+from .cues_person import COMPLAINTS, PERSON, QUIBBLES
 from .probes import found_nothing, is_test_file, runs_tests
 from .voice import ends_of, own_words, shows_error, unquoted
 
@@ -15,9 +15,10 @@ from .voice import ends_of, own_words, shows_error, unquoted
 FOUND_NOTHING, RUNS_TESTS, MEANT_TO_FAIL, PRINTS_ERROR, EDITS_TESTS, WRITES_WHOLE = 1, 2, 4, 8, 16, 32
 
 _SHORT_PROMPT, _LONG_PROMPT, _LONG_REPLY = 100, 600, 700
-_REPLY_EXAMINED, _THOUGHT_EXAMINED, _OUTPUT_EXAMINED = 1200, 240, 400
+_REPLY_EXAMINED, _THOUGHT_EXAMINED, _OUTPUT_EXAMINED = 1000, 240, 400
+_REPLY_HEARD = 500
 _SKETCH_SIZE, _FEWEST_WORDS = 12, 4
-_SHOUT = re.compile(r"\b(?:NO|NOT|NEVER|DON'?T|STOP|WHY|WHAT|ONLY|STILL|WRONG|YOU|THE|THIS)\b|!!")
+_SHOUT = re.compile(r"\b(?:NO|NOT|NEVER|DON'?T|STOP|WHY|WHAT|ONLY|STILL|WRONG|YOU|THE|THIS)\b|[!?]{2}")
 
 
 class Clues(Struct, array_like=True, omit_defaults=True, gc=False):
@@ -52,6 +53,7 @@ def _of_prompt(turn: Turn) -> Clues:
         ("pasted_error", shows_error(text)),
         ("pasted_output", text.count("\n") - text.count("\n\n") - words.count("\n") >= 3),
         ("blunt", cues & COMPLAINTS and len(words) <= _SHORT_PROMPT),
+        ("curt", cues & QUIBBLES and not cues & COMPLAINTS and len(words) <= _SHORT_PROMPT),
         ("image", "[image]" in text or "[Image" in text),
         ("shouts", _SHOUT.search(words, 0, _LONG_PROMPT)),
         ("long", len(words) > _LONG_PROMPT),
@@ -69,7 +71,10 @@ def _sketch(words: str) -> tuple[int, ...]:
 
 
 def _of_reply(text: str) -> int:
-    cues = AGENT.found_in(unquoted(text[:_REPLY_EXAMINED]))
+    # An agent owns up at once. What comes later in a long reply is a report.
+    cues = AGENT.found_in(unquoted(text[:_REPLY_EXAMINED])[:_REPLY_HEARD])
+    if cues & AMISS and cues & GOING_BACK:
+        cues |= AGENT.bit["both_halves"]
     if cues and len(text) > _LONG_REPLY:
         cues |= AGENT.bit["long"]
     return cues | AGENT.bit["asks"] if "?" in text[-120:] else cues

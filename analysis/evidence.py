@@ -16,11 +16,13 @@ _RESPONSES = {
         (AGENT.mask("concedes caught apologises"), PERSON.bit["conceded"]),
         (AGENT.mask("takes_point"), PERSON.bit["point_taken"]),
         (AGENT.mask("agrees"), PERSON.bit["agreed"]),
-        (AGENT.mask("reverts mends diagnoses surprised retries"), PERSON.bit["repairs"]),
+        (AGENT.mask("reverts withdraws mends diagnoses surprised retries"), PERSON.bit["repairs"]),
     ),
     "thinking": ((THOUGHT.bit["concedes"], PERSON.bit["conceded"]), (THOUGHT.bit["agrees"], PERSON.bit["agreed"])),
 }
+_EXPLAINS = AGENT.mask("diagnoses setback")
 _REPORTS_ERROR = PERSON.mask("pasted_error fails checks_fail broken")
+_REPORTS_BUG = _REPORTS_ERROR | PERSON.mask("faulty harms")
 _RESPONSE_TURNS, _REPLIES_HEARD = 12, 2
 _FAILURE_RECENT, _EDITS_RECENT = 5, 20
 _PROMPTS_REMEMBERED = 3
@@ -38,7 +40,7 @@ def prompt_evidence(entries: Sequence[Entry], undoing: Container[int]) -> Iterat
     """The number and PERSON cues of each human turn that comes after the agent has done something."""
     bit = PERSON.bit
     last: Entry | None = None  # what the agent last said or did
-    edited = stopped = objected = False
+    edited = ever_edited = stopped = objected = False
     sketches: deque[frozenset[int]] = deque(maxlen=_PROMPTS_REMEMBERED)
     unanswered: list[frozenset[int]] = []
     for number, entry in enumerate(entries, 1):
@@ -65,6 +67,9 @@ def prompt_evidence(entries: Sequence[Entry], undoing: Container[int]) -> Iterat
                     cues |= bit["during_work"]
                 if edited:
                     cues |= bit["after_edits"]
+                    ever_edited = True
+                elif not ever_edited and cues & _REPORTS_BUG:
+                    cues |= bit["nothing_edited"]
                 if said & AGENT.bit["claims"] and cues & _REPORTS_ERROR:
                     cues |= bit["error_after_claim"]
                 if objected:
@@ -88,7 +93,7 @@ def _response(entries: Sequence[Entry], number: int, undoing: Container[int]) ->
             break
         if later in undoing:
             cues |= bit["undone"]
-        if entry.tool_kind == "edit":
+        if entry.tool_kind == "edit" or has_failed(entry) or (entry.kind == "tool" and cues_of(entry) & PRINTS_ERROR):
             replies = _REPLIES_HEARD  # whatever it admits from here on is about its new work
         if entry.aside or entry.kind not in _RESPONSES:
             continue
@@ -103,19 +108,30 @@ def _response(entries: Sequence[Entry], number: int, undoing: Container[int]) ->
 
 def reply_evidence(entries: Sequence[Entry]) -> Iterator[tuple[int, int]]:
     """The number and AGENT cues of each agent turn that has any."""
-    after_failure, after_edits = AGENT.bit["after_failure"], AGENT.bit["after_edits"]
+    bit = AGENT.bit
     failed_at = edited_at = -_EDITS_RECENT
+    complained = attempted = False  # in the latest prompt, and since it
     for number, entry in enumerate(entries, 1):
         if not entry.clues and entry.status != "failed":
             continue
         if entry.kind == "agent":
-            cues = cues_of(entry) | (after_failure if number - failed_at <= _FAILURE_RECENT else 0)
-            yield number, cues | (after_edits if number - edited_at < _EDITS_RECENT else 0)
+            cues = cues_of(entry)
+            if number - failed_at <= _FAILURE_RECENT:
+                cues |= bit["after_failure"]
+            if number - edited_at < _EDITS_RECENT:
+                cues |= bit["after_edits"]
+            if complained:
+                cues |= bit["after_complaint"]
+            elif not attempted and cues & _EXPLAINS:
+                cues |= bit["explains_report"]
+            yield number, cues
         elif entry.kind == "tool":
             if has_failed(entry) or cues_of(entry) & PRINTS_ERROR:
-                failed_at = number
+                failed_at, attempted = number, True
             elif entry.tool_kind == "edit":
-                edited_at = number
+                edited_at, attempted, complained = number, True, False
+        elif entry.kind == "human":
+            complained, attempted = edited_at > 0 and bool(cues_of(entry) & COMPLAINTS), False
 
 
 def verdict(cue_set: CueSet, weights: Mapping[str, float], mask: int) -> str:

@@ -28,7 +28,11 @@ _COMPLAINT = re.compile(
     r"|^(?:fatal:|regex parse|usage:)",
     re.IGNORECASE | re.MULTILINE,
 )
-_NOTHING_FOUND = re.compile(r"\W*no (?:files|matches|results)\b", re.IGNORECASE)
+_NOTHING_FOUND = re.compile(
+    r"(?:<tool_use_error>)?\W*(?:no (?:files|matches|results)|(?:path|directory) (?:does not exist|not found))\b",
+    re.IGNORECASE,
+)
+_ABSENT = re.compile(r"(?:ls: .*No such file or directory|\S+ no matches found: [^-].*)\n?")
 _TEST_RUNNERS = re.compile(r"\b(?:pytest|unittest|jest|vitest|mocha|[rp]spec|phpunit|ctest|nextest|tox|bats|tests?)\b")
 _TEST_PATH = re.compile(r"(?:^|[/\\._-])(?:tests?|specs?|conftest|testdata)[/\\._-]|[a-z](?:Tests?|Spec)\.\w+$")
 
@@ -37,6 +41,8 @@ def found_nothing(call: Call) -> bool:
     """Whether a failed call is only a search, comparison or check whose answer was no."""
     if call.kind != "shell":
         return call.kind == "search" and bool(_NOTHING_FOUND.match(call.output))
+    if _lists_nothing(call):
+        return True
     output = ends_of(call.output)
     stated = _EXIT_CODE.search(output[:300]) or _EXIT_CODE.search(call.output[-200:])
     if stated and stated[1] not in ("1", "123"):  # xargs turns its command's 1 into 123
@@ -51,6 +57,14 @@ def found_nothing(call: Call) -> bool:
         return False
     # In `make && grep …` the exit code may be make's.
     return all(map(_is_probe, commands)) or not ("&&" in call.subject or shows_error(printed))
+
+
+def _lists_nothing(call: Call) -> bool:
+    """Whether a command ends by listing files, and its only complaint is that they are not there."""
+    if len(call.output) > 1000 or not _ABSENT.search(call.output):
+        return False
+    programs = [_program(words) for words in simple_commands(call.subject)]
+    return programs[-1:] == ["ls"] and not _ABSENT.sub("", _FRAME.sub("", call.output)).strip()
 
 
 def runs_tests(call: Call) -> bool:

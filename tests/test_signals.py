@@ -151,6 +151,8 @@ def test_a_test_that_has_to_be_mended_is_a_failure(log):
         ("[ -d build ]", "Command: [ -d build ]\nOutput: (empty)\nError: (none)\nExit Code: 1\nSignal: (none)"),
         ("diff a.py b.py", "Exit code 1\n3c3\n< raise KeyError\n---\n> pass"),
         ("find . -name '*.py' | xargs grep -l old", "Exit code 123"),
+        ("ls -la build/", "Exit code 2\nls: cannot access 'build/': No such file or directory"),
+        ("rm -f out.tmp && ls *.tmp", "Exit code 1\nzsh: no matches found: *.tmp"),
         ("find / -name fee.py", "Exit code 1\nfind: '/root': Permission denied"),
     ],
 )
@@ -166,6 +168,8 @@ def test_a_search_with_no_match(command, output):
         ("cd gone && grep old a.py", "Exit code 1\nbash: cd: gone: No such file or directory"),
         ("grep old a.py; make", "Exit code 1"),
         ("npm run build && grep old out.js", "Exit code 1\nThe build stopped."),
+        ("make; ls out", "Exit code 2\nmake: *** No targets.\nls: out: No such file or directory"),
+        ("ls in.csv && python load.py", "Exit code 1\nls: in.csv: No such file or directory"),
         ("npm test", "Exit code 1"),
         ("python -c 'grep'", "Exit code 1"),
         ("grep -r old /", "Command timed out after 2m"),
@@ -173,6 +177,13 @@ def test_a_search_with_no_match(command, output):
 )
 def test_a_real_failure_near_a_search(command, output):
     assert not found_nothing(Call("Bash", "shell", command, status="failed", output=output))
+
+
+def test_a_search_of_a_folder_that_is_not_there(log):
+    log.tool("Grep", {"pattern": "fee"}, "<tool_use_error>Path does not exist: lib</tool_use_error>", failed=True)
+    assert kinds(log) == []
+    log.tool("Grep", {"pattern": "("}, "<tool_use_error>regex parse error</tool_use_error>", failed=True)
+    assert kinds(log) == ["failure"]
 
 
 def test_a_tools_name_is_masked_and_cut(log):

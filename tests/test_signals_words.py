@@ -63,6 +63,13 @@ def is_correction(text, role="prompt", before="The picker is in.", after="Lookin
         "we don't need a wrapper for this",
         "the calendar is still cut off on mobile",
         "please do not add comments everywhere",
+        "That's the wrong id.",
+        "You removed the row lock. That brings back the race.",
+        "you hardcoded the port",
+        "rollback",
+        "the totals don't match the invoice",
+        "it's the same as before",
+        "I wanted a function, not a class",
         "不对，我说的是另一个表",
         "还是不行",
         "你为什么删了我的注释",
@@ -96,6 +103,13 @@ def test_corrections(text):
         "add this fixture:\n```\nno, that's wrong\nyou broke it\n```",
         "summarise this thread:\n> you forgot the tests\n> still broken",
         "explain this line:\n2026-05-04 09:00:01 worker still failing, you should have retried",
+        "Exactly what I wanted.",
+        "Perfect, that's what I meant. Commit it.",
+        "great, it no longer crashes",
+        "no, that's all for today",
+        "I merged it. Go back to main and pull",
+        "let me know if you missed anything",
+        "fine by me. But still, the cache could wait",
         "好的，继续",
         "这样对不对？",
         "ありがとう、次はテストを書いてください",
@@ -172,6 +186,12 @@ def test_the_reason_names_the_words_and_the_context():
         "That broke the build, so I'll revert it.",
         "Good catch, the index is off by one.",
         "I introduced a regression in the parser.",
+        "The import path is wrong. Let me fix it:",
+        "Ah, the helper returns a list, not a dict. Let me adjust:",
+        "Python isn't on the PATH. Let me use python3 instead.",
+        "The build fails because I removed an import.",
+        "That wasn't it. On to the logs.",
+        "Forgot the semicolon.",
         "抱歉，我刚才搞错了。",
         "申し訳ありません、見落としていました。",
     ],
@@ -192,11 +212,36 @@ def test_confusion(text):
         "Here is the stub:\n```python\n# oops, my mistake\n```",
         "Would you like to take a different approach?",
         "I'll wait for the build to finish.",
+        "Now let me fix the second handler:",
+        "Let me try running the tests.",
+        "Those failures are pre-existing. Let me run the linter instead.",
+        "If it's still failing, send me the log.",
+        "Let me know if I missed anything.",
+        "You're right to ask: the cache is per user.",
+        "Done. " + "The picker opens on click and closes on Escape. " * 15 + "Good catch on the focus ring.",
         "已完成修改，测试全部通过。",
     ],
 )
 def test_routine_replies(text):
     assert signals(you("go"), EDIT, agent(text)) == []
+
+
+def test_explaining_a_reported_bug_is_no_confusion():
+    reply = agent("The problem is that the cache never expires. Let me fix the lookup.")
+    assert signals(you("find out why prices are stale"), reply) == []
+    assert [signal[:2] for signal in signals(you("add a cache"), EDIT, reply)] == [(3, "confusion")]
+
+
+def test_a_bug_in_code_that_the_agent_never_touched():
+    report = you("the export crashes")
+    assert signals(you("what does this app do?"), agent("It sends invoices."), report) == []
+    assert is_correction(report.text)
+
+
+def test_an_apology_for_a_later_failure_says_nothing_of_the_prompt():
+    failed = Turn("tool", "", call=Call("Bash", "shell", "make", status="failed", output="Exit code 2"))
+    found = signals(you("plan it"), EDIT, agent("Planned."), you("do it all"), failed, agent("Oops, a typo."))
+    assert [signal[1] for signal in found] == ["failure", "confusion"]
 
 
 def test_a_lone_surrogate_is_read():

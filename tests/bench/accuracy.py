@@ -1,8 +1,9 @@
 """Measures how well corrections and confusion are found, and fits the weights in analysis/weights.py.
 
-    python tests/bench/accuracy.py HOME... [--write]
+    python tests/bench/accuracy.py HOME... [--more FILE] [--write]
 
 Each HOME holds agents' logs and a LABELS.tsv with the columns file, line, speaker and label.
+FILE holds further labels in the same columns, for the logs of any HOME.
 """
 
 import argparse
@@ -39,12 +40,16 @@ class Example(NamedTuple):
     positive: bool
 
 
-def read_examples(homes):
+def read_labels(path):
+    with path.open(newline="", encoding="utf-8-sig") as file:
+        return [row for row in csv.DictReader(file, delimiter="\t") if row["label"] != "unsure"]
+
+
+def read_examples(homes, more):
     """Every labelled row that is not `unsure`, by kind. A row that no parser yields has no cues, so it is missed."""
     examples = {kind: [] for kind in PRIORS}
     for home in homes:
-        with (home / "LABELS.tsv").open(newline="", encoding="utf-8-sig") as file:
-            rows = [row for row in csv.DictReader(file, delimiter="\t") if row["label"] != "unsure"]
+        rows = read_labels(home / "LABELS.tsv") + [row for row in more if (home / row["file"]).is_file()]
         cues = cues_by_line(home, {str(home / row["file"]) for row in rows})
         for row in rows:
             path, line, kind = str(home / row["file"]), int(row["line"]), KINDS[row["speaker"]]
@@ -119,13 +124,15 @@ def weights_module(fitted):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("homes", metavar="HOME", nargs="+", type=lambda name: Path(name).resolve())
+    parser.add_argument("--more", metavar="FILE", type=Path, help="further labels")
     parser.add_argument("--write", action="store_true", help="replace analysis/weights.py with the fitted weights")
     arguments = parser.parse_args()
     for home in arguments.homes:
         if not (home / "LABELS.tsv").is_file():
             parser.error(f"{home} has no LABELS.tsv")
+    more = read_labels(arguments.more) if arguments.more else []
     fitted = {}
-    for kind, examples in read_examples(arguments.homes).items():
+    for kind, examples in read_examples(arguments.homes, more).items():
         fitted[kind] = fit(examples, PRIORS[kind])
         positives, sessions = sum(each.positive for each in examples), len({each.session for each in examples})
         print(f"{kind}: {positives} of {len(examples)} turns, in {sessions} sessions")
