@@ -28,10 +28,13 @@ class Output:
         self._colour = self._is_terminal and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
 
     def json(self, data: Any) -> None:
+        sys.stdout.write(self.json_text(data, self._is_terminal))
+
+    def json_text(self, data: Any, indent: bool = True) -> str:
         text = msgspec.json.encode(self._scrubbed(msgspec.to_builtins(data)) if self._scrub else data).decode()
         if not text.isascii():
             text = _UNSAFE_IN_JSON.sub(lambda unsafe: f"\\u{ord(unsafe[0]):04x}", text)
-        sys.stdout.write((msgspec.json.format(text) if self._is_terminal else text) + "\n")
+        return (msgspec.json.format(text) if indent else text) + "\n"
 
     def line(self, *pieces: Piece) -> None:
         if self._scrub and self._scrub(whole := plain("".join(map(_text_of, pieces)))) != whole:

@@ -103,6 +103,13 @@ def flag_wording(flag: Flag, mask: bool = True) -> tuple[str, str]:
     return one_line(content, 80), content
 
 
+def flag_fields(flag: Flag, mask: bool = True) -> dict[str, Any]:
+    """The arguments for `add_lesson` that a flag gives."""
+    title, content = flag_wording(flag, mask)
+    evidence = [flag_evidence(flag)]
+    return {"title": title, "content": content, "project": flag.project, "evidence": evidence, "source": "flag"}
+
+
 def lesson_from_flag(
     cache: SessionCache,
     flag: Flag,
@@ -115,19 +122,9 @@ def lesson_from_flag(
     mask: bool = True,
 ) -> Lesson:
     """Store a lesson in the flag's project, with the flagged passage as its evidence."""
-    own_title, own_content = flag_wording(flag, mask)
-    return add_lesson(
-        cache.data,
-        title or own_title,
-        content or own_content,
-        tags=tags,
-        category=category,
-        importance=importance,
-        project=flag.project,
-        evidence=[flag_evidence(flag)],
-        source="flag",
-        mask=mask,
-    )
+    fields = flag_fields(flag, mask)
+    fields |= {"title": title or fields["title"], "content": content or fields["content"]}
+    return add_lesson(cache.data, tags=tags, category=category, importance=importance, mask=mask, **fields)
 
 
 def edit_lesson(

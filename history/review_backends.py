@@ -101,7 +101,7 @@ class _Program:
                     _kill_group(process.pid)
                     process.wait()
                     raise
-                return _Ending(process.returncode, _read(out), _read(err))
+                return _Ending(process.returncode, _read(out), _tail(err))
         except subprocess.TimeoutExpired:
             raise timed_out(timeout) from None
         except OSError as error:
@@ -165,6 +165,12 @@ def _read(file: IO[bytes]) -> str:
     if len(data := file.read(LONGEST_REPLY + 1)) > LONGEST_REPLY:
         raise too_long()
     return data.decode(errors="replace")
+
+
+def _tail(file: IO[bytes]) -> str:
+    """Progress may be of any length, and the reason for a failure comes last."""
+    file.seek(max(0, file.seek(0, os.SEEK_END) - LONGEST_REPLY))
+    return file.read(LONGEST_REPLY).decode(errors="replace")
 
 
 def _kill_group(leader: int) -> None:

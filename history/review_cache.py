@@ -34,14 +34,14 @@ class AnswerCache:
         with replacing(self._path(sessions, answer.reviewer, prompt)) as file:
             file.write(msgspec.json.encode(answer))
 
-    def latest(self, sessions: Iterable[Session]) -> Iterator[tuple[Session, Answer]]:
-        """The newest answer about each session that has one, from whichever model."""
+    def about(self, sessions: Iterable[Session]) -> Iterator[tuple[Session, list[Answer]]]:
+        """Each session that has answers, from whichever model, with the newest first."""
         paths: dict[str, list[Path]] = defaultdict(list)
         for path in self._folder.glob("*.json"):
             paths[path.name.partition("-")[0]].append(path)
         for session in sessions if paths else ():
             if answers := list(filter(None, map(_read, paths.get(_subject([session]), ())))):
-                yield session, max(answers, key=lambda answer: answer.created)
+                yield session, sorted(answers, key=lambda answer: -answer.created)
 
     def _path(self, sessions: Iterable[Session], reviewer: str, prompt: Prompt) -> Path:
         return self._folder / f"{_subject(sessions)}-{digest(f'{reviewer} {prompt.text}'):016x}.json"

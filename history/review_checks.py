@@ -9,6 +9,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from ..analysis.outline import digest
 from ..analysis.plain import one_line
 from ..analysis.redaction import presentable
 from .errors import SondageError
@@ -35,6 +36,7 @@ class ReviewFailure(SondageError):
 
 
 class Finding(Struct, frozen=True):
+    id: str
     kind: str
     what: str
     advice: str
@@ -45,6 +47,7 @@ class Analysis(Struct, frozen=True):
     summary: str
     findings: list[Finding]
     dropped: int  # findings of no known kind, or that cited no turn that was sent
+    dropped_citations: int  # of the findings that were kept
     subsystems: list[str]
     missing_knowledge: list[str]
     resolution: str
@@ -81,16 +84,21 @@ def kind_title(kind: str) -> str:
 
 def checked_analysis(reply: str, transcript: Transcript) -> Analysis:
     answer = _answer_in(reply, "findings")
-    findings = []
+    findings, dropped_citations = [], 0
     for item in _objects(answer["findings"]):
         kind, what = _choice(item.get("kind"), KINDS), _text(item.get("what"))
-        evidence = tuple(transcript.quotes[at] for at in _numbers(item.get("turns")) if at in transcript.quotes)
+        cited = _numbers(item.get("turns"))
+        evidence = tuple(transcript.quotes[at] for at in cited if at in transcript.quotes)
         if kind != "unknown" and what and evidence:
-            findings.append(Finding(kind, what, _text(item.get("advice")), evidence))
+            advice = _text(item.get("advice"))
+            name = f"{digest(repr((transcript.session.key, kind, what, advice, evidence))):016x}"[-8:]
+            findings.append(Finding(name, kind, what, advice, evidence))
+            dropped_citations += len(cited) - len(evidence)
     return Analysis(
         summary=_text(answer.get("summary")),
         findings=list(dict.fromkeys(findings)),
         dropped=len(answer["findings"]) - len(findings),
+        dropped_citations=dropped_citations,
         subsystems=_texts(answer.get("subsystems")),
         missing_knowledge=_texts(answer.get("missing_knowledge")),
         resolution=_choice(answer.get("resolution"), RESOLUTIONS),

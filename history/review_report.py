@@ -58,6 +58,10 @@ class Report:
             blocks += self._synthesis(review.synthesis)
         if review.synthesis_failure:
             blocks += ("## Across the sessions", f"**Failed:** {self._text(review.synthesis_failure)}")
+        if review.has_too_little_to_compare and len(review.sessions) > 1:
+            blocks += ("## Across the sessions", "Nothing to compare: fewer than two sessions have findings.")
+        if any(each.findings for each in analyses):
+            blocks.append("To keep a finding as a lesson: `sondage lessons add --from-review ID`")
         return "\n\n".join(blocks) + "\n"
 
     def _text(self, text: str) -> str:
@@ -87,11 +91,13 @@ class Report:
         }
         yield "\n".join(f"- **{name}:** {self._text(text)}" for name, text in facts.items() if text)
         for finding in analysis.findings:
-            yield f"### {kind_title(finding.kind)}"
+            yield f"### {kind_title(finding.kind)} · {finding.id}"
             lines = [f"- **What happened:** {self._text(finding.what)}"]
             lines += [f"- **Write down:** {self._text(finding.advice)}"] * bool(finding.advice)
             lines += [f"- Turn {address}:{one.turn}, {one.speaker}: {self._text(one.text)}" for one in finding.evidence]
             yield "\n".join(lines)
+        if analysis.dropped_citations:
+            yield f"Dropped {count_of(analysis.dropped_citations, 'citation')} of a turn that was not shown."
         if analysis.dropped:
             dropped = count_of(analysis.dropped, "finding")
             yield f"Dropped {dropped} that cited no turn shown, or no known kind of failure."

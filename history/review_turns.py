@@ -50,14 +50,20 @@ class Transcript(Struct):
 
 
 def worst_sessions(cache: SessionCache, scope: Scope, top: int) -> list[Subject]:
-    """By score. A resumed or forked log repeats its original's trouble, which would then seem to recur."""
-    ranked = sorted((each for each in cache.catalog.select(scope) if each.score), key=lambda each: -each.score)
-    troubled = (subject for subject in subjects_of(cache, ranked, scope) if subject.troubles)
-    return list(islice(troubled, top or None))
+    """As `scan` ranks them: by the incidents within the dates, subagents' sessions too."""
+    scores = {
+        session: sum(each.weight for each in troubles if scope.covers(each.time))
+        for session, troubles in cache.incidents(cache.catalog.select(scope, subagents=True))
+    }
+    ranked = sorted(filter(scores.get, scores), key=lambda each: (-scores[each], -each.ended))
+    return list(islice(subjects_of(cache, ranked, scope), top or None))
 
 
 def subjects_of(cache: SessionCache, sessions: Iterable[Session], scope: Scope) -> Iterator[Subject]:
-    """Each signal goes to the first session that holds it. A session left with none of its signals is passed over."""
+    """Each signal goes to the first session that holds it, and one left with none of its own is passed over.
+
+    A resumed or forked log repeats its original's trouble, which would otherwise seem to recur.
+    """
     seen: set[int] = set()
     for session in sessions:
         held = cache.troubles(session)

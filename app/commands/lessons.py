@@ -2,11 +2,11 @@
 
 import sys
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
-import msgspec
 
 from ...analysis.plain import one_line
 from ...analysis.wording import count_of
@@ -69,37 +69,20 @@ def _read_content(context: click.Context, option: click.Parameter, value: str | 
 )
 @_fields
 @click.option("--from-flag", type=int, metavar="ID", help="Quote this flag; its note is the default title and content.")
+@click.option("--from-review", metavar="ID", help="Start from this finding of `sondage review`, and quote its turns.")
 def add(
-    run: Run,
-    title: str | None,
-    content: str | None,
-    tags: Sequence[str],
-    category: str | None,
-    importance: str | None,
-    evidence: Sequence[str],
-    from_flag: int | None,
+    run: Run, tags: Sequence[str], evidence: Sequence[str], from_flag: int | None, from_review: str | None, **given: Any
 ) -> None:
     """Store a lesson for this folder's project, or with --global for every project."""
-    quoted = _evidence(run, evidence)
-    if from_flag is not None:
-        flag = _flag(run, from_flag)
-        own_title, own_content = store.flag_wording(flag, run.mask)
-        title, content, quoted = title or own_title, content or own_content, [store.flag_evidence(flag), *quoted]
-    if title is None or content is None:
-        raise BadInput("Give --title and --content, or --from-flag ID.")
-    similar = store.similar_lessons(run.cache.data, title, content)[:_SHOWN_DUPLICATES]
-    lesson = store.add_lesson(
-        run.cache.data,
-        title,
-        content,
-        tags=tags,
-        category=category or "learning",
-        importance=importance or "normal",
-        project=_own_project(run),
-        evidence=quoted,
-        source="command line" if from_flag is None else "flag",
-        mask=run.mask,
-    )
+    fields = _origin(run, from_flag, from_review) | {name: value for name, value in given.items() if value is not None}
+    if "title" not in fields or "content" not in fields:
+        raise BadInput("Give --title and --content, or --from-flag ID, or --from-review ID.")
+    if "project" not in fields or run.everywhere or run.cwd:
+        fields["project"] = _own_project(run)
+    fields["tags"] = [*fields.get("tags", ()), *tags]
+    fields["evidence"] = [*fields.get("evidence", ()), *_evidence(run, evidence)]
+    similar = store.similar_lessons(run.cache.data, fields["title"], fields["content"])[:_SHOWN_DUPLICATES]
+    lesson = store.add_lesson(run.cache.data, mask=run.mask, **fields)
     if run.json:
         return run.out.json({"id": lesson.id, "lessons": _json(run, [lesson]), "similar": _json(run, similar)})
     if similar:
@@ -177,11 +160,11 @@ def export(
     suffix = output.suffix.lower() if output else ""
     as_json = form == "json" if form else suffix == ".json" or (run.json and suffix != ".md")
     summary = f"{count_of(len(shown), 'lesson')} in {scope.describe()}"
-    if as_json and not output:
-        return run.out.json({"scope": scope_json(scope), "total": len(found), "lessons": _json(run, shown)})
     if as_json:
-        rows = [lesson_json(run.cache, each, run.mask, run.scrub) for each in shown]
-        text = msgspec.json.format(msgspec.json.encode({"lessons": rows})).decode() + "\n"
+        data = {"scope": scope_json(scope), "total": len(found), "lessons": _json(run, shown)}
+        if not output:
+            return run.out.json(data)
+        text = run.out.json_text(data)
     else:
         text = lessons_markdown(run.cache, shown, run.mask, run.scrub)
     if not output:
@@ -193,9 +176,22 @@ def export(
     run.out.line(f"Wrote {summary} to {output}.")
 
 
+def _origin(run: Run, flag_id: int | None, finding_id: str | None) -> dict[str, Any]:
+    """The fields that a new lesson starts with."""
+    if flag_id is not None and finding_id is not None:
+        raise BadInput("Give one of --from-flag and --from-review.")
+    if flag_id is not None:
+        return store.flag_fields(_flag(run, flag_id), run.mask)
+    if finding_id is not None:
+        from ...history.review import find_finding, finding_fields
+
+        return finding_fields(run.cache, find_finding(run.cache, finding_id), run.mask)
+    return {"source": "command line"}
+
+
 def _own_project(run: Run) -> str | None:
     """A home folder is no project: what is added there applies everywhere."""
-    project = run.scope(widen=False).project
+    project = run.scope(widen=run.demo).project  # the demo has no current folder
     return None if not project or is_home_or_above(project) else project
 
 
@@ -228,7 +224,8 @@ def _evidence(run: Run, addresses: Sequence[str]) -> list[Evidence]:
 
 
 def _json(run: Run, found: Sequence[Lesson]) -> list[dict[str, Any]]:
-    return [lesson_json(run.cache, each, run.mask) for each in found]
+    """Its own attempt, as is `_print`'s: starting the whole command over would repeat a change already stored."""
+    return run.attempt(lambda: [lesson_json(run.cache, each, run.mask) for each in found])
 
 
 def _print(run: Run, found: Sequence[Lesson], whole: bool = False) -> None:
@@ -245,7 +242,7 @@ def _print(run: Run, found: Sequence[Lesson], whole: bool = False) -> None:
             rest = count_of(len(lines) - _SHOWN_LINES, "more line")
             run.out.line((f"    … {rest}; `sondage lessons export` prints them all", "dim"))
         for each in lesson.evidence:
-            place = store.evidence_place(run.cache, each)
+            place = run.attempt(partial(store.evidence_place, run.cache, each))
             address = run.address(*place) if place else "(log gone)"
             run.out.line(("    │ ", "dim"), (address, "id"), "  ", one_line(run.scrub(each.text), 120))
         run.out.line()

@@ -47,7 +47,7 @@ def _hotspots(context: click.Context, option: click.Parameter, file: BinaryIO | 
     metavar="N",
     help="Characters to send of each session.",
 )
-@click.option("-o", "--output", type=click.Path(path_type=Path, dir_okay=False), help="Write the report to a new file.")
+@click.option("-o", "--output", type=click.Path(path_type=Path, dir_okay=False), help="A new file: Markdown, or .json.")
 @click.option("--force", is_flag=True, help="Replace that file if it exists.")
 @click.option("--skip-synthesis", is_flag=True, help="Do not compare the sessions afterwards.")
 @click.option("--dry-run", is_flag=True, help="Print what would be sent, and send nothing.")
@@ -56,7 +56,13 @@ def _hotspots(context: click.Context, option: click.Parameter, file: BinaryIO | 
 @click.option("--backend", type=click.Choice(BACKENDS), help="Else the one configured, or the first installed.")
 @click.option("--model", metavar="NAME", help="Else the backend's own choice.")
 @click.option("--url", metavar="URL", help="An OpenAI-compatible endpoint. Its key comes from SONDAGE_API_KEY.")
-@click.option("--timeout", type=click.FloatRange(0, 86_400, min_open=True), default=180, help="Seconds for a request.")
+@click.option(
+    "--timeout",
+    type=click.FloatRange(0, 86_400, min_open=True),
+    default=180,
+    metavar="SECONDS",
+    help="For each request.  [default: 180]",
+)
 def review(
     run: Run,
     top: int | None,
@@ -90,7 +96,7 @@ def review(
         if not yes:
             _ask_first(reads_input=hotspots is not None)
         work.send(timeout, lambda session: warn(f"Asking about {_name(run, session)}…"))
-    _deliver(run, scope, work, output if subjects else None, force)
+    _deliver(run, scope, work, output, force)
 
 
 def _backend(run: Run, kind: str | None, model: str | None, url: str | None) -> Backend:
@@ -104,7 +110,7 @@ def _backend(run: Run, kind: str | None, model: str | None, url: str | None) -> 
 
 
 def _subjects(run: Run, hotspots: list[Hotspot] | None, top: int) -> tuple[Scope, list[Subject]]:
-    scope = run.scope(widen=False)
+    scope = run.scope(widen=run.demo)  # the demo has no current folder
     if hotspots is None:
         return scope, worst_sessions(run.cache, scope, top)
     if not run.cwd:  # the sessions were named, so the current folder has no say
@@ -175,14 +181,18 @@ def _print_dry_run(run: Run, scope: Scope, work: Review) -> None:
 
 def _deliver(run: Run, scope: Scope, work: Review, output: Path | None, force: bool) -> None:
     report = Report(work, run.cache.catalog, run.mask, run.scrub).markdown(scope.describe())
+    data = {"scope": scope_json(scope)} | review_json(work, run.mask)
     problem = None
+    if output and len(work.unanswered) == len(work.sessions):
+        warn(f"There is no answer to write, so {output} was left alone.")
+        output = None
     if output:
         try:
-            save(output, report, force)
+            save(output, run.out.json_text(data) if output.suffix.lower() == ".json" else report, force)
         except SondageError as error:  # the answers were paid for, so print them
             problem = str(error)
     if run.json:
-        run.out.json({"scope": scope_json(scope)} | review_json(work, run.mask))
+        run.out.json(data)
     else:
         run.out.line(f"Wrote {output}." if output and not problem else report.removesuffix("\n"))
     if work.cache_problem:
@@ -192,4 +202,5 @@ def _deliver(run: Run, scope: Scope, work: Review, output: Path | None, force: b
         if failure:
             warn(run.scrub(f"Failed, {_name(run, session)}: {failure}"))
     if problem or work.failures:
-        raise SondageError(problem or f"{count_of(work.failures, 'request')} failed. Run it again to retry only those.")
+        advice = f"Run it again{', with --force,' * bool(output)} to retry only those."
+        raise SondageError(problem or f"{count_of(work.failures, 'request')} failed. {advice}")
