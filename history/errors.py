@@ -1,5 +1,7 @@
 """Failures that a front end reports in one line."""
 
+MOVE_ADVICE = "SONDAGE_DIR moves Sondage's files to another folder."
+
 
 class SondageError(Exception):
     """Something could not be done. The message names the cause."""

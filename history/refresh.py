@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from msgspec import Struct
 
-from .errors import IndexDamaged, SondageError, describe
+from .errors import MOVE_ADVICE, IndexDamaged, SondageError, describe
 from .library import Library, Survey, stamp_of
 from .places import private_folder
 from .store import Store, current_build, new_build
@@ -39,7 +39,7 @@ def refresh(library: Library, rebuild: bool = False, report: Callable[[Progress]
             return survey
         return _refresh_locked(library, rebuild, report or (lambda progress: None))
     except OSError as error:
-        raise SondageError(f"cannot write the index: {describe(error)}") from error
+        raise SondageError(f"cannot write the index: {describe(error)}. {MOVE_ADVICE}") from error
 
 
 def _refresh_locked(library: Library, rebuild: bool, report: Callable[[Progress], None]) -> Survey:

@@ -14,7 +14,7 @@ import msgspec
 import zstandard
 
 from ..parsers.model import Turn
-from .errors import IndexDamaged, SondageError
+from .errors import MOVE_ADVICE, IndexDamaged, SondageError
 from .places import private_folder, replacing
 
 T = TypeVar("T")
@@ -83,7 +83,9 @@ def storage_errors(build: Path) -> Iterator[None]:
     except sqlite3.Error as error:
         if getattr(error, "sqlite_errorname", "SQLITE_ERROR").startswith(_DAMAGE) or not build.is_dir():
             raise IndexDamaged(f"the index is damaged ({error})") from error
-        raise SondageError(f"cannot use the index in {build.parent}: {error}") from error
+        is_shut = getattr(error, "sqlite_errorname", "").startswith(("SQLITE_READONLY", "SQLITE_CANTOPEN"))
+        cause = f"{error} (is the folder read-only?)" if is_shut else error
+        raise SondageError(f"cannot use the index in {build.parent}: {cause}. {MOVE_ADVICE}") from error
 
 
 _compressors = threading.local()

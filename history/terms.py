@@ -1,5 +1,6 @@
 """The Tantivy half of the index: one document a turn."""
 
+import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -54,9 +55,22 @@ def term_errors() -> Iterator[None]:
         raise IndexDamaged(f"the index is damaged ({error})") from error
 
 
+def _was_written_over(folder: Path) -> bool:
+    """Tantivy reads its files unchecked. But a segment never changes, so none is newer than the list that names it."""
+    try:
+        listed = (folder / "meta.json").read_bytes().replace(b"-", b"")
+        listed_at = (folder / "meta.json").stat().st_mtime_ns
+        segments = (entry for entry in os.scandir(folder) if entry.name.count(".") == 1 and entry.name[0] != ".")
+        return any(entry.stat().st_mtime_ns > listed_at and entry.name[:32].encode() in listed for entry in segments)
+    except FileNotFoundError:  # not written yet, or merged away this moment
+        return False
+
+
 def open_terms(build: Path, create: bool = False) -> tantivy.Index:
     folder = build / "terms"
     with term_errors():
+        if _was_written_over(folder):
+            raise IndexDamaged("the index is damaged (one of its files was written over)")
         index = tantivy.Index(schema(), str(private_folder(folder))) if create else tantivy.Index.open(str(folder))
         index.config_reader("manual")
         index.register_tokenizer("words", analyzer())
