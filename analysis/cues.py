@@ -41,7 +41,7 @@ _CLAUSE_END = r" *[.,?!:;]"
 _BLANKS = "\t*#()[]"
 _FOLDED = bytes.maketrans(f"{ascii_uppercase}{_BLANKS}".encode(), f"{ascii_lowercase}{' ' * len(_BLANKS)}".encode())
 _PUNCTUATION = (("’", ""), ("´", ""), ("—", ", "), ("–", ", "), ("…", ". "), ("？", "? "), ("。", ". "), ("，", ", "))
-_UNSPACED = re.compile(r"[\u3040-\u9fff]")
+_UNSPACED = re.compile(rb"[\xe3-\xe9]")  # how UTF-8 opens a Chinese or Japanese character
 
 
 class Cue(NamedTuple):
@@ -72,7 +72,7 @@ class CueSet:
                 text = text.replace(mark, plain)
         data = text.encode(errors="replace").translate(_FOLDED, b"'\r").replace(b"\n", b". ")
         mask = self._spaced_matcher.mask(b"\x02 %b. " % data)
-        return mask if is_ascii or not _UNSPACED.search(text) else mask | self._unspaced_matcher.mask(data + b". ")
+        return mask if is_ascii or not _UNSPACED.search(data) else mask | self._unspaced_matcher.mask(data + b". ")
 
     @cached_property
     def _spaced_matcher(self) -> "_Matcher":

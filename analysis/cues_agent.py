@@ -133,7 +133,7 @@ _GOING_BACK = {
         {let_me} (?:\w+ )?(?:fix|correct|adjust|repair|redo) (?:that|this|it|my)|(?:fixing|correcting) (?:that|it|my)
         {let_me} (?:fix|adjust|correct)$|read (?:the file|it) first|(?:im|so im) re-?(?:running|reading|applying)
         .i (?:need|have) to (?:fix|correct|redo)
-        with (?:the )?(?:proper|correct) \w+$
+        with (?:the )?proper \w+$|{let_me} \w+ (?:it |that |again )?with the (?:correct|right)
     """),
     "reworks": Cue(1.3, "reworks what it did", r"""
         {let_me} ~ (?:properly|correctly|instead|manually|directly)|the (?:correct|right|proper) \w+$|this time
@@ -144,7 +144,7 @@ _GOING_BACK = {
     "looks_again": Cue(1.3, "looks again", r"""
         more (?:carefully|closely|precisely)|closer (?:look|inspection)|{let_me} (?:\w+ )?(?:re-?(?:read|check|examine))
         (?:check|see|understand|look at|investigate|out) (?:why|whats (?:actually |really )?(?:happening|going|wrong))
-        (?:look|looking|it|code|error|output|file) again|{let_me} (?:debug|dig deeper)|debugging to
+        (?:look|looking|at it|code|error|output|file) again|{let_me} (?:debug|dig deeper)|debugging to
         the actual (?:error|output|behavio\w+)
     """),
     "tries": Cue(1.2, "tries again", r"""
@@ -156,6 +156,7 @@ _GOING_BACK = {
 _ROUTINE = {
     "done": Cue(-1.8, "", r"""
         ^(?:done|(?:perfect|great|excellent)$|all|summary|heres|here is|here are|fixed|added|committed|pushed)
+        ^(?:build|tests?) (?:is |now )?(?:complete|succeeded|pass(?:es|ed)?)$
         ^(?:ive|i have) (?:\w+ly )?(?:added|created|updated|implemented|completed|fixed)
         heres (?:a summary|the summary|what (?:i|was|changed))|summary of|changes made
     """),
@@ -165,7 +166,7 @@ _ROUTINE = {
         (?:would you like|want) (?:me )?to (?:take|try|revert)
     """),
     "not_its_own": Cue(-1.5, "", r"""
-        pre-?existing|unrelated|as expected|(?:is|are|thats) (?:expected|intentional|normal)
+        pre-?existing|unrelated|as expected|(?:is|are|thats) (?:expected|intentional|normal)|nothing broke
     """),
 }  # fmt: skip
 

@@ -153,7 +153,7 @@ _SAID = {
         (?:we|i|{you}) {dont} (?:\w+ )?(?:need|want|use|have to)|{shouldnt}|not (?:needed|necessary|allowed)
     """),
     "forbids_first": Cue(1.2, "tells the agent not to", r"""
-        ^(?:{dont}|never|(?:we|i|{you}|it|this|that) (?:{dont}|{shouldnt}|{cant}))
+        ^(?:stop \w+ing|{dont}|never|(?:we|i|{you}|it|this|that) (?:{dont}|{shouldnt}|{cant}))
     """),
     "dislikes": Cue(2.2, "does not like the result", r"""
         {dont} (?:\w+ )?(?:like|love) (?:it|that|this|the|how)|i {dont} want|i hate
