@@ -36,6 +36,9 @@ _BY_PERSON = re.compile(
     re.IGNORECASE,
 )
 _UNSETTLED = re.compile(r"(?i)\b(?:if|unless|whether|maybe|perhaps|once|until|before|when|suppose|why|shall|should)\b")
+_VAGUE = re.compile(
+    r"(?i)[\w', ]{0,30} (?:with|use|keep) (?:it|th(?:is|at)(?: \w+)?)\W*"
+)  # "Going with that approach."
 _PICK = re.compile(
     r"(?i)^(?:(?:ok|okay|yes|yeah|sure|please|let'?s|do|go|with|for|use|try|i|like|prefer|we'll)\W+)*"
     r"option ([a-e1-6])(?= *$|[,.;:!]| [-–—]| please| it is| sounds| because| for now)"
@@ -65,7 +68,9 @@ def stated_choices(text: str, by_person: bool) -> Iterator[Choice]:
         for sentence, following in zip(sentences, [*sentences[1:], ""], strict=False):
             said = own_words(sentence) if len(sentence) <= _LONGEST_SENTENCE else ""
             cue = pattern.search(said)
-            if cue and not said.rstrip().endswith(("?", ":")) and not _UNSETTLED.search(said[: cue.end()]):
+            if not cue or said.rstrip().endswith(("?", ":")) or _UNSETTLED.search(said[: cue.end()]):
+                continue
+            if not _VAGUE.fullmatch(sentence.strip()):
                 found = choice_in(re.sub(r"(?i)^(?:decision|decided): ", "", sentence.strip()))
                 explains = re.match(r"(?i)(?:because|that way|the reason|it's|it is)\b", following)
                 yield replace(found, reason=following) if explains and not found.reason else found
@@ -117,7 +122,10 @@ def plan_choices(plan: str) -> Iterator[Choice]:
     if not (title := next(filter(None, titles), None)):
         return
     purpose = next((each for name in _PURPOSES for each in nodes if each.name == name), None)
-    reason = (purpose.text or next((each.flattened for each in purpose.children), None)) if purpose else None
+    said = (
+        [each for each in (purpose.text, *(child.flattened for child in purpose.children)) if each] if purpose else []
+    )
+    reason = (f"{said[0]} {'; '.join(said[1:])}" if said[0].endswith(":") else said[0]) if said else None
     rejected = (each for each in nodes if each.name.startswith(("alternatives", "rejected")))
     own = decisions_in(tree)
     theirs = {one for each in own for one in each.alternatives}

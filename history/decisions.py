@@ -109,18 +109,21 @@ def _decision(
 
 def _from_dialogue(cache: SessionCache, scope: Scope, mask: bool) -> Iterator[Decision]:
     candidates = _candidates(cache)
-    seen: set[tuple[object, str]] = set()  # a resumed log repeats turns, with their times
+    # A resumed log repeats turns with their times, and a session may approve one plan again and again.
+    seen: set[tuple[object, str]] = set()
     for session in oldest_first(each for each in cache.catalog.select(scope) if each.sid in candidates):
         reader = _Reader(cache, session, mask)
-        for number in sorted(candidates[session.sid]):
+        for number in sorted(candidates[session.sid], reverse=True):
             turn = cache.turn(session, number)
             if turn is None or turn.aside or not scope.covers(turn.time):
                 continue
             for decision in reader.decisions(number, turn):
-                key = turn.time or session.key, decision.headline
-                if key not in seen and not reader.is_abandoned(number):
-                    seen.add(key)
-                    yield decision
+                keys = {(when, decision.headline) for when in (turn.time, session.key) if when}
+                is_new = seen.isdisjoint(keys)
+                if not reader.is_abandoned(number):
+                    seen |= keys
+                    if is_new:
+                        yield decision
 
 
 def _candidates(cache: SessionCache) -> dict[int, list[int]]:

@@ -16,7 +16,7 @@ from .scope import local_day
 
 if TYPE_CHECKING:
     from .highlight import Highlighter
-    from .search import Search
+    from .search import Hit, Search
 
 Grouping = Literal["agent", "date", "workspace"]
 SHORTEST_EXCERPT = 80
@@ -43,11 +43,12 @@ class Excerpt(Struct):
 
 
 def top_hits(search: "Search", limit: int, width: int = 200, mask: bool = True) -> list[Found]:
-    found = []
-    for hit in search.best(limit):
-        if turn := search.cache.turn(hit.session, hit.turn):
-            found.append(Found(hit.session, hit.turn, turn, search.line_of(turn), search.snippet(turn, width, mask)))
-    return found
+    return [found for hit in search.best(limit) if (found := found_at(search, hit, width, mask))]
+
+
+def found_at(search: "Search", hit: "Hit", width: int = 200, mask: bool = True) -> Found | None:
+    turn = search.cache.turn(hit.session, hit.turn)
+    return Found(hit.session, hit.turn, turn, search.line_of(turn), search.snippet(turn, width, mask)) if turn else None
 
 
 def hit_counts(search: "Search", grouping: Grouping) -> list[tuple[str, int]]:

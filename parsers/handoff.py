@@ -107,6 +107,7 @@ def read_handoff(text: str, path: PurePath, stream: str, modified: float) -> Han
     ids = [*fields.values("id"), *(found[0] for name in names if (found := _SESSION_ID.search(name.lower())))]
     is_plan = fields.first("type") == "plan" or re.search(r"(?i)^plan\b|\bplan$", title or path.stem)
     is_ledger = path.parent.name.lower() == "ledgers"
+    finished = fields.first("now")  # all that is left under Now once every item is ticked
     goal = fields.first("goal") or fields.first("task")
     questions = (
         re.sub(r"(?i)^unconfirmed\W+", "", text) for state, text in fields.items("questions") if state != "done"
@@ -119,7 +120,7 @@ def read_handoff(text: str, path: PurePath, stream: str, modified: float) -> Han
         is_dated=written is not None,
         kind="ledger" if is_ledger else "plan" if is_plan and not work["now"] else "handoff",
         goal=goal or (title if any(work.values()) else None),
-        now="; ".join(work["now"]) or fields.first("focus") or fields.first("now"),
+        now="; ".join(work["now"]) or (f"{finished} (done)" if finished else fields.first("focus")),
         next=tuple(work["next"] or fields.texts("next action")),
         questions=tuple(each for each in questions if not re.match(r"(?i)(?:confirmed|resolved|answered) ?:", each)),
         blockers=fields.texts("blockers"),
