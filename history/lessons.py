@@ -149,12 +149,15 @@ def edit_lesson(
     changes |= {} if tags is None else {"tags": split_tags(tags)}
     changes |= {} if project is UNSET else {"project": project}
     with data.writing() as connection:
-        lesson = replace(_stored(connection, lesson_id), updated=time.time(), **changes)
-        lesson = replace(lesson, evidence=(*lesson.evidence, *more_evidence))
+        stored = _stored(connection, lesson_id)
+        # Only what is new is masked: a secret that was stored on purpose survives an edit of something else.
+        new = _checked(replace(stored, evidence=(*more_evidence,), **changes), mask)
+        changes = {name: getattr(new, name) for name in changes}
+        lesson = replace(stored, updated=time.time(), evidence=(*stored.evidence, *new.evidence), **changes)
         if absorb is not None:
             lesson = _merged(lesson, _stored(connection, absorb))
             connection.execute("DELETE FROM lessons WHERE id = ?", (absorb,))
-        lesson = _checked(lesson, mask)
+        lesson = _checked(lesson, mask=False)
         connection.execute(
             f"UPDATE lessons SET ({_COLUMNS}) = (?{', ?' * 9}) WHERE id = ?", (*_row_of(lesson), lesson_id)
         )

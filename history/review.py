@@ -34,9 +34,15 @@ class Review:
     """Making one sends nothing: it holds the prompts and the cached answers until `send` is called."""
 
     def __init__(
-        self, answers: AnswerCache, backend: Backend, transcripts: Iterable[Transcript], synthesise: bool, fresh: bool
+        self,
+        answers: AnswerCache,
+        backend: Backend,
+        transcripts: Iterable[Transcript],
+        synthesise: bool,
+        fresh: bool,
+        scrub: Callable[[str], str] = str,
     ) -> None:
-        self._answers, self._synthesise, self._fresh = answers, synthesise, fresh
+        self._answers, self._synthesise, self._fresh, self._scrub = answers, synthesise, fresh, scrub
         self.backend = backend
         self.sessions = [SessionReview(each, session_prompt(each)) for each in transcripts]
         self.synthesis: Synthesis | None = None
@@ -96,7 +102,7 @@ class Review:
 
     def _synthesis_prompt(self) -> Prompt | None:
         fruitful = self._fruitful()
-        return synthesis_prompt(fruitful) if self._synthesise and len(fruitful) > 1 else None
+        return synthesis_prompt(fruitful, self._scrub) if self._synthesise and len(fruitful) > 1 else None
 
     def _fruitful(self) -> list[tuple[Transcript, Analysis]]:
         return [(each.transcript, each.analysis) for each in self.sessions if each.analysis and each.analysis.findings]

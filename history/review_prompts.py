@@ -1,6 +1,6 @@
 """What a model is asked, and the shape of the answer."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from msgspec import Struct
@@ -84,7 +84,7 @@ def session_prompt(transcript: Transcript) -> Prompt:
     return Prompt(text, schema)
 
 
-def synthesis_prompt(reviewed: Sequence[tuple[Transcript, Analysis]]) -> Prompt:
+def synthesis_prompt(reviewed: Sequence[tuple[Transcript, Analysis]], scrub: Callable[[str], str]) -> Prompt:
     """It holds only what passed the checks, and no turn's text."""
     lines = []
     for number, (transcript, analysis) in enumerate(reviewed, 1):
@@ -99,7 +99,7 @@ def synthesis_prompt(reviewed: Sequence[tuple[Transcript, Analysis]]) -> Prompt:
         triggers=_list(_object(files=_TEXT, consult=_TEXT, why=_TEXT, sessions=sessions), 10),
         health=_TEXT,
     )
-    return Prompt(_SYNTHESIS.format(count=len(reviewed), text="\n".join(lines)), schema)
+    return Prompt(_SYNTHESIS.format(count=len(reviewed), text=scrub("\n".join(lines))), schema)
 
 
 # Every part is bounded, because a small model may otherwise never stop.

@@ -58,7 +58,7 @@ def _hotspots(context: click.Context, option: click.Parameter, file: BinaryIO | 
 @click.option("--url", metavar="URL", help="An OpenAI-compatible endpoint. Its key comes from SONDAGE_API_KEY.")
 @click.option(
     "--timeout",
-    type=click.FloatRange(0, 86_400, min_open=True),
+    type=float,
     default=180,
     metavar="SECONDS",
     help="For each request.  [default: 180]",
@@ -80,12 +80,14 @@ def review(
     timeout: float,
 ) -> None:
     """Have a model read the worst sessions. Asks before anything is sent."""
+    if not 0 < timeout <= 86_400:
+        raise BadInput("--timeout takes a number of seconds above 0, up to 86,400.")
     reviewer = _backend(run, backend, model, url)
     if output:
         check_destination(output, force)
     scope, subjects = _subjects(run, hotspots, next(each for each in (top, run.limit, 5) if each is not None))
     transcripts = [transcript_of(run.cache, each, max_transcript, run.mask, run.scrub) for each in subjects]
-    work = Review(AnswerCache(run.library.places), reviewer, transcripts, not skip_synthesis, fresh)
+    work = Review(AnswerCache(run.library.places), reviewer, transcripts, not skip_synthesis, fresh, run.scrub)
     if not subjects and not run.json:
         return footer(run, scope, "No troubled session to review", 0, 0)
     if dry_run:
