@@ -14,6 +14,7 @@ _NAME = (
 )
 _SUFFIX = r"_\w{1,12}"  # as in API_TOKEN_PROD
 _QUOTE = r"""\\?["'`]"""
+_ASSIGNED = rf"{_NAME}(?:{_QUOTE})?\]?(?:: *\w+)? *(?::=|=>|[:=]) *"
 # A pattern with a group masks that group alone. Bare values are left when they are plainly code.
 _PATTERNS = (
     r"-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----(?s:.*?)(?:-----END [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----|\z)",
@@ -36,8 +37,9 @@ _PATTERNS = (
     rf"(?i:authorization){_QUOTE}?\s*[:=]\s*(?:{_QUOTE})?(?i:bearer|basic|token) +([\w.~+/=-]{{6,}})",
     r"\b[Bb]earer +([\w.~+/=-]{20,})",
     r"""\bcurl\b[^\n]*? (?:-u|--user) +["']?[^\s:]+:([^\s"']+)""",
-    rf"""{_NAME}(?:{_QUOTE})?\]?(?:: *\w+)? *(?::=|=>|[:=]) *\\?"(?P<double>(?:[^"\\\n]|\\.){{3,}}?)\\?\"""",
-    rf"""{_NAME}(?:{_QUOTE})?\]?(?:: *\w+)? *(?::=|=>|[:=]) *'(?P<single>[^'\n]{{3,}})'""",
+    rf'{_ASSIGNED}"((?:[^"\\\n]|\\.){{3,}})"',
+    rf'{_ASSIGNED}\\"([^"\n]{{3,}}?)\\?"',
+    rf"{_ASSIGNED}'([^'\n]{{3,}})'",
     rf"""{_NAME}(?:{_QUOTE}|\*\*)?[ \t]*[:=：](?:\*\*)?[ \t]*`?(?P<bare>[^\s"'`=][^\s"'`]{{3,}})""",
     rf"""(?:{_NAME}{_SUFFIX}|(?i:_key)(?:{_SUFFIX})?)(?:{_QUOTE})? *[:=] *(?:{_QUOTE})?(?P<doubtful>[\w+/=-]{{12,}})""",
     r"""--(?:password|token|api-key|secret) +["']?(?P<flag>[^\s"'-][^\s"']{3,})""",

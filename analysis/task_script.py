@@ -6,9 +6,12 @@ from typing import Literal
 from msgspec import Struct
 
 from ..parsers.model import Turn
+from .plain import one_line
+from .redaction import presentable
 from .shell import program_name, simple_commands
 
 _RUNNER = re.compile(r"(python[\d.]*|py|pypy3?|uvx?|run|poetry|pipenv|pdm|hatch|timeout|\d+s?)(\.exe)?")
+_SHELLS = ("sh", "bash", "zsh")
 _DATE_PREFIX = re.compile(r"^\d\d-\d\d-")
 
 
@@ -28,8 +31,13 @@ def boundaries_of(turn: Turn) -> tuple[Boundary, ...]:
 def boundaries_in(command_line: str) -> tuple[Boundary, ...]:
     if "task.py" not in command_line:
         return ()
-    found = (_boundary(_script_arguments(words)) for words in simple_commands(command_line))
-    return tuple(boundary for boundary in found if boundary)
+    found: list[Boundary] = []
+    for words in simple_commands(command_line):
+        if len(words) > 2 and program_name(words[0]) in _SHELLS and words[1] in ("-c", "-lc"):
+            found += boundaries_in(words[2])
+        elif boundary := _boundary(_script_arguments(words)):
+            found.append(boundary)
+    return tuple(found)
 
 
 def _script_arguments(words: list[str]) -> list[str]:
@@ -55,7 +63,11 @@ def _boundary(arguments: list[str]) -> Boundary | None:
         elif not word.startswith("-"):
             plain.append(word)
     if arguments[0] == "create" and (slug or plain):
-        return Boundary("create", slug[:80])
+        return Boundary("create", _label(slug))
     if arguments[0] == "start" and plain:
-        return Boundary("start", "" if "$" in plain[0] else _DATE_PREFIX.sub("", program_name(plain[0]))[:80])
+        return Boundary("start", "" if "$" in plain[0] else _label(_DATE_PREFIX.sub("", program_name(plain[0]))))
     return None
+
+
+def _label(slug: str) -> str:
+    return one_line(presentable(slug), 80)

@@ -72,7 +72,7 @@ def summarise(
         checkout=checkout,
         title=title,
         unmasked_title=unmasked if unmasked != title else None,
-        branch=one_line(info.branch) if info.branch else None,
+        branch=one_line(presentable(info.branch)) if info.branch else None,
         parent=info.parent and one_line(info.parent, 500),
         started=min(times, default=info.started or info.ended or log.modified),
         ended=max(times, default=info.ended or log.modified),

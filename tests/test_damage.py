@@ -2,6 +2,7 @@
 
 import gc
 import json
+import os
 import random
 import shutil
 import sqlite3
@@ -190,8 +191,6 @@ def test_a_linked_folder_is_followed(log, scratch):
 
 
 def test_a_named_pipe_is_not_waited_for(log):
-    import os
-
     os.mkfifo(log.path.with_name("pipe.jsonl"))
     assert len(sessions()) == 1
 

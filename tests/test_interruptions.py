@@ -1,5 +1,6 @@
 """Killed, interrupted, crowded or out of room: nothing is lost, and the next run is right."""
 
+import gc
 import json
 import os
 import signal
@@ -81,7 +82,7 @@ def test_no_worker_outlives_the_command(logs, point, action, code):
     # The pause puts the signal in the middle of the workers' imports.
     process = start("index", first=WITH_WORKERS + after(point, f"(time.sleep(0.1), {action})"))
     exit_code, _, errors = finish(process)
-    assert (exit_code, errors) == (code, "")
+    assert (exit_code, errors.strip()) == (code, "")
     assert not survivors(process)
     assert len(sessions()) == 6
 
@@ -180,6 +181,7 @@ def test_a_read_only_state_folder_is_named(logs, scratch, indexed):
     if indexed:
         flag(logs[0], 1)
     logs[0].prompt("quince")
+    gc.collect()  # closes the database, as the end of a real command does
     with read_only(state):
         outcome = sondage("search", "quince")
     assert outcome.code == 1 and str(state) in outcome.err and "SONDAGE_DIR" in outcome.err
