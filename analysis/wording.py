@@ -2,6 +2,8 @@
 
 import time
 
+_DAY = 86400
+
 
 def count_of(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
@@ -15,9 +17,9 @@ def compact(number: float) -> str:
 
 
 def short_day(moment: float) -> str:
-    """`3 Dec`, with the year unless it is this one."""
+    """`3 Dec`, with the year unless it is within the last nine months."""
     local = time.localtime(moment)
-    return f"{local.tm_mday} " + time.strftime("%b" if local.tm_year == time.localtime().tm_year else "%b %Y", local)
+    return f"{local.tm_mday} " + time.strftime("%b" if -_DAY < time.time() - moment < 270 * _DAY else "%b %Y", local)
 
 
 def day_and_time(moment: float) -> str:

@@ -60,10 +60,17 @@ def _single(word: str, terms: Terms, eager: bool) -> Expansion:
         tiers.append((PREFIX, _any_of([term for term in holding if term.startswith(word)])))
         tiers.append((FRAGMENT, _any_of([term for term in holding if not term.startswith(word)])))
     forms, typos = terms.inflections(word), _typos(word, terms, eager, is_piece=holding != [])
+    if typos:  # `retyr` finds `retries`, as `retry` would
+        meant = max(typos, key=terms.frequency)
+        typos += [*terms.inflections(meant), *(term for term in _endings(meant) if terms.frequency(term))]
     tiers += [(PREFIX, _any_of(forms)), (TYPO, _any_of(typos))]
     patterns = [*(_whole([term]) for term in forms + typos), ("" if is_fragment else _START) + re.escape(word)]
     likeliest = word if terms.frequency(word) else max((holding or [])[:20] + typos, key=terms.frequency, default=word)
     return Expansion(tiers, "|".join(patterns), [likeliest])
+
+
+def _endings(word: str) -> list[str]:
+    return [word + ending for ending in ("s", "es", "d", "ed", "ing")]
 
 
 def _typos(word: str, terms: Terms, eager: bool, is_piece: bool) -> list[str]:

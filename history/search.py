@@ -15,7 +15,7 @@ from ..parsers.model import Turn
 from .cache import SessionCache
 from .flags import flagged_turns
 from .highlight import Highlighter
-from .matching import Expansion, expand
+from .matching import EXACT, TYPO, Expansion, expand
 from .paging import searchable_text
 from .query import Query
 from .records import Session
@@ -147,9 +147,13 @@ class Search:
     def _words(self, ranked: bool) -> TermQuery:
         if not self._expansions:
             return TermQuery.all_query()
-        share = 1 / len(self._expansions)
+
+        def shared(worth: float) -> float:
+            """Among several words, another form of one matters less. A typo always costs in full."""
+            return worth if worth == TYPO else EXACT - (EXACT - worth) / len(self._expansions)
+
         clauses = [
-            TermQuery.disjunction_max_query([TermQuery.const_score_query(q, worth * share) for worth, q in each.tiers])
+            TermQuery.disjunction_max_query([TermQuery.const_score_query(q, shared(worth)) for worth, q in each.tiers])
             if ranked
             else _some([query for _, query in each.tiers])
             for each in self._expansions

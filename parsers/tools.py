@@ -50,6 +50,8 @@ def tool_turn(name: str, arguments: Any, time: float | None = None, line: int | 
         if call.kind == "shell" and isinstance(rest.get("command"), list):
             rest["command"] = _command_line(rest["command"])
         call.subject = _pop_text(rest, _SUBJECT_KEYS.get(call.kind, _OTHER_SUBJECT_KEYS))
+        if call.kind == "ask" and not call.subject:
+            call.subject = " ".join(as_text(each.get("question")) for each in as_records(rest.get("questions")))
         if call.kind == "edit":
             call.edits = _edits(call.subject, rest)
         if call.kind in ("read", "edit") and call.subject:

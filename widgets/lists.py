@@ -41,6 +41,10 @@ class SessionList(RowList[SessionRow]):
     class Expanded(Message):
         pass
 
+    @property
+    def snippet_width(self) -> int:
+        return max(34, self.size.width)
+
     def action_expand(self) -> None:
         self.post_message(self.Expanded())
 

@@ -129,6 +129,9 @@ class Explorer(OrderedKeysApp[object], inherit_bindings=False):
 
         await self.push_screen(HealthPage(self.main.run, self.index))
 
+    async def action_handoffs(self) -> None:
+        await self.main.action_screen("handoffs:Handoffs")
+
     def action_demo(self) -> None:
         self.exit(DEMO_WANTED)
 
@@ -155,7 +158,8 @@ class Explorer(OrderedKeysApp[object], inherit_bindings=False):
             return
         if main.reader.session and main.reader.session.key not in catalog.by_key:
             self.notify("The log of the open session is gone. Its flags are kept.", severity="warning")
-            main.reader.open(main.sessions.current.session if catalog.sessions and main.sessions.current else None)
+            main.reader.open(None)
+            main.finder.ask()
         if not catalog.sessions and not self._has_offered_demo:
             from .screens.pages import Welcome
 

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from ...analysis.plain import one_line
 from ...analysis.wording import count_of
 from ...history.errors import IndexDamaged, SondageError
+from ...history.folders import folder_name
 from ...history.listing import Key, Listing, Order, SessionRow, build_listing
 from ...history.query import Query, parse_query
 from ...history.records import Session
@@ -17,12 +18,11 @@ from ...history.scope import Scope
 from ...widgets.lists import ProjectList, SessionList
 from ...widgets.palette import Part
 from ..run import Run
-from .jobs import Latest
+from .jobs import PAUSE, Latest
 
 if TYPE_CHECKING:
     from ...history.search import Search
-
-_SNIPPET_WIDTH = 70
+    from ...parsers.handoff import Handoff
 
 
 class Request(Struct, frozen=True):
@@ -37,7 +37,6 @@ class Answer(Struct):
     request: Request
     listing: Listing = field(default_factory=Listing)
     order: Order = "recency"
-    handoffs: int = 0
     mistake: str = ""  # why the text is no query
 
 
@@ -52,11 +51,19 @@ class Finder:
         self.mistake = ""
         self.embedding: float | None = None  # how far it has come, while it runs
         self.job, self._snippets = Latest(sessions), Latest(sessions)
+        self._counting = Latest(sessions)
+        self.handoffs = 0  # that hold the words
         self._searched: tuple[object, Search] | None = None
 
     @property
     def listing(self) -> Listing:
         return self.answer.listing
+
+    @property
+    def words(self) -> str:
+        """The query without its filters."""
+        words = self.listing.search.query.words if self.listing.search else ()
+        return " ".join(f'"{word.text}"' if word.quoted else word.text for word in words)
 
     @property
     def scope_name(self) -> str:
@@ -96,7 +103,7 @@ class Finder:
 
     def describe_rows_in_view(self) -> None:
         if rows := [row for row in self._rows_near(self._sessions.first, self.listing) if row.snippet is None]:
-            work = partial(self.listing.describe, rows, _SNIPPET_WIDTH, self._run.mask)
+            work = partial(self.listing.describe, rows, self._sessions.snippet_width, self._run.mask)
             self._snippets.start(work, lambda _: self._sessions.put_first(self._sessions.first))
 
     def status(self) -> list[Part]:
@@ -109,7 +116,7 @@ class Finder:
         if search := self.listing.search:
             found = f"{count_of(search.total, 'hit')} in {count_of(len(rows), 'session')}" if rows else "no hits"
             parts.append((found, "you" if rows else "warn"))
-        return parts + [(f"{count_of(self.answer.handoffs, 'handoff')} (H)", "agent")] * bool(self.answer.handoffs)
+        return parts + [(f"{count_of(self.handoffs, 'handoff')} (H)", "agent")] * bool(self.handoffs)
 
     def _work_out(self, request: Request) -> Answer | None:
         try:
@@ -126,8 +133,10 @@ class Finder:
         order = request.order or "relevance"
         order = "recency" if order == "relevance" and not search else order
         listing = build_listing(self._run.cache, request.scope, query, order, request.expanded, search)
-        listing.describe(self._rows_near(0, listing)[: self._sessions.capacity], _SNIPPET_WIDTH, self._run.mask)
-        return Answer(request, listing, order, self._count_handoffs(query, request.scope))
+        listing.describe(
+            self._rows_near(0, listing)[: self._sessions.capacity], self._sessions.snippet_width, self._run.mask
+        )
+        return Answer(request, listing, order)
 
     def _search(self, query: Query, request: Request) -> "Search | None":
         """None if newer text came before it was done."""
@@ -157,8 +166,14 @@ class Finder:
         self._searched = key, search
         return search
 
-    def _count_handoffs(self, query: Query, scope: Scope) -> int:
-        return 0
+    def _count_handoffs(self) -> int:
+        from ...history.handoffs import matching_handoffs
+
+        return len(matching_handoffs(handoffs_in(self._run, self.listing.scope), self.words))
+
+    def _show_handoffs(self, count: int) -> None:
+        self.handoffs = count if self.words else 0
+        self._told(False)
 
     def _rows_near(self, first: int, listing: Listing) -> list[SessionRow]:
         return listing.rows[first : first + self._sessions.capacity + 4] if listing.search else []
@@ -186,4 +201,20 @@ class Finder:
         count = sum(not row.depth for row in listing.rows)
         sessions.set_titles("2 Sessions", f"{count:,} by {answer.order}" if count else "")
         self.describe_rows_in_view()
+        self.handoffs = 0 if is_new else self.handoffs
+        if self.words:
+            self._counting.start(self._count_handoffs, self._show_handoffs, PAUSE)
         self._told(is_new and not (has_cleared and current))
+
+
+def handoffs_in(run: Run, scope: Scope) -> list["Handoff"]:
+    """Those of the listed projects, and of the current folder even if it has no sessions."""
+    from ...history.handoffs import find_handoffs, handoffs_within
+
+    catalog = run.cache.catalog
+    folders = [project.path for project in catalog.projects if project.path and scope.project in (None, project.path)]
+    here = catalog.scope_at(run.folder, widen=False).project
+    is_here = scope.project in (None, here) or (
+        run.demo and folder_name(run.folder) == folder_name(scope.project or "")
+    )
+    return handoffs_within(catalog, scope, find_handoffs(*[run.folder] * is_here, *folders, mask=run.mask))

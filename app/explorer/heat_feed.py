@@ -9,10 +9,8 @@ from ...history.listing import Listing
 from ...history.placing import Atlas
 from ...widgets.heatmap import Heatmap
 from ..run import Run
-from .jobs import Latest
+from .jobs import PAUSE, Latest
 from .reader import Place
-
-_PAUSE = 0.25  # seconds without a keystroke: the lists come first
 
 
 class HeatFeed:
@@ -24,7 +22,7 @@ class HeatFeed:
 
     def update(self, listing: Listing, at_once: bool = False) -> None:
         work = partial(self._grid, listing, self._heatmap.by_session, self._heatmap.most_columns)
-        self.job.start(work, self._show, 0 if at_once else _PAUSE)
+        self.job.start(work, self._show, 0 if at_once else PAUSE)
 
     def places(self) -> list[Place]:
         """The turns of the cell under the cursor, oldest first."""

@@ -13,6 +13,7 @@ from ...history.errors import SondageError
 
 T = TypeVar("T")
 THREAD_NAME = "sondage job"
+PAUSE = 0.25  # seconds without a keystroke for which lesser work waits: the lists come first
 
 
 class Failed(Message):

@@ -23,7 +23,8 @@ class OrderedKeysApp(App[R]):
         self.run_worker(self._feed_keys(), "keys", group="keys", description="")
 
     async def on_event(self, event: events.Event) -> None:
-        if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
+        is_urgent = isinstance(event, events.Key) and event.key == "ctrl+c"
+        if isinstance(event, events.Key | events.Paste) and not event.is_forwarded and not is_urgent:
             self.typed.put_nowait(event)
         else:
             await super().on_event(event)
@@ -42,4 +43,5 @@ async def _caught_up(node: MessagePump) -> None:
     """Wait until a node has handled all that is in its queue now, or has closed."""
     reached: asyncio.Future[None] = asyncio.get_running_loop().create_future()
     if node.is_running and node.call_later(reached.set_result, None):
-        await asyncio.wait((reached, node.task), return_when=asyncio.FIRST_COMPLETED)
+        closed = () if isinstance(node, App) else (node.task,)
+        await asyncio.wait((reached, *closed), return_when=asyncio.FIRST_COMPLETED)

@@ -1,6 +1,7 @@
 """A list with the detail of its current item: what the flags, insights, handoffs and their like are made of."""
 
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Generic, TypeVar
 
@@ -15,8 +16,12 @@ from ....analysis.plain import one_line
 from ....analysis.quoting import quotable, speaker_of
 from ....analysis.redaction import presentable
 from ....analysis.wording import short_day
+from ....history.errors import BadInput
+from ....history.highlight import Highlighter
+from ....history.query import parse_query
+from ....history.sifting import Sieve
 from ....widgets.bars import FilterBar, KeyBar
-from ....widgets.lines import Line, line_of, plain_lines
+from ....widgets.lines import Line, line_of, marked, plain_lines
 from ....widgets.palette import Part, spread
 from ....widgets.pane import key
 from ....widgets.row_list import RowList
@@ -29,7 +34,6 @@ from ..reader import Place, Trail
 T = TypeVar("T")
 _QUOTED_LINES = 6
 _QUOTED_PLACES = 8
-_TYPO_LIKENESS = 85
 
 
 class Item(Struct, Generic[T]):
@@ -39,18 +43,20 @@ class Item(Struct, Generic[T]):
     right: list[Part] = []
     more_words: str = ""  # that the filter should find too
 
-    def holds(self, words: Sequence[str]) -> bool:
-        from rapidfuzz.fuzz import partial_ratio
-
-        text = " ".join([*(text for text, _ in self.title + self.facts), self.more_words]).lower()
-        return all(word in text or (len(word) > 5 and partial_ratio(word, text) >= _TYPO_LIKENESS) for word in words)
+    @property
+    def headline(self) -> str:
+        return " ".join(text for text, _ in self.title + self.facts)
 
 
 class ItemList(RowList[Item[T]]):
     row_height = 2
+    highlighter: Highlighter | None = None
 
     def row_parts(self, item: Item[T], line: int, width: int) -> list[Part]:
-        return spread(item.facts, [], width) if line else spread(item.title, [(" ", ""), *item.right], width)
+        parts = [
+            part for text, style in (item.title, item.facts)[line] for part in marked(text, self.highlighter, style)
+        ]
+        return spread(parts, [] if line else [(" ", ""), *item.right], width)
 
 
 class Browser(Screen[None], Generic[T], inherit_bindings=False):
@@ -106,6 +112,7 @@ class Browser(Screen[None], Generic[T], inherit_bindings=False):
         self.list.empty_message = "Working it out…"
         if self.items is None:
             self.reload()
+        self._narrow()
 
     def on_resize(self) -> None:
         self.set_class(self.size.width < NARROW, "narrow")
@@ -124,8 +131,13 @@ class Browser(Screen[None], Generic[T], inherit_bindings=False):
     @on(Input.Changed)
     def _narrow(self) -> None:
         if self.items is not None:
-            words = self.filter_bar.input.value.lower().split()
-            shown = [item for item in self.items if not words or item.holds(words)]
+            shown, words = self.items, self.filter_bar.input.value.strip()
+            self.list.highlighter = self.detail.highlighter = None
+            with suppress(BadInput):  # a half-typed filter of the main bar's, which means nothing here
+                if (query := parse_query(words)).words:
+                    sieve = Sieve(query, [f"{item.headline}\n{item.more_words}" for item in shown])
+                    shown = [shown[at] for at in sieve.ranked([item.headline for item in shown])]
+                    self.list.highlighter = self.detail.highlighter = sieve.highlighter
             self.list.empty_message = "Nothing holds those words." if self.items else self.nothing
             self.list.set_titles(self.heading, f"{len(shown):,} of {len(self.items):,}" if words else f"{len(shown):,}")
             self.list.show(shown, 0 if self.focused is self.filter_bar.input else self.list.cursor)
@@ -194,6 +206,8 @@ class Browser(Screen[None], Generic[T], inherit_bindings=False):
         for session, number in places[:_QUOTED_PLACES]:
             if turn := self.run.cache.turn(session, number):
                 about = (speaker_of(turn), short_day(turn.time or session.ended), session.shown_title(self.run.mask))
-                lines += [line_of((one_line(self.run.address(session, number)), "you"), ("  " + " · ".join(about), "dim"))]
+                lines += [
+                    line_of((one_line(self.run.address(session, number)), "you"), ("  " + " · ".join(about), "dim"))
+                ]
                 lines += [*self.quoted(quotable(turn, self.run.mask)), Line("")]
         return self.section("Evidence", lines)

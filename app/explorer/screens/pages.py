@@ -105,6 +105,7 @@ class HealthPage(Page):
 class Welcome(Page):
     BINDINGS = [
         key("enter,d", "app.demo", "try the demo", show=True, name="demo"),
+        key("H", "app.handoffs", "handoffs", show=True, name="handoffs"),
         key("escape,q", "app.quit", "quit", show=True, name="leave"),
     ]
 

@@ -1,0 +1,97 @@
+"""The handoffs, and the decisions from them and from dialogue."""
+
+from ....analysis.wording import day_and_time, short_day
+from ....history.decisions import Decision, find_decisions
+from ....history.handoffs import current_handoff, session_of
+from ....parsers.handoff import Handoff
+from ....widgets.lines import Line, line_of
+from ..finder import handoffs_in
+from ..reader import Place
+from .browser import Browser, Item
+
+_SOURCES = {"handoff": "handoff", "plan": "approved plan", "answer": "answered question", "stated": "stated"}
+
+
+def _bullets(texts: tuple[str, ...]) -> list[Line]:
+    return [Line(" ".join(text.split()), lead=("• ", "dim")) for text in texts]
+
+
+class Handoffs(Browser[Handoff]):
+    heading = "Handoffs"
+    nothing = "No handoffs. They are read from thoughts/shared/handoffs/ and thoughts/ledgers/ in a project."
+
+    def first_filter(self) -> str:
+        return self.main.finder.words if self.main.finder.handoffs else ""
+
+    def load(self) -> list[Item[Handoff]]:
+        handoffs = handoffs_in(self.run, self.listing.scope)
+        latest = current_handoff(handoffs)
+        return [
+            Item(
+                each,
+                [(self.line(each.goal or each.title), "bold")],
+                [(self.line(" · ".join((short_day(each.time), each.stream, each.problem or each.kind))), "dim")],
+                [("where we were", "you")] if each is latest else [(self.line(each.status or "", 20), "dim")],
+                each.text,
+            )
+            for each in handoffs
+        ]
+
+    def describe(self, value: Handoff) -> list[Line]:
+        facts = (value.stream, day_and_time(value.time), value.status, value.outcome, value.branch)
+        lines = [
+            line_of((self.line(value.title), "bold")),
+            line_of((self.line(" · ".join(filter(None, facts))), "dim")),
+        ]
+        for title, text in (("Cannot be read", value.problem), ("Goal", value.goal), ("Now", value.now)):
+            lines += self.section(title, self.paragraph(text) if text else ())
+        decided = tuple(f"{each.choice} ({each.reason})" if each.reason else each.choice for each in value.decisions)
+        lists = {
+            "Next": value.next,
+            "Blockers": value.blockers,
+            "Open questions": value.questions,
+            "Decisions": decided,
+        }
+        for title, texts in (lists | {"Done": value.done, "Learnt": value.learnings}).items():
+            lines += self.section(title, _bullets(texts))
+        session = session_of(self.run.cache.catalog, value)
+        lines += self.section("Session", [Line(f"↵ {session.shown_title(self.run.mask)}")] if session else ())
+        return lines + self.section("File", [Line(self.line(value.path, 1000)), *self.quoted(value.text, 400)])
+
+    def places(self, value: Handoff) -> list[Place]:
+        session = session_of(self.run.cache.catalog, value)
+        return [(session, session.turns)] if session else []
+
+
+class Decisions(Browser[Decision]):
+    heading = "Decisions"
+    nothing = "No decisions were found in these sessions or their handoffs."
+
+    def first_filter(self) -> str:
+        return self.main.finder.words
+
+    def load(self) -> list[Item[Decision]]:
+        scope = self.listing.scope
+        return [
+            Item(
+                each,
+                [(each.headline, "bold")],
+                [(" · ".join(filter(None, (short_day(each.time), _SOURCES[each.kind], each.reason))), "dim")],
+                more_words=each.searched,
+            )
+            for each in find_decisions(self.run.cache, scope, handoffs_in(self.run, scope), mask=self.run.mask)
+        ]
+
+    def describe(self, value: Decision) -> list[Line]:
+        source = [Line(self.line(f"{value.path}:{value.line}", 1000))] if value.kind == "handoff" else []
+        return [
+            line_of((value.headline, "bold")),
+            line_of((f"{day_and_time(value.time)} · {_SOURCES[value.kind]}", "dim")),
+            *self.section("Instead of", _bullets(value.alternatives)),
+            *self.section("Reason", [Line(value.reason)] if value.reason else ()),
+            *self.section("File", source),
+            *self.evidence(self.places(value) if value.turn else ()),
+        ]
+
+    def places(self, value: Decision) -> list[Place]:
+        return [(value.session, value.turn or value.session.turns)] if value.session else []

@@ -1,0 +1,185 @@
+"""Finding and reading in the explorer, by its real keys."""
+
+from pathlib import Path
+
+import pytest
+from textual import events
+
+from support.claude_log import ClaudeLog
+from support.explorer import LARGE, SMALL, explorer
+from support.orchard import orchard
+
+
+@pytest.fixture
+def logs(home):
+    return orchard(home)
+
+
+@pytest.mark.parametrize("size", [LARGE, SMALL])
+async def test_find_step_flag_and_export(logs, size):
+    async with explorer(size=size) as user:
+        await user.search("treshold")
+        assert user.place == (logs.pumps.id, 4), "the person's own words come first"
+        assert user.app.focused is user.transcript
+        await user.press("n")
+        assert user.place == (logs.frost.id, 3)
+        await user.press("f", *"why two?", "enter")
+        assert "⚑ why two?" in user.screen
+        await user.press("e")
+        assert "notes.md" in user.notice
+    notes = Path("notes.md").read_text()
+    assert "> The frost threshold is now two degrees." in notes
+    assert "why two?" in notes and f"sondage open {logs.frost.id}:3" in notes
+
+
+async def test_keys_that_arrive_all_at_once_act_in_order(logs):
+    async with explorer() as user:
+        for key in ["slash", *"barrelx", "backspace", "s", "enter", "f", *"qte", "enter", "e"]:
+            user.app.post_message(events.Key(key, key if len(key) == 1 else None))
+        await user.settle()
+        assert user.main.filter_bar.input.value == "barrels"
+    assert "**Note:** qte" in Path("notes.md").read_text()
+
+
+async def test_the_filter_narrows_every_pane_and_escape_clears_it(logs):
+    async with explorer() as user:
+        assert len(user.titles) == 3 and [row.label for row in user.main.heatmap.items] != []
+        await user.press("/", *"barrel")
+        assert user.titles == ["Label the fermentation barrels"]
+        assert [row.name for row in user.main.projects.items] == ["All", "cider"]
+        assert not any(row.score for row in user.main.heatmap.items)
+        assert "2 hits in 1 session" in user.screen
+        await user.press("escape")
+        assert len(user.titles) == 3 and user.place[0] == logs.cider.id
+
+
+async def test_no_results_says_why_and_enter_looks_further(logs):
+    async with explorer(cwd="/src/cider") as user:
+        await user.press("/", *"xylophone")
+        assert "No turn holds “xylophone”" in user.screen
+        await user.press("escape", "/", *"frost")
+        assert "3 hits in other projects" in user.screen
+        await user.press("enter")
+        assert user.place[0] == logs.frost.id
+
+
+async def test_a_wrong_filter_names_the_choices(logs):
+    async with explorer() as user:
+        await user.search("agent:clippy")
+        assert "Choose from: claude" in user.notice and len(user.titles) == 3
+
+
+async def test_a_folded_hit_shows_its_count_and_unfolds_when_reached(logs):
+    async with explorer() as user:
+        await user.search("gasket")
+        first = user.transcript.cursor
+        assert not user.transcript.block(first).is_folded
+        assert "✗ 1 hit" in user.screen
+        await user.press("n")
+        assert user.transcript.block(first).is_folded and not user.transcript.block(first + 1).is_folded
+        await user.press("N")
+        assert user.transcript.cursor == first
+
+
+async def test_subagents_are_searched_entered_and_left(logs):
+    async with explorer() as user:
+        await user.search("quince")
+        assert user.place == ("agent-v1", 2)
+        await user.press("escape")
+        assert user.place == (logs.pumps.id, 11)
+        await user.press("enter")
+        assert user.place[0] == "agent-v1"
+
+
+async def test_jumps_to_signals_prompts_and_phases(logs):
+    async with explorer() as user:
+        await user.press("c")
+        assert user.transcript.cursor == 6 and "▲ failure" in user.screen
+        await user.press("]")
+        assert user.transcript.cursor == 9 and "▲ correction" in user.screen
+        await user.press("{")
+        assert user.transcript.cursor == 5
+        await user.press("[", "p")
+        assert list(user.transcript.order) == [1, 2, 3, 4]
+        await user.press("p", "t")
+        assert list(user.transcript.order) == [9, 10, 12]
+
+
+async def test_moving_through_the_lists_previews_and_sorts(logs):
+    async with explorer() as user:
+        await user.press("j")
+        assert user.place == (logs.frost.id, 1)
+        await user.press("s")
+        assert user.place[0] == logs.pumps.id and "3 by score" in user.screen
+        await user.press("space")
+        assert user.titles[1] == "List every valve"
+        await user.press("1", "G", "enter")
+        assert user.titles == ["Label the fermentation barrels"] and user.app.focused is user.main.sessions
+
+
+async def test_a_heatmap_cell_leads_to_its_turns_and_back(logs):
+    async with explorer() as user:
+        await user.press("4")
+        assert user.main.heatmap.current.label == "orchard/water"
+        turns = [spot.trouble.turn for spot in user.main.heatmap.cell.spots]
+        await user.press("enter")
+        assert user.place == (logs.pumps.id, turns[0])
+        await user.press("n")
+        assert user.place == (logs.pumps.id, turns[1])
+        await user.press("escape", "m")
+        assert user.app.focused is user.main.heatmap and "session by position" in user.screen
+
+
+async def test_open_starts_at_the_turn_whatever_the_folder(logs):
+    async with explorer("aaaa1111:9", cwd="/src/cider") as user:
+        assert user.place == (logs.pumps.id, 9) and user.main.sessions.current.session.id == logs.pumps.id
+        assert "leave the valve timing alone" in user.screen
+
+
+async def test_resizing_keeps_the_place_and_small_screens_give_the_transcript_the_width(home):
+    log = ClaudeLog(home)
+    for number in range(60):
+        log.prompt(f"Question {number} " + "about pruning " * 20).reply(f"Answer {number} " + "on branches " * 30)
+    async with explorer(f"{log.id}:61") as user:
+        await user.pilot.resize_terminal(*SMALL)
+        await user.settle()
+        assert "Question 30" in user.screen and user.transcript.region.width == 80
+        await user.press("2")
+        assert user.main.sessions.display and user.main.heatmap.display
+        await user.press("z")
+        assert user.main.sessions.region.width == 80
+
+
+async def test_a_hit_deep_in_a_long_turn_is_in_view(home):
+    ClaudeLog(home).prompt("Build it").shell("make", "cc -c file.c\n" * 3000 + "warning: marzipan\n" + "ld\n" * 3000)
+    async with explorer(size=SMALL) as user:
+        await user.search("marzipan")
+        assert "│ warning: marzipan" in user.screen
+
+
+async def test_the_mouse_picks_scrolls_folds_and_selects(logs):
+    async with explorer() as user:
+        await user.pilot.click("#sessions", offset=(5, 3))
+        await user.settle()
+        assert user.place[0] == logs.frost.id
+        await user.press("k")
+        line = 1 + user.transcript.line_of((2, user.transcript.block(2).first_row))
+        await user.pilot.click("#transcript", offset=(12, line))
+        await user.settle()
+        assert "valve.open()" in user.screen
+        await user.pilot.mouse_down("#transcript", offset=(12, 2))
+        await user.pilot.hover("#transcript", offset=(12, line))
+        await user.pilot.mouse_up("#transcript", offset=(12, line))
+        passage = user.transcript.passage()
+        assert (passage.first, passage.last) == (1, 2)
+
+
+async def test_help_theme_and_the_command_palette(logs):
+    async with explorer() as user:
+        await user.press("?")
+        assert "next hit, on into the next session" in user.screen
+        await user.press("escape", "ctrl+p", *"light or")
+        await user.until(lambda: "Light or dark" in user.screen)
+        await user.press("enter")
+        await user.until(lambda: user.app.theme == "light")
+        assert user.app.screen is user.main
