@@ -9,6 +9,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from sondage.history.review import cached_reviews, lesson_from_review
+from sondage.history.review_endpoint import Endpoint
 from sondage.history.scope import Scope
 from support.claude_log import ClaudeLog
 from support.command import fresh_cache, json_of, sondage, text_of
@@ -279,6 +280,19 @@ def test_one_failure_loses_no_other_result_and_is_retried_alone(server, home, re
     server.will_say(analysis(), synthesis())
     assert [each["cached"] for each in reviewed(server)["sessions"]] == [True, False, True]
     assert len(server.requests) == 2
+
+
+def test_an_interruption_keeps_the_answers_so_far(server, home, monkeypatch):
+    def ask_once(endpoint, prompt, timeout):
+        if server.requests:
+            raise KeyboardInterrupt
+        return ask(endpoint, prompt, timeout)
+
+    _, mild = troubled_log(home, 2), troubled_log(home)
+    ask = Endpoint.ask
+    monkeypatch.setattr(Endpoint, "ask", ask_once)
+    assert review(server).code == 130
+    assert planned(server, "--global") == [mild.id]
 
 
 def test_a_failed_synthesis_keeps_the_findings(server, home):
