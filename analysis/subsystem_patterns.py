@@ -1,5 +1,6 @@
 """Subsystems that the user defines: a name and a Python regular expression each."""
 
+import math
 import re
 import time
 import warnings
@@ -9,10 +10,18 @@ from functools import lru_cache
 PATIENCE = 1.0  # seconds that a pattern may spend beyond its allowance, on one text or over many
 _ALLOWANCE = 2e-5  # seconds a character
 LONGEST_TEXT = 100_000
+_MOST_UNROLLED = 100_000
 
 
 class PatternError(ValueError):
     """The message names the subsystem whose pattern is at fault."""
+
+
+def _unrolled(pattern: str) -> int:
+    """A bound on how far counted repeats multiply: `regex` writes them all out, which can take gigabytes."""
+    repeats = [(group, max(int(count), 1)) for group, count in re.findall(r"(\)?)\{(\d+)", pattern)]
+    longest = max((count for group, count in repeats if not group), default=1)
+    return longest * math.prod(count for group, count in repeats if group)
 
 
 class PatternScheme:
@@ -38,6 +47,8 @@ class PatternScheme:
                     self._linear.Add(pattern)
                     self._linear_names.append(name)
                 except re2.error:
+                    if _unrolled(pattern) > _MOST_UNROLLED:
+                        raise OverflowError("it repeats too much") from None
                     self._backtracking[name] = regex.compile(pattern, regex.IGNORECASE)
             except (re.error, regex.error, OverflowError, RecursionError) as error:
                 raise PatternError(f"the pattern for {name!r} is not a valid regular expression: {error}") from error

@@ -104,6 +104,7 @@ def main() -> None:
 
 def run_command(arguments: list[str]) -> int:
     """Run one command line and return its exit code. Nothing here ends in a traceback."""
+    stdout = sys.stdout
     try:
         for argument in arguments:
             if argument != argument.encode(errors="replace").decode():
@@ -112,8 +113,8 @@ def run_command(arguments: list[str]) -> int:
         sys.stdout.flush()
         return code or 0
     except (BrokenPipeError, SystemExit) as ending:
-        # Click turns a closed pipe into an exit; either way the reader has all that it wanted.
-        if not isinstance(ending.__context__ if isinstance(ending, SystemExit) else ending, BrokenPipeError):
+        # On a closed pipe Click swaps the stream and exits with 1, but the reader has all that it wanted.
+        if isinstance(ending, SystemExit) and sys.stdout is stdout:
             raise
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
         return 0
@@ -121,6 +122,8 @@ def run_command(arguments: list[str]) -> int:
         return 130
     except click.ClickException as error:
         error.show()
+        if isinstance(error, click.NoSuchOption) and error.ctx and error.ctx.command.name == "search":
+            warn(f"To search for it, put it last, after two dashes: sondage search -- {error.option_name}")
         return error.exit_code
     except SondageError as error:
         warn(f"sondage: {error}")

@@ -3,7 +3,7 @@
 import os
 import re
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import msgspec
 from msgspec import Struct
@@ -35,11 +35,16 @@ class Config:
     def resolve(self, path: str) -> Path:
         return self.path.parent / os.path.expanduser(path)
 
-    def mistake(self, key: str, message: str) -> BadInput:
+    def mistake(self, key: str, message: str, table: str = "") -> BadInput:
         """An error that points at the line on which a key is set."""
-        setting = re.search(rf"""^[ \t]*\[?[ \t]*(?:\w+\.)?["']?{re.escape(key)}["']?[ \t]*[=\].]""", self._text, re.M)
+        header = self._setting(table) if table else None
+        setting = self._setting(key, header.start() if header else 0) or header
         line = f", line {self._text.count(chr(10), 0, setting.start()) + 1}" if setting else ""
         return BadInput(f"{self.path}{line}: {message}")
+
+    def _setting(self, key: str, start: int = 0) -> re.Match[str] | None:
+        pattern = rf"""^[ \t]*\[?[ \t]*(?:\w+\.)?["']?{re.escape(key)}["']?[ \t]*[=\].]"""
+        return re.compile(pattern, re.MULTILINE).search(self._text, start)
 
     def _load(self) -> Settings:
         import tomllib
@@ -60,14 +65,16 @@ class Config:
         try:
             return msgspec.convert(values, Settings)
         except msgspec.ValidationError as error:
-            raise self._explain(str(error)) from error
+            raise self._explain(str(error), values) from error
 
-    def _explain(self, message: str) -> BadInput:
+    def _explain(self, message: str, values: dict[str, Any]) -> BadInput:
         problem, _, place = message.partition(" - at ")
         keys = re.findall(r"\.(\w+)", place)
         if unknown := re.search(r"unknown field `(.*)`", problem):
             choices = ", ".join((ReviewSettings if keys else Settings).__struct_fields__)
-            return self.mistake(unknown[1], f"there is no setting {unknown[1]!r}. Choose from: {choices}.")
+            return self.mistake(unknown[1], f"there is no setting {unknown[1]!r}. Choose from: {choices}.", *keys)
+        if place.startswith("`$.keys["):  # msgspec does not say which
+            keys += [next(name for name, value in values["keys"].items() if not isinstance(value, str))]
         if "enum" in problem:
             problem += ". Choose from: claude, codex, endpoint"
-        return self.mistake(keys[-1], f"{'.'.join(keys)}: {problem}.")
+        return self.mistake(keys[-1], f"{'.'.join(keys)}: {problem}.", *keys[:-1])

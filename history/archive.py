@@ -84,6 +84,9 @@ def _archive(log: Log, stem: str, result: ArchiveReport) -> None:
         if log.hints:
             with replacing(Path(stem + HINTS)) as file:
                 file.write(msgspec.json.encode(log.hints))
+        for companion in filter(os.path.isfile, FORMATS[log.agent].companions(log.path)):
+            with replacing(copy.with_name(os.path.basename(companion))) as file:
+                file.write(Path(companion).read_bytes())
         with replacing(copy) as file:
             packer = zstandard.ZstdCompressor(_LEVEL, write_checksum=True).compressobj(state.st_size)
             left = state.st_size  # the log may be growing: copy just what was there
@@ -108,6 +111,6 @@ def forget(places: Places, agent: str, paths: Iterable[str]) -> int:
         private_folder(Path(stem).parent)
         Path(stem + FORGOTTEN).touch()
         removed += os.path.exists(stem + COPY)
-        for suffix in (COPY, HINTS):
-            Path(stem + suffix).unlink(missing_ok=True)
+        for kept in (stem + COPY, stem + HINTS, *FORMATS[agent].companions(stem)):
+            Path(kept).unlink(missing_ok=True)
     return removed

@@ -49,7 +49,7 @@ class Library(Struct, frozen=True):
         finder = Finder()
         logs = {log.path: log for each, home in self.sources() for log in each.find(home, finder)}
         logs |= {log.path: log for log in copies_to_read(self.places, self.roots(), logs, finder)}
-        for path in [path for path in logs if not path.isascii() and not path.isprintable()]:
+        for path in [path for path in logs if not path.isascii() and path.encode(errors="ignore").decode() != path]:
             del logs[path]
             finder.problems[ascii(path)] = "its name is not valid text"
         return Survey(logs, finder.problems)

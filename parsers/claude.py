@@ -9,8 +9,9 @@ from .claude_words import classify, own_text, refusal_reason, result_status, wit
 from .format import Finder, Format, Home, Log
 from .jsonl import LineReader
 from .model import Kind, Reply, Role, Turn
+from .side_files import side_record
 from .tools import tool_turn
-from .values import Record, as_count, as_record, as_records, as_text, content_text, iso_time, load_json
+from .values import Record, as_count, as_record, as_records, as_text, content_text, iso_time
 
 _BOOKKEEPING = frozenset(
     """progress file-history-snapshot file-history-delta last-prompt mode pr-link bridge-session agent-name
@@ -40,6 +41,13 @@ class ClaudeCode(Format):
 
     def resume_command(self, session_id: str, cwd: str | None, path: str) -> list[str]:
         return ["claude", "--resume", session_id]
+
+    def companions(self, path: str) -> list[str]:
+        return [_meta_path(path)] if os.path.basename(path).startswith("agent-") else []
+
+
+def _meta_path(path: str) -> str:
+    return path.removesuffix(".zst").removesuffix(".jsonl") + ".meta.json"
 
 
 def _is_transcript(relative: str) -> bool:
@@ -94,16 +102,9 @@ class ClaudeReader(LineReader):
         own = [title for leaf, title in info.offered_titles.items() if leaf in self._seen]
         info.title = self._titles.get("custom-title") or self._titles.get("ai-title") or (own[-1] if own else None)
         if self._is_subagent:
-            info.title = info.title or self._subagent_description()
+            info.title = info.title or as_text(side_record(_meta_path(self.log.path)).get("description")) or None
         else:
             info.leaves = [] if info.title else [*list(self._prompt_after)[-_LEAVES_KEPT:], self._last_uuid]
-
-    def _subagent_description(self) -> str | None:
-        try:
-            meta = Path(self.log.path).with_name(f"{self.out.info.id}.meta.json").read_bytes()
-            return as_text(as_record(load_json(meta)).get("description")) or None
-        except (OSError, ValueError):
-            return None
 
     def _repeats(self, identity: str) -> bool:
         if identity in self._seen:

@@ -128,6 +128,10 @@ class Format(ABC):
         """The arguments that resume a session, run from its cwd."""
         return None
 
+    def companions(self, path: str) -> list[str]:
+        """Small files that the reader looks for beside a log, and that the archive keeps with it."""
+        return []
+
     def clue_for(self, cwd: str) -> str | None:
         """What this format would record for a folder in place of its path, such as a hash."""
         return None

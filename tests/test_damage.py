@@ -190,6 +190,13 @@ def test_a_linked_folder_is_followed(log, scratch):
     assert places("medlar") == [(log.id, 1)]
 
 
+def test_only_a_name_that_is_not_text_is_refused(scratch):
+    wide = ClaudeLog(scratch / "山田\u3000太郎").prompt("hello")
+    os.link(wide.path, wide.path.with_name("caf\udce9.jsonl"))
+    report = json_of("doctor", "--home", scratch / "山田\u3000太郎")
+    assert report["folders"][0]["sessions"] == 1 and "not valid text" in report["skipped"][0]["reason"]
+
+
 def test_a_named_pipe_is_not_waited_for(log):
     os.mkfifo(log.path.with_name("pipe.jsonl"))
     assert len(sessions()) == 1
