@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from ..parsers.model import Edit, Turn
+from .plain import plain
 from .redaction import presentable
 
 _LONGEST_DIFF = 2000  # lines; matching them up takes quadratic time
@@ -69,4 +70,4 @@ def block_quote(text: str) -> str:
 
 def inline(text: str) -> str:
     """Log text on one line of Markdown, with no power to become markup."""
-    return _INLINE_MARKUP.sub(r"\\\g<0>", " ".join(text.split()))
+    return _INLINE_MARKUP.sub(r"\\\g<0>", " ".join(plain(text).split()))

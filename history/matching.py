@@ -90,6 +90,7 @@ def _compound(parts: list[str], terms: Terms) -> Expansion:
     first, *middle, last = parts
     starts = terms.containing(first, _MOST_TERMS) if len(first) >= _SHORTEST_FRAGMENT else None
     starts = sorted((term for term in starts or () if term.endswith(first)), key=terms.frequency)[-_MOST_STARTS:]
+    starts += [f"v{first}"] * (first.isdigit() and len(first) < _SHORTEST_FRAGMENT)  # 2.14 for v2.14
     ends = terms.containing(last, 8 * _MOST_TERMS) if len(last) > 1 else None
     is_open = any(term.startswith(last) for term in ends or ())
     for start in [first, *starts] if is_open else starts:
