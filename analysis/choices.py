@@ -50,7 +50,7 @@ _APPROVAL = re.compile(
 )
 _SENTENCE_END = re.compile(r"(?<=[.?!])(?<!e\.g\.)(?<!i\.e\.)(?<!vs\.) +")
 _FENCED = re.compile(r"```.*?(?:```|\Z)|<([a-z][\w-]*)(?: [^<>\n]{0,200})?>\n.*?(?:</\1>|\Z)", re.DOTALL)
-_OFFER = re.compile(r"(?m)^(?:\w+: )??(question|prompt|label|description|choices|options): (?!label: |id: )(.*)")
+_OFFER = re.compile(r"(?:questions: )?(?:options: (?=\w+: ))?(\w+): (.*)")
 _PURPOSES = ("why", "rationale", "motivation", "context", "problem", "goal", "summary", "overview", "approach")
 _LONGEST_SENTENCE, _LONGEST_PROMPT, _LONGEST_TEXT = 500, 4000, 100_000
 
@@ -117,16 +117,16 @@ def answered_choices(answers: str, asking: str) -> Iterator[Choice]:
 def plan_choices(plan: str) -> Iterator[Choice]:
     """The plan as one decision, then any that it lists itself."""
     tree = markdown_tree(plan[:_LONGEST_TEXT].split("\n"))
-    nodes = list(_every(tree))
-    titles = (each.text if each.name == "plan" else each.whole for each in nodes if each.name not in _PURPOSES)
+    nodes = [(each.name, each) for each in _every(tree)]
+    titles = (each.text if name == "plan" else each.whole for name, each in nodes if name not in _PURPOSES)
     if not (title := next(filter(None, titles), None)):
         return
-    purpose = next((each for name in _PURPOSES for each in nodes if each.name == name), None)
+    purpose = next(filter(None, map(dict(reversed(nodes)).get, _PURPOSES)), None)
     said = (
         [each for each in (purpose.text, *(child.flattened for child in purpose.children)) if each] if purpose else []
     )
     reason = (f"{said[0]} {'; '.join(said[1:])}" if said[0].endswith(":") else said[0]) if said else None
-    rejected = (each for each in nodes if each.name.startswith(("alternatives", "rejected")))
+    rejected = (each for name, each in nodes if name.startswith(("alternatives", "rejected")))
     own = decisions_in(tree)
     theirs = {one for each in own for one in each.alternatives}
     yield Choice(
@@ -146,7 +146,7 @@ def _offers(asking: str) -> dict[str, dict[str, str]]:
     question, label, is_listing = "", "", False
     for line in asking.split("\n"):
         key, value = found.groups() if (found := _OFFER.match(line)) else ("", line)
-        is_listing = key in ("choices", "options") or (is_listing and not re.match(r"\w+: ", line))
+        is_listing = key in ("choices", "options") or (is_listing and not key)
         if key in ("question", "prompt"):
             if question:
                 options = {}

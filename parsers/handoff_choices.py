@@ -10,7 +10,9 @@ from .handoff_tree import Node
 _WHAT = ("decision", "decided", "choice", "chosen", "chose", "what")
 _TOPIC = ("topic", "name", "title", "question", "area")
 _WHY = ("reason", "rationale", "why", "because", "reasoning", "justification")
-_INSTEAD = ("alternative", "rejected", "considered", "options", "instead of")
+_INSTEAD = re.compile(
+    r"(?:rejected )?(?:alternatives?|options)(?: considered| rejected)?|rejected|considered|instead of"
+)
 _REASON = re.compile(r"(?i)(?:[,;(]| [-–—])? ?\b(?:because|(?<=, )since|(?:reason|rationale|why):) |,? (?=so that )")
 _DASH = re.compile(r" (?:--?|–|—) ")
 _LISTED = re.compile(r"(?i)\balternatives?(?: considered)?(?:: ([^.]+)| \(([^)]+)\))")
@@ -69,7 +71,7 @@ def alternatives_of(node: Node) -> tuple[str, ...]:
 
 
 def _is_detail(node: Node) -> bool:
-    return node.name in _WHY or (node.name.startswith(_INSTEAD) and "_" not in node.label.removesuffix("_considered"))
+    return node.name in _WHY or bool(_INSTEAD.fullmatch(node.name))
 
 
 def _entry(node: Node, topic: str | None = None) -> Choice:

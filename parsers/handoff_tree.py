@@ -1,6 +1,7 @@
 """The shape that Markdown and YAML handoffs are both read into, so that one reader makes sense of either."""
 
 import re
+from functools import lru_cache
 
 from msgspec import Struct
 
@@ -18,8 +19,7 @@ class Node(Struct):
 
     @property
     def name(self) -> str:
-        """The label in lower case, with no numbering, markup or punctuation."""
-        return " ".join(re.findall(r"[^\W_]+", self.label[:100].lower())).lstrip("0123456789 ")
+        return _name_in(self.label) if self.label else ""
 
     @property
     def whole(self) -> str:
@@ -36,6 +36,12 @@ class Node(Struct):
 
     def child(self, *names: str) -> "Node | None":
         return next((each for name in names for each in self.children if each.name == name), None)
+
+
+@lru_cache(maxsize=1024)
+def _name_in(label: str) -> str:
+    """A label in lower case, with no numbering, markup or punctuation."""
+    return " ".join(re.findall(r"[^\W_]+", label[:100].lower())).lstrip("0123456789 ")
 
 
 def indent_of(line: str) -> int:
