@@ -3,7 +3,7 @@
 import os
 import re
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Struct
@@ -19,7 +19,7 @@ class ReviewSettings(Struct, forbid_unknown_fields=True, frozen=True):
 
 class Settings(Struct, forbid_unknown_fields=True, frozen=True):
     homes: tuple[str, ...] = ()
-    notes: str = "notes.md"
+    notes: Annotated[str, msgspec.Meta(min_length=1)] = "notes.md"
     theme: str = "dark"
     keys: dict[str, str] = {}
     semantic_model: str = "Xenova/all-MiniLM-L6-v2"

@@ -24,8 +24,8 @@ def read_scheme(path: Path) -> PatternScheme:
     except OSError as error:
         raise BadInput(f"Cannot read the subsystems file {describe(error)}") from error
     except json.JSONDecodeError as error:
-        advice = " Write each backslash twice." * ("escape" in error.msg)
-        raise BadInput(f"{path}, line {error.lineno}: not valid JSON ({error.msg}).{advice}") from error
+        advice = "Write each backslash twice." if "escape" in error.msg else "JSON has no comments or trailing commas."
+        raise BadInput(f"{path}, line {error.lineno}: not valid JSON ({error.msg}). {advice}") from error
     except (UnicodeDecodeError, RecursionError) as error:
         raise BadInput(f"{path} is not JSON in UTF-8.") from error
     if not isinstance(patterns, dict) or not 0 < len(patterns) <= MOST_SUBSYSTEMS:

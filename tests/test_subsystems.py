@@ -119,6 +119,13 @@ def test_patterns_match_paths_and_words_in_any_case(home, file, encoding):
     assert scores("--subsystems", file) == {"all": 6}
 
 
+def test_a_pattern_that_matches_nothing_is_named(home, file):
+    work(home, "pumps", 1)
+    file.write_text('{"water": "pumps", "stray space": " valves "}')
+    outcome = sondage("scan", "--subsystems", file)
+    assert outcome.code == 0 and outcome.err.endswith(": stray space.\n")
+
+
 @pytest.mark.parametrize(
     ("content", "cause"),
     [

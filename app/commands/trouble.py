@@ -14,7 +14,8 @@ from ...history.heat import Scan, scan_sessions
 from ...history.placing import Atlas
 from ...history.records import Session, Trouble
 from ...history.scope import local_day
-from ...history.subsystem_file import IN_PROJECT, write_starter
+from ...history.subsystem_file import IN_PROJECT, read_scheme, write_starter
+from ..output import warn
 from ..run import Run
 from ..views import scan_json, scope_json
 from .common import command, footer
@@ -85,8 +86,10 @@ def scan(run: Run, file: Path | None, top: int | None, init: bool) -> None:
         written = str(file or own_file)
         return run.out.json({"written": written}) if run.json else run.out.line(f"Wrote {written}. Edit it to taste.")
     is_foreign = scope.project is None and any(session.project == project for session in sessions)
-    atlas = Atlas(run.cache, file or (own_file if own_file.is_file() and not is_foreign else None))
-    found = scan_sessions(atlas, sessions, scope)
+    file = file or (own_file if own_file.is_file() and not is_foreign else None)
+    found = scan_sessions(Atlas(run.cache, file), sessions, scope)
+    if file and sessions and (idle := read_scheme(file).paths.keys() - {each.name for each in found.subsystems}):
+        warn(f"Nothing in scope matches these patterns of {file}: {', '.join(sorted(idle))}.")
     if run.json:
         most = 20 if run.limit is None else run.limit
         return run.out.json({"scope": scope_json(scope)} | scan_json(found, top or 0, most, run.mask))
