@@ -26,7 +26,7 @@ _SILENT = 4  # ONNX Runtime's level for fatal errors only
 
 
 class Embedder:
-    """`model` is a folder's full path, or a name on Hugging Face. `downloading` is called before the network is used."""
+    """`model` is a folder's full path or a name on Hugging Face. `downloading` is called before any download."""
 
     def __init__(self, model: str, downloading: Callable[[], None] = lambda: None) -> None:
         import onnxruntime

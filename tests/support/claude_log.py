@@ -73,3 +73,13 @@ class ClaudeLog:
 
     def interrupt(self):
         return self.prompt([{"type": "text", "text": "[Request interrupted by user]"}])
+
+
+def sample(home):
+    path = "/src/orchard/jobs/prune.py"
+    log = ClaudeLog(home).prompt("Why does the pruning job stall?").read(path, "limit = 1")
+    log.edit(path, "limit = 1", "limit = 5").shell("pytest -q", "Exit code 1\nAssertionError: quince", failed=True)
+    log.reply("The limit was too low.")
+
+
+SAMPLES = {"2.x": sample}
