@@ -80,7 +80,7 @@ def new_build(index_folder: Path) -> Path:
 def storage_errors(build: Path) -> Iterator[None]:
     try:
         yield
-    except sqlite3.Error as error:
+    except (sqlite3.Error, UnicodeDecodeError) as error:  # SQLite's message may quote the damaged bytes
         if getattr(error, "sqlite_errorname", "SQLITE_ERROR").startswith(_DAMAGE) or not build.is_dir():
             raise IndexDamaged(f"the index is damaged ({error})") from error
         is_shut = getattr(error, "sqlite_errorname", "").startswith(("SQLITE_READONLY", "SQLITE_CANTOPEN"))

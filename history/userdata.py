@@ -65,8 +65,9 @@ class UserData:
         try:
             with closing(sqlite3.connect(self.path, timeout=15, isolation_level=None)) as connection:
                 yield connection
-        except sqlite3.Error as error:
-            is_damaged = getattr(error, "sqlite_errorname", "").startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB"))
+        except (sqlite3.Error, UnicodeDecodeError) as error:  # SQLite's message may quote the damaged bytes
+            code = "SQLITE_CORRUPT" if isinstance(error, UnicodeDecodeError) else getattr(error, "sqlite_errorname", "")
+            is_damaged = code.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB"))
             advice = " It was left as it is: restore it from a backup, or move it away to start afresh."
             state = f"is damaged ({error}).{advice}" if is_damaged else f"cannot be used: {error}."
             raise SondageError(f"{self.path}, which holds your flags and lessons, {state}") from error

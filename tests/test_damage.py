@@ -93,13 +93,25 @@ def test_an_index_of_another_version_is_replaced(log, monkeypatch):
     assert not old.exists()
 
 
+def spoil_schema(path):
+    path.write_bytes(path.read_bytes().replace(b"CREATE TABLE", b"CREATE \xffABLE"))
+
+
+def test_a_schema_that_is_not_text_is_rebuilt(log):
+    text_of("index")
+    gc.collect()
+    spoil_schema(build_folder() / "index.sqlite")
+    assert places("medlar") == [(log.id, 1)]
+
+
 def make_newer(path):
     with closing(sqlite3.connect(path)) as connection:
         connection.execute("PRAGMA user_version = 99")
 
 
 @pytest.mark.parametrize(
-    ("harm", "cause"), [(HARMS["garbage"], "damaged"), (HARMS["halved"], "damaged"), (make_newer, "newer")]
+    ("harm", "cause"),
+    [(HARMS["garbage"], "damaged"), (HARMS["halved"], "damaged"), (spoil_schema, "damaged"), (make_newer, "newer")],
 )
 def test_an_unusable_user_database_is_named_and_never_overwritten(log, harm, cause):
     flag(log, 1)
