@@ -25,7 +25,6 @@ class _Writer:
         self._first_requests = {span.group: span for span in reversed(spans) if span.kind == "llm"}
         self._turn: Span | None = None
         self._said: list[str] = []
-        self._uids: set[str] = set()
 
     def take(self, span: Span) -> None:
         info = self._out.info
@@ -51,9 +50,7 @@ class _Writer:
         self._turn, self._said = None, []
 
     def _add(self, span: Span, turn: Turn, part: str) -> None:
-        if span.id and (uid := f"{span.id}#{part}") not in self._uids:
-            self._uids.add(uid)
-            turn.uid = uid
+        turn.uid = span.id and f"{span.id}#{part}"
         turn.aside = span.aside
         if span.kind == "llm" and turn.kind in ("agent", "tool"):
             turn.model = _model(span)

@@ -54,7 +54,7 @@ class Calls:
         reader = self._reader
         call_id = as_text(item.get("call_id") or item.get("id"))
         name, arguments = _name_and_arguments(kind, item)
-        turn = tool_turn(name, arguments, reader.time, reader.place, reader.claim(call_id))
+        turn = tool_turn(name, arguments, reader.time, reader.place, call_id)
         turn.model = reader.model
         assert turn.call
         if name == "exec" and isinstance(arguments, str):

@@ -147,11 +147,11 @@ class CopilotReader(DialogueReader):
     def _open_call(self, call_id: str, name: str, arguments: object, model: str | None) -> None:
         turn = tool_turn(name, embedded_json(arguments), self.time, self.line)
         turn.model, turn.aside = model, bool(self._agent)
-        number = self.out.open_call(call_id, turn)
         if call_id:
             turn.uid, turn.origin = self._uid(f"call:{call_id}"), f"{self._origin}:{call_id}"
             self._known_calls.add(call_id)
-            self._waiting[call_id] = number
+            self._waiting[call_id] = self.out.count + 1
+        self.out.open_call(call_id, turn)
 
     def _take_tool(self, name: str, data: Record) -> None:
         call_id = as_text(data.get("toolCallId"))

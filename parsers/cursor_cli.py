@@ -80,7 +80,6 @@ class StoreReader(Reader):
     def __init__(self, log: Log, key: str, session_id: str) -> None:
         super().__init__(log, key, session_id)
         self._times: dict[str, deque[float | None]] = {}
-        self._uids: set[str] = set()
         self._model: str | None = None
 
     def read(self) -> bool:
@@ -143,7 +142,7 @@ class StoreReader(Reader):
             if turn.role == "prompt":
                 self.out.planning = plan_mode_in(text)
             turn.time = self._time_of(turn.text) or turn.time
-            turn.uid = self._uid(name)
+            turn.uid = name
             self.out.add(turn)
 
     def _take_reply(self, name: str, message: Record, blocks: list[Record]) -> None:
@@ -151,25 +150,19 @@ class StoreReader(Reader):
         self._model = next(filter(None, named), self._model)
         for position, block in enumerate(blocks):
             kind, text = as_text(block.get("type")), spoken(as_text(block.get("text")))
+            uid = f"{name}#{position}"
             if kind == "tool-call":
                 call_id, arguments = as_text(block.get("toolCallId")), embedded_json(block.get("args"))
                 turn = cursor_call(as_text(block.get("toolName")), arguments, self._time_of(call_id))
                 self.out.info.cwd = self.out.info.cwd or workspace_among(arguments, self._is_workspace)
+                turn.uid, turn.model = uid, self._model
                 self.out.open_call(call_id, turn)
             elif kind in ("text", "reasoning") and text:
                 turn = Turn("agent" if kind == "text" else "thinking", text, time=self._time_of(text))
+                turn.uid, turn.model = uid, self._model
                 self.out.add(turn)
-            else:
-                if kind not in ("text", "reasoning", "redacted-reasoning"):
-                    self.out.unknown(f"block {kind}")
-                continue
-            turn.uid, turn.model = self._uid(f"{name}#{position}"), self._model
-
-    def _uid(self, name: str) -> str:
-        """Equal messages are one blob, so only the first can go by its name."""
-        is_first = name not in self._uids
-        self._uids.add(name)
-        return name if is_first else ""
+            elif kind not in ("text", "reasoning", "redacted-reasoning"):
+                self.out.unknown(f"block {kind}")
 
     def _time_of(self, text_or_call_id: str) -> float | None:
         times = self._times.get(text_or_call_id)

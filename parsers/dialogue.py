@@ -16,7 +16,6 @@ class DialogueReader(LineReader):
         self.model: str | None = None
         self.recognised = False  # some record belonged to the format
         self.is_subagent = False
-        self._uids: set[str] = set()
 
     @property
     def place(self) -> int | None:
@@ -30,13 +29,6 @@ class DialogueReader(LineReader):
             raise LogError(f"not {self.expected}: none of its lines is a record of that format")
         return more
 
-    def claim(self, uid: str) -> str:
-        """The id if no turn has it yet, else none: some providers number their ids from 1 in every reply."""
-        if uid in self._uids:
-            return ""
-        self._uids.add(uid)
-        return uid
-
     def turn(self, kind: Kind, text: str, role: Role = "", uid: str = "") -> Turn:
         if role == "prompt" and self.is_subagent:
             kind, role = "event", "brief"
@@ -45,7 +37,7 @@ class DialogueReader(LineReader):
 
     def say(self, kind: Kind, text: str, role: Role = "", uid: str = "") -> int:
         """Append a turn and return its number."""
-        return self.out.add(self.turn(kind, text, role, self.claim(uid)))
+        return self.out.add(self.turn(kind, text, role, uid))
 
     def abandon_from(self, first: int) -> None:
         """Mark this turn and all later ones as rewound."""

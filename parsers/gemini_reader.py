@@ -136,7 +136,7 @@ class JournalReader(DialogueReader):
             return None
         number = self._message.turns.get(part)
         if number is None:
-            turn.uid = self.claim(self._id and f"{self._id}#{part}")
+            turn.uid = self._id and f"{self._id}#{part}"
             number = self._message.turns[part] = self.out.add(turn)
         else:
             old = self.out.revise(number)

@@ -162,7 +162,7 @@ class PiReader(DialogueReader):
                 self._add("agent" if kind == "text" else "thinking", as_text(block.get(kind)), suffix=f"#{position}")
             elif kind == "toolCall":
                 call_id, name = as_text(block.get("id")), as_text(block.get("name"))
-                turn = tool_turn(name, block.get("arguments"), self.time, self.place, self.claim(call_id))
+                turn = tool_turn(name, block.get("arguments"), self.time, self.place, call_id)
                 turn.model = self.model
                 if turn.call and stop in ("aborted", "error"):  # it never ran, unless a result says otherwise
                     turn.call.status = "cancelled"
@@ -190,7 +190,8 @@ class PiReader(DialogueReader):
         # A fork keeps a reply's time, cost and words. Its entry id is no use: version 1 has none.
         reply_id = f"pi:{self.time or self.out.info.id}:{sent}:{output}:{read}:{crc32(words.encode()):x}"
         model = as_text(holder.get("model")) or self.model
-        reply_id = self.claim(reply_id) or f"{reply_id}:{len(self._entries)}"
+        if reply_id in self.out.replies:
+            reply_id += f":{len(self._entries)}"
         self.out.spend(Reply(reply_id, model, self.time, sent, output, read, written))
 
 

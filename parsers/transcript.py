@@ -21,9 +21,13 @@ class Transcript:
         self.recall: Callable[[int], Turn] | None = None  # fetches a turn that was already taken
         self.ends_torn = False  # the log stops in mid-record
         self._open_calls: dict[str, int] = {}
+        self._uids: set[str] = set()
 
     def add(self, turn: Turn) -> int:
         """Append a turn and return its number."""
+        if turn.uid in self._uids:  # ids do repeat, and a flag must never lead to another turn
+            turn.uid = ""
+        self._uids.add(turn.uid)
         self.count += 1
         turn.planning = self.planning
         self.fresh[self.count] = turn

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import msgspec
 import pytest
-from hypothesis import given
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from sondage.analysis.outline import Outline, entries_of
@@ -71,6 +71,7 @@ def sample_files(agent):
 
 @pytest.mark.parametrize("change", [change_records, change_bytes])
 @pytest.mark.parametrize("agent", FORMATS)
+@settings(phases=[Phase.generate])  # a seed cannot be shrunk
 @given(random=st.randoms(use_true_random=True))
 def test_a_changed_log_is_read_or_refused(agent, change, random):
     with tempfile.TemporaryDirectory() as folder:
