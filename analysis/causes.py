@@ -35,8 +35,9 @@ CAUSES = {
         "context_loss",
         "Edits aimed at text that is not in the file",
         "Copy the text to replace from a fresh read of the file, not from memory.",
-        r"string to replace not found|old_?string.{0,20}not found|could not find (?:oldstring|the exact text|the string)"
-        r"|failed to find (?:expected lines|context)|^no match found|0 occurrences found",
+        r"string to replace not found|old_?string.{0,20}not found"
+        r"|could not find (?:oldstring|the exact text|the string)"
+        r"|failed to find (?:expected lines|context)|^no match found|\b0 occurrences found",
     ),
     "ambiguous edit": Cause(
         "tool_misuse",
@@ -137,7 +138,7 @@ CAUSES = {
     ),
     LINT_RULE: Cause(
         "format_violation",
-        "",
+        "Code that broke the project's lint rules",
         "Name this rule in the project's instructions, so that code is written to it the first time.",
         r"(?-i::\d+:(?:\d+:)? .* \((?!typecheck)([a-z][a-z0-9]{2,})\)$|(?:^|\d:? )([A-Z]{1,4}\d{3,4}) "
         r"|\d (lint/[\w/]+)|^\d+:\d+ error .* ([@a-z]+[/-][a-z/-]+)$)",

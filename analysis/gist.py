@@ -26,11 +26,12 @@ CHORES = {
     "docs": r"\b(?:update|add|add to|fix) (?:the |a )?(?:docs|documentation|readme|changelog)\b",
     "main": r"\b(?:back|switch) to (?:main|master)\b|\bpull (?:in )?(?:the )?latest\b",
 }
-_FILLER = r"(?:(?:and|but|also|so|ok|okay|no|yes|yeah|please|again|just|then|now|oh|btw)\W+)*"
+FILLER = r"(?:(?:and|but|also|so|ok|okay|no|yes|yeah|please|again|just|then|now|oh|btw)\W+)*"
 RULE = (
-    rf"(?:^|[,;:] +|\band +){_FILLER}(?:always|never|do ?n[o'’]?t|stop \w+ing|avoid|use|prefer|only use|make sure"
+    rf"(?:^|[,;:] +|\band +){FILLER}(?:always|never|do ?n[o'’]?t|stop \w+ing|avoid|use|prefer|only use|make sure"
     r"|remember|keep|(?:we|you) (?:always|never|only|use|must|should(?:n'?t| not| always| never)|do ?n[o'’]?t use)"
-    r"|(?:i|i've) (?:already )?(?:told you|said)|why (?:are|do|did)(?:n[o'’]?t| not)? (?:you|we) (?:still |not )?us(?:e|ing)"
+    r"|(?:i|i've) (?:already )?(?:told you|said)"
+    r"|why (?:are|do|did)(?:n[o'’]?t| not)? (?:you|we) (?:still |not )?us(?:e|ing)"
     r"|(?:run|write|put) [^,;]*\b(?:before|after|first|instead|not|every))\b"
 )
 _PLEASED = (
@@ -50,14 +51,8 @@ _STUCK = (
 )
 _WRAPPED = re.compile(r"```.*?(?:```|\Z)|<([a-z][\w-]*)(?: [^<>\n]{0,200})?>\n.*?(?:</\1>|\Z)", re.DOTALL)
 _SENTENCE_END = re.compile(r"(?<=[.?!]) +")
-_REPLY_OPENING, _SHORT_PROMPT, _LONGEST_PROMPT, _LONG_PROMPT, _LONGEST_ORDER, _MOST_ORDERS = (
-    200,
-    160,
-    20_000,
-    1500,
-    220,
-    6,
-)
+_SHORT_PROMPT, _LONG_PROMPT, _LONGEST_PROMPT = 160, 1500, 20_000
+_REPLY_OPENING, _LONGEST_ORDER, _MOST_ORDERS = 200, 220, 6
 _DONE_GIST, _STUCK_GIST = Gist("done"), Gist("stuck")
 
 

@@ -75,9 +75,9 @@ def outcome_of(entries: Sequence[Entry], signals: Sequence[Signal]) -> Outcome:
     if not worked:
         return Outcome("unknown", "the agent never answered")
     was_corrected = end.kinds.get(end.prompt) == "correction"
-    if end.stance(end.prompt) == "pleased" and not was_corrected and max(end.edit, end.failing) < end.prompt:
-        if any(entry.kind in ("agent", "tool") for entry in entries[: end.prompt]):
-            return Outcome("success", "you said that it was good", end.prompt)
+    is_pleased = end.stance(end.prompt) == "pleased" and not was_corrected and max(end.edit, end.failing) < end.prompt
+    if is_pleased and any(entry.kind in ("agent", "tool") for entry in entries[: end.prompt]):
+        return Outcome("success", "you said that it was good", end.prompt)
     setback: Result = "partial" if end.shipped else "failure"
     if was_corrected and end.prompt > worked:
         return Outcome(setback, "it ends on your correction", end.prompt)

@@ -71,7 +71,8 @@ _LEAD_INS = _by_word({"": "sudo time env timeout do then else ! { command exec"}
 _TASK_RUNNERS = _by_word(
     {
         "": """npm pnpm yarn bun deno npx bunx uv uvx poetry pipenv pdm hatch pip pip3 mise just task make rake bundle
-            go cargo swift dotnet mix mvn mvnw gradle gradlew bazel turbo nx composer brew apt apt-get gem ruff docker"""
+            go cargo swift dotnet mix mvn mvnw gradle gradlew bazel turbo nx composer brew apt apt-get gem ruff
+            docker"""
     }
 )
 _QUOTED = re.compile(r""""[^"]*"?|'[^']*'?""")
@@ -132,7 +133,7 @@ def _named(program: str, arguments: tuple[str, ...]) -> tuple[str, str]:
         if task in words[:2] and (task.startswith("python") or task == "ruff") and task in arguments:
             action, inner = _named(task, arguments[arguments.index(task) + 1 :])
             return action, " ".join([program, *lead[:-1], inner])
-        if action := _TASKS.get(task) or _TASKS.get(re.split("[:_-]", task)[0]) or _PROGRAMS.get(task):
+        if action := _TASKS.get(task) or _TASKS.get(re.split("[:_-]", task)[0]) or _PROGRAMS.get(task, ""):
             return action, head
         return (LINT if program == "ruff" else ""), head
     return _PROGRAMS.get(program.lower(), ""), program

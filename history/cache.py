@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from cachetools import LRUCache
 from msgspec import Struct
 
+from ..analysis.marks import Trace
 from ..analysis.outline import Outline, anchor_of
 from ..analysis.signals import Signal, counted
 from ..parsers.model import Turn
@@ -116,6 +117,10 @@ class SessionCache:
         """Oldest first, so that the first to hold a copied turn is its original. They pass the LRU by."""
         for session in oldest_first(sessions):
             yield session, self._part(session, "outline", Outline)[0]
+
+    def trace(self, session: Session) -> Trace:
+        """It passes the LRU by, as traces are read for a whole scope at once."""
+        return self._part(session, "trace", Trace)[0]
 
     def _part(self, session: Session, part: Part, shape: type[T]) -> tuple[T, int]:
         data = self.store and self.store.part(session.sid, part)

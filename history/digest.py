@@ -8,6 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from ..analysis.outline import Outline, entry_of
+from ..analysis.trace import trace_of
 from ..parsers.format import Log, Reader
 from ..parsers.model import LogError
 from ..parsers.registry import FORMATS
@@ -92,6 +93,7 @@ def _digest(job: Job, store: Store) -> Iterator[Update]:
     parts: dict[Part, bytes] = {
         "guide": compress(msgspec.msgpack.encode(guide)),
         "outline": compress(msgspec.msgpack.encode(outline)),
+        "trace": compress(msgspec.msgpack.encode(trace_of(entries, guide.troubles))),
     }
     if reader.has_checkpoint:
         parts["checkpoint"] = compress(pickle.dumps(reader))

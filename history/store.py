@@ -18,7 +18,7 @@ from .errors import MOVE_ADVICE, IndexDamaged, SondageError
 from .places import private_folder, replacing
 
 T = TypeVar("T")
-Part = Literal["guide", "outline", "checkpoint"]
+Part = Literal["guide", "outline", "trace", "checkpoint"]
 
 _SCHEMA = """
 CREATE TABLE meta (generation INTEGER NOT NULL, documents INTEGER NOT NULL);

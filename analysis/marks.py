@@ -1,0 +1,67 @@
+"""What insights keep of a session. It is made at index time, and is small enough to read for every session at once."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+CHARACTERS_A_TOKEN = 4
+Remedy = Literal["other command", "other path", "command first", "edit", "read first", "person", "same", "other input"]
+
+
+class Mark(Struct, array_like=True, gc=False):
+    turn: int
+    time: float | None
+    identity: int  # the same in every log that copies the turn
+
+
+class Move(Mark, array_like=True, gc=False):
+    """Calls in a row that do the same kind of thing: five reads are one move."""
+
+    action: str
+    tool: str
+    command: str
+    opens: bool  # the first since the person spoke
+    failed: bool
+    size: int
+
+
+class Repair(Struct, array_like=True, gc=False):
+    turn: int  # the call that worked
+    remedy: Remedy
+    what: str = ""  # the command, path or files that the remedy names
+
+
+class Slip(Mark, array_like=True, gc=False):
+    """A call that failed, and was not meant to."""
+
+    signature: str
+    message: str
+    action: str
+    command: str  # a tool's name, for a call that ran no command
+    file: str
+    is_about_input: bool
+    repair: Repair | None
+
+
+class Habit(Mark, array_like=True, gc=False):
+    """One occurrence of a workflow or an anti-pattern."""
+
+    name: str
+    size: int
+    about: str = ""  # the file or command
+
+
+class Order(Mark, array_like=True, gc=False):
+    """A sentence in which the person says how to work."""
+
+    text: str
+    follows_edits: bool
+
+
+class Trace(Struct, array_like=True):
+    model: str | None = None  # the one that made most of the calls
+    moves: list[Move] = []
+    slips: list[Slip] = []
+    habits: list[Habit] = []
+    orders: list[Order] = []
+    readings: list[Habit] = []  # for each file that was read at length: its longest read, and the size of them all

@@ -1,0 +1,204 @@
+"""Each kind of finding: what qualifies, how it is worded, and how much it matters."""
+
+from collections.abc import Iterator, Sequence
+from math import log2
+
+from msgspec import Struct
+
+from ..analysis import causes, habits
+from ..analysis.outline import digest
+from ..analysis.redaction import presentable
+from ..analysis.shell_actions import CHECKS
+from ..analysis.wording import compact, count_of, short_day
+from .heat import SPEC_FIRST, SPECIALIST, scan_sessions
+from .instructions import instructions_file, repeated_instructions
+from .mistake_advice import resolution_text, specific_fix, suggested_fix
+from .mistakes import Mistake, find_mistakes, trend_of
+from .patterns import find_patterns
+from .placing import Atlas
+from .practices import Practice, find_practices, much_read_files
+from .records import Session
+from .traces import Place, Traces, by_project, outcomes_of, outcomes_text, roots_of
+
+# Their fix names one project's paths, rules or tools.
+_LOCAL_CAUSES = (causes.MISSING_PATH, causes.LINT_RULE)
+_COSTLY_READING = 20_000  # tokens
+_MOST_PATTERNS = 2
+
+
+class Finding(Struct, frozen=True):
+    kind: str
+    title: str
+    pattern: str  # the figures, and what resolved it
+    lesson: str  # what to do, or the line to write down
+    evidence: tuple[Place, ...]
+    category: str  # of its lesson
+    project: str | None  # None when it spans projects
+    key: str  # stays the same as the figures change
+    weight: float
+
+    @property
+    def detail(self) -> str:
+        return f"{self.pattern}\n{self.lesson}"
+
+
+def _finding(
+    kind: str,
+    identity: str,
+    sessions: Sequence[Session],
+    weight: float,
+    *,
+    title: str,
+    pattern: str,
+    lesson: str,
+    evidence: Sequence[Place],
+    category: str = "learning",
+) -> Finding:
+    """`weight` is that of one session; more sessions count, though ever less."""
+    projects = {session.project for session in sessions}
+    project = projects.pop() if len(projects) == 1 else None
+    key = f"finding {digest(f'{kind} {identity} {project}'):x}"
+    title, pattern, lesson = map(presentable, (title, pattern, lesson))
+    return Finding(kind, title, pattern, lesson, (*evidence,), category, project, key, weight * log2(1 + len(sessions)))
+
+
+def _where(traces: Traces, sessions: Sequence[Session]) -> str:
+    """`7 of 20 sessions in billing`."""
+    projects = list(dict.fromkeys(session.project for session in sessions))
+    total = sum(root.project in projects for root in traces.roots)
+    names = " and ".join(map(traces.cache.catalog.project_name, projects[:2]))
+    return f"{len(sessions):,} of {count_of(total, 'session')} in " + (
+        names if len(projects) <= 2 else f"{len(projects):,} projects"
+    )
+
+
+def _span(times: Sequence[float]) -> str:
+    first, last = short_day(min(times)), short_day(max(times))
+    return f"on {first}" if first == last else f"from {first} to {last}"
+
+
+def _instructions(traces: Traces, mask: bool) -> Iterator[Finding]:
+    for each in repeated_instructions(traces):
+        roots = each.roots
+        yield _finding(
+            "Repeated instruction",
+            each.title,
+            roots,
+            5,
+            title=f"{each.title} in {count_of(len(roots), 'session')}",
+            pattern=f"Said {count_of(len(each.cases), 'time')}, in {_where(traces, roots)}, "
+            f"{_span([case.time for case in each.cases])}.",
+            lesson=f"Add to {instructions_file(roots)}: {each.line}",
+            evidence=[case.place for case in each.examples()],
+        )
+
+
+def _mistakes(traces: Traces, mask: bool) -> Iterator[Finding]:
+    for whole in find_mistakes(traces):
+        parts = by_project(whole.cases) if whole.cause_name in _LOCAL_CAUSES else [whole.cases]
+        for mistake in [Mistake(whole.cause_name, cases) for cases in parts[:3] if len(roots_of(cases)) > 1]:
+            is_specific = bool(specific_fix(mistake))
+            if is_specific or mistake.cause.advice:
+                yield _mistake(traces, mistake, is_specific)
+
+
+def _mistake(traces: Traces, mistake: Mistake, is_specific: bool) -> Finding:
+    roots, trend = mistake.roots, trend_of(mistake, traces.roots)
+    weight = 4 if is_specific or mistake.cause_name == causes.OVERREACH else 1.5
+    return _finding(
+        "Recurring mistake",
+        mistake.cause.title or mistake.signature,
+        roots,
+        weight * {"rising": 1.2, "falling": 0.8}.get(trend or "", 1),
+        title=f"{mistake.title}: {count_of(len(mistake.cases), 'time')} in {count_of(len(roots), 'session')}",
+        pattern=f"In {_where(traces, roots)}, {_span([case.time for case in mistake.cases])}"
+        f"{f', {trend}' if trend else ''}. Category: {mistake.cause.category}. {resolution_text(mistake)}",
+        lesson=f"Add to {instructions_file(roots)}: {suggested_fix(mistake)}",
+        evidence=[case.place for case in mistake.examples()],
+        category="error",
+    )
+
+
+def _missing_specs(traces: Traces, mask: bool) -> Iterator[Finding]:
+    for each in scan_sessions(Atlas(traces.cache), list(traces.sessions), traces.scope).subsystems:
+        said = [spot for spot in each.examples(len(each.spots)) if spot.trouble.kind == "correction"]
+        newest = {traces.sessions[spot.session]: spot for spot in reversed(said)}
+        if each.reading in (SPEC_FIRST, SPECIALIST) and len(newest) > 1:
+            roots = list(reversed(newest))
+            area = each.path or each.name
+            yield _finding(
+                "Missing spec",
+                area,
+                roots,
+                3.5,
+                title=f"You corrected the agent {count_of(len(said), 'time')} while it worked on {area}",
+                pattern=f"In {_where(traces, roots)}. Its trouble score is {each.score:,}, or {each.rate} in 100 turns"
+                f"{f', {each.trend}' if each.trend else ''}; {each.reading}.",
+                lesson=f"Write a short spec of {area} that states what these corrections had to explain, and point to "
+                f"it from {instructions_file(roots)}.",
+                evidence=[Place(spot.session, spot.trouble.turn) for spot in map(newest.__getitem__, roots[:4])],
+            )
+
+
+def _anti_patterns(traces: Traces, mask: bool) -> Iterator[Finding]:
+    for each in find_practices(traces)[1]:
+        roots = each.roots
+        if len(roots) < 2:
+            continue
+        subjects = ", ".join(f"`{about}` ({count:,})" for about, count in each.subjects() if count > 1)
+        is_about_size = each.name in (habits.FLOODING, habits.RAW_OUTPUT)
+        yield _finding(
+            "Anti-pattern",
+            each.name,
+            roots,
+            3 if each.name == habits.HIDDEN_FAILURE else 2 if is_about_size else 1.4,
+            title=f"{each.kind.title}: {count_of(len(each.cases), 'time')} in {count_of(len(roots), 'session')}",
+            pattern=f"In {_where(traces, roots)}, for about {compact(each.tokens)} tokens. "
+            f"{f'Most often {subjects}. ' if subjects else ''}Those sessions ended: {outcomes_text(each.outcomes)}.",
+            lesson=f"Add to {instructions_file(roots)}: {each.kind.advice}",
+            evidence=each.examples(),
+            category="error",
+        )
+
+
+def _rereading(traces: Traces, mask: bool) -> Iterator[Finding]:
+    projects: dict[str | None, list[Practice]] = {}
+    for each in much_read_files(traces):
+        if len(each.roots) >= 3 and each.tokens >= _COSTLY_READING:
+            projects.setdefault(each.roots[0].project, []).append(each)
+    for first, *others in projects.values():
+        also = "; ".join(
+            f"`{each.name}`, {compact(each.tokens)} in {count_of(len(each.roots), 'session')}" for each in others[:3]
+        )
+        yield _finding(
+            "Costly reading",
+            first.name,
+            first.roots,
+            3,
+            title=f"Reading {first.name} again and again took about {compact(first.tokens)} tokens",
+            pattern=f"It was read at length in {_where(traces, first.roots)}.{f' Next: {also}.' if also else ''}",
+            lesson=f"Split `{first.name}`, or say in {instructions_file(first.roots)} what each part of it is for, so "
+            "that a session reads only the part that it needs.",
+            evidence=first.examples(),
+        )
+
+
+def _patterns(traces: Traces, mask: bool) -> Iterator[Finding]:
+    telling = [each for each in find_patterns(traces).passed[:20] if not CHECKS.isdisjoint(each.actions)]
+    for each in telling[:_MOST_PATTERNS]:
+        roots = each.roots
+        steps = [f"{step} (`{run}`)" if run else step for step, run in zip(each.steps, each.commands, strict=True)]
+        yield _finding(
+            "Pattern that works",
+            each.name,
+            roots,
+            1.5,
+            title=f"{' → '.join(each.steps)} went through cleanly in {each.confidence:.0%} of {each.frequency:,} runs",
+            pattern=f"In {_where(traces, roots)}. Those sessions ended: {outcomes_text(outcomes_of(roots))}.",
+            lesson=f"Keep to this order: {', then '.join(steps)}. `sondage skill {each.name}` writes it as a skill.",
+            evidence=each.examples(),
+            category="pattern",
+        )
+
+
+SOURCES = (_instructions, _mistakes, _missing_specs, _anti_patterns, _rereading, _patterns)

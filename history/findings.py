@@ -1,0 +1,54 @@
+"""What is worth acting on in a scope, as the report and the Insights screen show it."""
+
+from collections.abc import Collection
+
+from ..analysis.plain import one_line
+from .cache import SessionCache
+from .finding_sources import SOURCES, Finding
+from .lessons import LONGEST_TITLE, Lesson, add_lesson, all_lessons, evidence_from
+from .records import Session
+from .scope import Scope
+from .traces import Place, Traces
+
+__all__ = ["Finding", "Place", "gather_findings", "save_finding", "stored_lessons"]
+
+_MOST_OF_A_KIND = 8
+_FADE = 0.85  # each further finding of a kind counts for less, so that the top of the list is varied
+
+
+def gather_findings(
+    cache: SessionCache, scope: Scope, mask: bool = True, about: Collection[Session] | None = None
+) -> list[Finding]:
+    """Most useful first. `about` narrows the scope to some sessions.
+
+    Findings are made from the index, which masks secrets; `mask` decides only for what is read from the turns.
+    """
+    traces = Traces(cache, scope, about)
+    ranked: list[tuple[float, Finding]] = []
+    for source in SOURCES:
+        found = sorted(source(traces, mask), key=lambda each: -each.weight)[:_MOST_OF_A_KIND]
+        ranked += [(each.weight * _FADE**rank, each) for rank, each in enumerate(found)]
+    return [finding for _, finding in sorted(ranked, key=lambda pair: -pair[0])]
+
+
+def stored_lessons(cache: SessionCache) -> dict[str, Lesson]:
+    """By the key of the finding that each was made from."""
+    return {lesson.source: lesson for lesson in all_lessons(cache.data)}
+
+
+def save_finding(cache: SessionCache, finding: Finding, mask: bool = True) -> tuple[Lesson, bool]:
+    """The lesson, and whether it was there already."""
+    if lesson := stored_lessons(cache).get(finding.key):
+        return lesson, True
+    lesson = add_lesson(
+        cache.data,
+        one_line(finding.title, LONGEST_TITLE),
+        f"{finding.lesson}\n\n{finding.pattern}",
+        tags=[finding.kind.lower()],
+        category=finding.category,
+        project=finding.project,
+        evidence=[evidence_from(cache, session, turn, mask) for session, turn in finding.evidence],
+        source=finding.key,
+        mask=mask,
+    )
+    return lesson, False

@@ -1,0 +1,77 @@
+"""Instructions that the person had to give in several sessions, and the line that would make that unnecessary."""
+
+from collections import Counter
+
+from msgspec import Struct
+
+from ..analysis.marks import Order
+from ..analysis.orders import group_alike, wording_of
+from ..analysis.redaction import presentable
+from ..analysis.shell_actions import LINT, TEST
+from .records import Session
+from .traces import Case, Traces, one_a_session, roots_of
+
+# What was asked for, and the line. {test} and {lint} name the project's own commands.
+_CHORES = {
+    "tests": (
+        "tests",
+        "Every change in behaviour comes with a test, without being asked. Name it in your summary, and run "
+        "the tests{test}.",
+    ),
+    "checks": ("the checks to be run", "Before you say that a change is done, run the tests{test} and linter{lint}."),
+    "docs": ("the documentation to be updated", "When behaviour changes, update the documentation in the same change."),
+    "main": ("a return to the main branch", "After a merge, and before new work, switch to the main branch and pull."),
+}
+_AFTER_EDITS_ONLY = ("tests", "checks", "docs")  # before any edit, these are the task itself
+_FILES = {"claude": "CLAUDE.md", "gemini": "GEMINI.md"}
+
+
+class Instruction(Struct):
+    title: str
+    line: str
+    cases: list[Case[Order]]
+
+    @property
+    def roots(self) -> list[Session]:
+        return roots_of(self.cases)
+
+    def examples(self, most: int = 3) -> list[Case[Order]]:
+        return one_a_session(reversed(self.cases), most)
+
+
+def repeated_instructions(traces: Traces) -> list[Instruction]:
+    """The most often repeated first."""
+    cases = traces.cases(lambda trace: trace.orders)
+    group_of = group_alike(case.mark.text for case in cases)
+    groups: dict[str, list[Case[Order]]] = {}
+    for case in cases:
+        group = group_of.get(case.mark.text)
+        if group and (case.mark.follows_edits or group not in _AFTER_EDITS_ONLY):
+            groups.setdefault(group, []).append(case)
+    found = [_instruction(traces, group, some) for group, some in groups.items() if len(roots_of(some)) > 1]
+    return sorted(found, key=lambda each: (-len(each.roots), -len(each.cases)))
+
+
+def instructions_file(sessions: list[Session]) -> str:
+    """The file that these sessions' agents read at the start."""
+    return " and ".join(sorted({_FILES.get(session.agent, "AGENTS.md") for session in sessions}))
+
+
+def _instruction(traces: Traces, group: str, cases: list[Case[Order]]) -> Instruction:
+    if group in _CHORES:
+        asked, line = _CHORES[group]
+        test, lint = (_usual_command(traces, roots_of(cases), action) for action in (TEST, LINT))
+        return Instruction(f"You had to ask for {asked}", line.format(test=test, lint=lint), cases)
+    lines = Counter(wording_of(case.mark.text).line for case in cases)
+    line = min(lines, key=lambda each: (-lines[each], len(each)))
+    return Instruction(f"You had to say “{line.rstrip('.')}”", line, cases)
+
+
+def _usual_command(traces: Traces, sessions: list[Session], action: str) -> str:
+    """The command that worked in most of these sessions, if there is one."""
+    used: Counter[str] = Counter()
+    for session in sessions:
+        moves = traces.by_session[session].moves if session in traces.by_session else ()
+        used.update(dict.fromkeys((move.command for move in moves if move.action == action and not move.failed), 1))
+    command, count = used.most_common(1)[0] if used else ("", 0)
+    return f" (`{presentable(command)}`)" if 2 * count >= len(sessions) and command else ""

@@ -1,0 +1,128 @@
+"""What resolved a mistake in the sessions that recovered, and the line that would prevent it."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable
+
+from ..analysis import causes
+from ..analysis.marks import Remedy, Slip
+from ..analysis.plain import one_line
+from ..analysis.redaction import presentable
+from .mistakes import Mistake
+from .traces import Case, short_path
+
+_REMEDIES: dict[Remedy, str] = {
+    "other command": "running `{}` instead",
+    "other path": "opening the file under its real path",
+    "command first": "running `{}` first",
+    "edit": "editing the code",
+    "read first": "reading the file, then editing again",
+    "person": "your stepping in",
+    "same": "the same call again",
+    "other input": "the same call with other arguments",
+}
+_MOST_NAMED = 4
+
+
+def resolutions(mistake: Mistake) -> list[tuple[str, int]]:
+    """Each way in which it was resolved, the commonest first."""
+    repairs = [case.mark.repair for case in mistake.cases if case.mark.repair]
+    counts = Counter(_REMEDIES[repair.remedy].format(repair.what) for repair in repairs)
+    return [(presentable(how), count) for how, count in counts.most_common(3)]
+
+
+def resolution_text(mistake: Mistake) -> str:
+    ways = "; ".join(f"{how} ({count:,})" for how, count in resolutions(mistake))
+    return f"Resolved by {ways}." if ways else "No session shows what resolved it."
+
+
+def suggested_fix(mistake: Mistake) -> str:
+    return specific_fix(mistake) or mistake.cause.advice or _unexplained(mistake)
+
+
+def specific_fix(mistake: Mistake) -> str:
+    """A line made of this history's own commands, paths and rules. Empty if it holds none."""
+    return presentable(_WRITERS.get(mistake.cause_name, _from_remedy)(mistake))
+
+
+def _subject(case: Case[Slip]) -> str:
+    return causes.cause_of(case.mark.message)[1]
+
+
+def _commonest(values: Iterable[str], most: int = _MOST_NAMED) -> list[str]:
+    return [value for value, _ in Counter(filter(None, values)).most_common(most)]
+
+
+def _code(values: Iterable[str]) -> str:
+    return ", ".join(f"`{value}`" for value in values)
+
+
+def _from_remedy(mistake: Mistake) -> str:
+    """A command that put it right in two sessions or more."""
+    sessions: dict[tuple[Remedy, str, str], set[object]] = {}
+    for case in mistake.cases:
+        if (repair := case.mark.repair) and repair.remedy in ("other command", "command first"):
+            sessions.setdefault((repair.remedy, case.mark.command, repair.what), set()).add(case.root)
+    if not sessions:
+        return ""
+    (remedy, failed, worked), where = max(sessions.items(), key=lambda pair: len(pair[1]))
+    if len(where) < 2:
+        return ""
+    return f"Run `{worked}`, not `{failed}`." if remedy == "other command" else f"Run `{worked}` before `{failed}`."
+
+
+def _missing_command(mistake: Mistake) -> str:
+    lines = []
+    for name in _commonest(map(_subject, mistake.cases), 3):
+        repairs = [case.mark.repair for case in mistake.cases if _subject(case) == name and case.mark.repair]
+        instead = _commonest((repair.what for repair in repairs if repair.remedy == "other command"), 1)
+        lines.append(f"`{name}` is not on the PATH" + (f": run {_code(instead)}." if instead else "."))
+    return " ".join(lines)
+
+
+def _missing_path(mistake: Mistake) -> str:
+    guesses = []
+    for case in mistake.cases:
+        if guess := case.mark.file or _subject(case):
+            repair = case.mark.repair
+            real = short_path(case.session, repair.what) if repair and repair.remedy == "other path" else ""
+            guesses.append((short_path(case.session, guess), real))
+    found = _commonest(f"`{guess}` is `{real}`" for guess, real in guesses if real and real != guess)
+    placed = {guess for guess, real in guesses if real}
+    absent = _commonest((guess for guess, _ in guesses if guess not in placed), _MOST_NAMED - len(found))
+    facts = [*found, *([f"there is no {_code(absent)}"] if absent else [])]
+    return f"List a folder before opening a file in it: {'; '.join(facts)}." if facts else ""
+
+
+def _lint_rules(mistake: Mistake) -> str:
+    said = {_subject(case): case.mark.message for case in mistake.cases}
+    rules = [f"{rule} ({_complaint(said[rule], rule)})" for rule in _commonest(map(_subject, mistake.cases), 6)]
+    commands = _commonest((case.mark.command for case in mistake.cases), 1)
+    return f"Write code that passes {_code(commands)} the first time. It enforces {'; '.join(rules)}."
+
+
+def _complaint(message: str, rule: str) -> str:
+    words = re.sub(r"^\S+:\d+:? (?:error )?", "", message).replace(f"({rule})", "").replace(rule, "")
+    return one_line(re.sub(r"`|: sig: .*", "", words).strip(" :"), 70)
+
+
+def _unknown_option(mistake: Mistake) -> str:
+    return " ".join(_commonest(f"`{case.mark.command}` has no option `{_subject(case)}`." for case in mistake.cases))
+
+
+def _unexplained(mistake: Mistake) -> str:
+    command = _code(map(presentable, _commonest((case.mark.command for case in mistake.cases), 1)))
+    repairs = [case.mark.repair for case in mistake.cases if case.mark.repair]
+    if repairs and all(repair.remedy == "same" for repair in repairs):
+        return f"{command} passed when it was run again unchanged: look for a flaky test or service."
+    if files := _commonest((presentable(repair.what) for repair in repairs if repair.remedy == "edit"), 3):
+        return f"When {command} reports this, start from where it was fixed before: {_code(files)}."
+    return f"The logs show no fix that worked twice. Open an example, and write down what {command} needs."
+
+
+_WRITERS: dict[str, Callable[[Mistake], str]] = {
+    causes.MISSING_COMMAND: _missing_command,
+    causes.MISSING_PATH: _missing_path,
+    causes.LINT_RULE: _lint_rules,
+    causes.UNKNOWN_OPTION: _unknown_option,
+}
