@@ -1,9 +1,9 @@
 """Measures how well corrections and confusion are found, and fits the weights in analysis/weights.py.
 
-    python tests/bench/accuracy.py HOME... [--more FILE] [--write]
+    python tests/bench/accuracy.py HOME... [--first-only] [--write]
 
 Each HOME holds agents' logs and a LABELS.tsv with the columns file, line, speaker and label.
-FILE holds further labels in the same columns, for the logs of any HOME.
+reply_labels.tsv, beside this file, holds the second set: model-labelled replies, by a checksum of their `file`.
 """
 
 import argparse
@@ -13,6 +13,7 @@ import random
 from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
+from zlib import crc32
 
 from sondage.analysis import weights as shipped
 from sondage.analysis.cues_agent import AGENT, CONFUSION_CUES
@@ -49,7 +50,12 @@ def read_examples(homes, more):
     """Every labelled row that is not `unsure`, by kind. A row that no parser yields has no cues, so it is missed."""
     examples = {kind: [] for kind in PRIORS}
     for home in homes:
-        rows = read_labels(home / "LABELS.tsv") + [row for row in more if (home / row["file"]).is_file()]
+        names = (path.relative_to(home).as_posix() for path in home.rglob("*"))
+        files = {f"{crc32(name.encode()):08x}": name for name in names}
+        rows = read_labels(home / "LABELS.tsv")
+        rows += [
+            row | {"file": files[row["file_crc32"]], "speaker": "agent"} for row in more if row["file_crc32"] in files
+        ]
         cues = cues_by_line(home, {str(home / row["file"]) for row in rows})
         for row in rows:
             path, line, kind = str(home / row["file"]), int(row["line"]), KINDS[row["speaker"]]
@@ -124,13 +130,13 @@ def weights_module(fitted):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("homes", metavar="HOME", nargs="+", type=lambda name: Path(name).resolve())
-    parser.add_argument("--more", metavar="FILE", type=Path, help="further labels")
+    parser.add_argument("--first-only", action="store_true", help="leave out the second set of labels")
     parser.add_argument("--write", action="store_true", help="replace analysis/weights.py with the fitted weights")
     arguments = parser.parse_args()
     for home in arguments.homes:
         if not (home / "LABELS.tsv").is_file():
             parser.error(f"{home} has no LABELS.tsv")
-    more = read_labels(arguments.more) if arguments.more else []
+    more = [] if arguments.first_only else read_labels(Path(__file__).with_name("reply_labels.tsv"))
     fitted = {}
     for kind, examples in read_examples(arguments.homes, more).items():
         fitted[kind] = fit(examples, PRIORS[kind])
