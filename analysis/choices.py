@@ -61,12 +61,11 @@ def stated_choices(text: str, by_person: bool) -> Iterator[Choice]:
         text = text.partition("\n")[0] + "\n" + text.rpartition("\n")[2]
     pattern = _BY_PERSON if by_person else _BY_AGENT
     for line in _FENCED.sub("\n", text[:_LONGEST_TEXT]).replace("’", "'").split("\n"):
-        line = line.replace("**", "")
-        if not pattern.search(line.lstrip(" -*")) and ". " not in line:
-            continue
-        sentences = _SENTENCE_END.split(line.lstrip(" -*")) if own_words(line) else []
-        for sentence, following in zip(sentences, [*sentences[1:], ""], strict=False):
-            said = own_words(sentence) if len(sentence) <= _LONGEST_SENTENCE else ""
+        sentences = _SENTENCE_END.split(line.replace("**", "").lstrip(" -*"))
+        for sentence, following in zip(sentences, [*sentences[1:], ""], strict=True):
+            if len(sentence) > _LONGEST_SENTENCE or not pattern.search(sentence) or not own_words(line[:200]):
+                continue
+            said = own_words(sentence)
             cue = pattern.search(said)
             if not cue or said.rstrip().endswith(("?", ":")) or _UNSETTLED.search(said[: cue.end()]):
                 continue

@@ -23,7 +23,7 @@ from .scope import Scope
 if TYPE_CHECKING:
     from .highlight import Highlighter
 
-LARGEST = 1 << 20  # bytes
+LARGEST = 256 << 10  # bytes
 _SUFFIXES = (".md", ".markdown", ".yaml", ".yml")
 _HOLDERS = ("handoffs", "ledgers")
 _SHORTEST_ID = 8
@@ -160,7 +160,7 @@ def _load(path: Path, stream: str, mask: bool) -> Handoff:
         modified = status.st_mtime
         if path.is_file() and status.st_size <= LARGEST:
             return _read(path, stream, mask, modified, (status.st_ctime_ns, status.st_size))
-        problem = "it is larger than 1 MB" if path.is_file() else "it is not a file that can be read"
+        problem = "it is larger than 256 KB" if path.is_file() else "it is not a file that can be read"
     except OSError as error:
         problem = error.strerror or str(error)
     except UnicodeDecodeError:

@@ -51,10 +51,11 @@ def _node(lines: Sequence[Line], depth: int) -> Node:
         return Node("", " ".join(each.strip() for _, each in lines), number)
     if dash := _DASH.match(text):
         text = text[dash.end() :]
-        if not _KEY.match(text):
-            return _value("", number, text, rest, depth)
-        keys = _nodes([(number, " " * (indent_of(line) + dash.end()) + text), *rest], depth + 1)
-        if all(key.label for key in keys):
+        column = indent_of(line) + dash.end()
+        beside = (each.lstrip() for _, each in rest if indent_of(each) <= column)
+        # Where prose carries on below, the first line's colon belongs to a sentence and opens no set of keys.
+        if _KEY.match(text) and all(_KEY.match(each) or _DASH.match(each) or each[0] == "#" for each in beside):
+            keys = _nodes([(number, " " * column + text), *rest], depth + 1)
             return keys[0] if len(keys) == 1 else Node("", "", number, keys)
     if key := _KEY.match(text):
         return _value(key[1].strip("\"'"), number, text[key.end() :], rest, depth)

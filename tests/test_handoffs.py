@@ -180,6 +180,21 @@ def test_parents_count_up_to_the_root_of_the_repository(work):
     assert {each.goal for each in find_handoffs(work / "repo/packages/web")} == {"in /repo", "in /repo/packages/web"}
 
 
+def test_a_worktree_falls_back_on_the_main_checkout(work):
+    write_handoff(work, MARKDOWN)
+    tree = work / ".worktrees" / "pears"
+    tree.mkdir(parents=True)
+    assert [each.stream for each in find_handoffs(tree)] == ["frost-alerts"]
+    write_handoff(tree, "goal: Pears", "handoffs/a.yaml")
+    assert [each.goal for each in find_handoffs(tree)] == ["Pears"]
+
+
+def test_deep_nesting_and_aliases_are_bounded(work):
+    deep = "".join(f"{' ' * depth}- a:\n" for depth in range(400))
+    handoff = read(work, f"goal: Stay\nnow: [&a [x, x], [*a, *a]]\nnotes:\n{deep}", "handoffs/a.yaml")
+    assert (handoff.goal, handoff.now) == ("Stay", "[&a [x, x], [*a, *a]]")
+
+
 def test_files_that_cannot_be_read_are_named_and_spoil_nothing(work):
     write_handoff(work, MARKDOWN)
     write_handoff(work, YAML.encode("utf-16"), "handoffs/wide.yaml")

@@ -12,7 +12,7 @@ from filelock import FileLock
 from sondage.app.mcp_server import TOOLS
 from sondage.history.library import Library
 from sondage.history.places import Places
-from sondage.history.refresh import is_current
+from sondage.history.store import Store
 from support.claude_log import ClaudeLog
 from support.command import json_of, sondage, text_of
 from support.thoughts import MARKDOWN, write_handoff
@@ -29,7 +29,8 @@ def hook(*options, given="{}"):
 
 def wait_for_index(library):
     for _ in range(1200):
-        if is_current(library, library.survey()):
+        builds = library.index_folder.glob("*/index.sqlite") if (library.index_folder / "current").exists() else ()
+        if any(Store(each.parent).documents() for each in builds):
             return
         time.sleep(0.05)
     pytest.fail((library.places.cache / "hook.log").read_text())
