@@ -92,6 +92,7 @@ def sondage(context: click.Context) -> None:
 
 
 def main() -> None:
+    sys.stdout, sys.stderr = (stream or open(os.devnull, "w") for stream in (sys.stdout, sys.stderr))  # noqa: SIM115
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
     code = run_command(sys.argv[1:])

@@ -37,7 +37,7 @@ def after(function, action, nth=1):
     return f"{_STRIKE}\nstrike({place!r}, {name!r}, {nth}, lambda: {action})\n"
 
 
-def start(*arguments, first="", main="from sondage.app.cli import main; main()", **options):
+def start(*arguments, first="", main="from sondage.app.entry import main; main()", **options):
     """The command line in its own process group, as a user runs it. `first` is code to run before it."""
     environment = {name: value for name, value in os.environ.items() if name != "SONDAGE_DEBUG"}
     command = [sys.executable, "-c", f"{first}\n{main}", *map(str, arguments)]
