@@ -1,5 +1,7 @@
 """Handoffs and decisions as the command line and the MCP server both find them and give them as JSON."""
 
+from __future__ import annotations
+
 from typing import TYPE_CHECKING
 
 from ..analysis.wording import iso_moment
@@ -7,12 +9,12 @@ from ..history.catalog import Catalog
 from ..history.handoffs import HandoffHit, find_handoffs, handoffs_within, session_of
 from ..history.query import Query
 from ..history.scope import Scope
-from ..parsers.handoff import Handoff
 from .run import Run
 from .views import Json
 
 if TYPE_CHECKING:
     from ..history.decisions import Decision
+    from ..parsers.handoff import Handoff
 
 _ABOUT_HANDOFFS = ("agent", "branch", "days", "since", "until")
 
@@ -24,7 +26,7 @@ def handoffs_of(run: Run, scope: Scope) -> list[Handoff]:
     return handoffs_within(catalog, scope, find_handoffs(run.folder, *others, mask=run.mask))
 
 
-def search_handoffs(run: Run, query: Query, scope: Scope) -> tuple[list[HandoffHit], list["Decision"]]:
+def search_handoffs(run: Run, query: Query, scope: Scope) -> tuple[list[HandoffHit], list[Decision]]:
     """What a search finds beside turns: nothing, if a filter such as tool: says that it is after turns."""
     is_wanted = query.words and all(name in _ABOUT_HANDOFFS for name, _ in query.filters)
     if not is_wanted or not (handoffs := handoffs_of(run, scope)):
@@ -66,7 +68,7 @@ def handoff_hit_json(catalog: Catalog, hit: HandoffHit) -> Json:
     }
 
 
-def decision_json(decision: "Decision") -> Json:
+def decision_json(decision: Decision) -> Json:
     session, turn = decision.session, decision.turn
     return {
         "decision": decision.choice,

@@ -1,5 +1,7 @@
 """Finds a project's handoffs and ledgers. They are few and small, so they are read from disk and never indexed."""
 
+from __future__ import annotations
+
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -13,14 +15,14 @@ from msgspec import Struct
 from ..analysis.plain import one_line, plain
 from ..analysis.redaction import presentable
 from ..analysis.wording import day_and_time
-from ..parsers.handoff import Handoff, read_handoff
 from .catalog import Catalog
 from .folders import is_within, locate
 from .query import Query, parse_query
 from .records import Session
 from .scope import Scope
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # every search comes here, and most projects have no handoff to parse
+    from ..parsers.handoff import Handoff
     from .highlight import Highlighter
 
 LARGEST = 256 << 10  # bytes
@@ -35,7 +37,7 @@ class HandoffHit(Struct):
     handoff: Handoff
     line: int
     snippet: str
-    highlighter: "Highlighter"
+    highlighter: Highlighter
 
 
 def find_handoffs(*folders: str | Path, mask: bool = True) -> list[Handoff]:
@@ -111,7 +113,7 @@ def briefing(handoff: Handoff) -> str:
     return "\n".join([*lines, f"File: {one_line(handoff.path, 700)}"])
 
 
-def _sift(handoffs: Sequence[Handoff], words: str | Query) -> tuple[list[Handoff], "Highlighter"]:
+def _sift(handoffs: Sequence[Handoff], words: str | Query) -> tuple[list[Handoff], Highlighter]:
     from .sifting import Sieve
 
     query = parse_query(words) if isinstance(words, str) else words
@@ -154,6 +156,8 @@ def _files_in(thoughts: Path) -> Iterator[tuple[Path, str]]:
 
 
 def _load(path: Path, stream: str, mask: bool) -> Handoff:
+    from ..parsers.handoff import Handoff
+
     modified = 0.0
     try:
         status = path.stat()
@@ -170,6 +174,8 @@ def _load(path: Path, stream: str, mask: bool) -> Handoff:
 
 @lru_cache(maxsize=2048)
 def _read(path: Path, stream: str, mask: bool, modified: float, stamp: tuple[int, int]) -> Handoff:
+    from ..parsers.handoff import Handoff, read_handoff
+
     text = plain(path.read_text(encoding="utf-8-sig")).replace("\xa0", " ")
     pieces = re.split(
         r"(-----BEGIN [A-Z0-9 ]*PRIVATE KEY.*?(?:-----END [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----|\Z))", text, flags=re.S

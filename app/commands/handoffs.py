@@ -1,5 +1,7 @@
 """handoffs and decisions."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
@@ -12,7 +14,6 @@ from ...history.folders import is_within
 from ...history.handoffs import briefing, current_handoff, find_handoffs, matching_handoffs, session_of
 from ...history.query import parse_query
 from ...history.scope import local_day
-from ...parsers.handoff import Handoff
 from ..handoff_views import decision_json, handoff_json, handoffs_of
 from ..output import warn
 from ..run import Run
@@ -21,6 +22,7 @@ from .common import command, footer
 
 if TYPE_CHECKING:
     from ...history.decisions import Decision
+    from ...parsers.handoff import Handoff
 
 _KINDS = {"handoff": "handoff", "plan": "approved plan", "answer": "answered question", "stated": "stated by the"}
 
@@ -73,7 +75,7 @@ def decisions(run: Run, words: Sequence[str]) -> None:
     footer(run, scope, count_of(len(found), "decision"), len(shown), len(found))
 
 
-def print_decision(run: Run, decision: "Decision") -> None:
+def print_decision(run: Run, decision: Decision) -> None:
     run.out.line((decision.headline, "bold"))
     if decision.alternatives:
         run.out.line(("  Instead of: ", "dim"), "; ".join(decision.alternatives))
