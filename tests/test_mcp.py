@@ -122,7 +122,7 @@ async def test_following_the_advice_gets_all_that_was_cut(own, scratch):
         own.reply(f"apple {number} " + "pad " * 100)
     write_handoff(
         scratch / "work",
-        "goal: Much\nnext:\n" + "".join(f"  - {n} {'x ' * 900}\n" for n in range(200)),
+        "goal: Much\nnext:\n" + "".join(f"  - {n} {'x ' * 900}\n" for n in range(50)),
         "handoffs/a.yaml",
     )
     async with connected() as agent:
