@@ -7,7 +7,7 @@ import msgspec
 
 from ..analysis.focus import find_stretches
 from ..analysis.outcome import outcome_of
-from ..analysis.outline import Entry
+from ..analysis.outline import Entry, digest
 from ..analysis.phases import find_phases
 from ..analysis.plain import one_line, plain
 from ..analysis.redaction import presentable
@@ -64,7 +64,7 @@ def summarise(
     session = Session(
         sid=sid,
         agent=log.agent,
-        id=one_line(info.id, 500),
+        id=one_line(info.id, 500) or f"unnamed-{digest(log.path + info.id):x}",  # a blank id could not be typed
         path=log.path,
         cwd=info.cwd,
         cwd_clue=info.cwd_clue,

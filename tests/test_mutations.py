@@ -19,8 +19,12 @@ from sondage.parsers.format import Finder, Home
 from sondage.parsers.model import LogError
 from sondage.parsers.registry import FORMATS, read_whole
 from support.claude_log import ClaudeLog
+from support.command import json_of
 from support.databases import assert_all_sound
+from support.gemini_log import GeminiLog
+from support.line_logs import only_session
 from support.mutating import change_bytes, change_records
+from support.opencode_log import OpenCodeLog
 from support.samples import SAMPLES, files_under
 
 
@@ -80,3 +84,21 @@ def test_a_changed_log_is_read_or_refused(agent, change, random):
             Path(folder, name).write_bytes(data)
         change(Path(folder), random, agent)
         check_home(Path(folder), agent)
+
+
+def test_two_messages_with_one_id_do_not_share_an_anchor(home):
+    log = OpenCodeLog().prompt("First").prompt("Second")
+    log.messages[1][0] = log.messages[0][0]
+    log.save(home, 2)
+    first, second = entries_of(only_session(home, "opencode")[1])
+    assert first.anchor != second.anchor
+
+
+@pytest.mark.parametrize("blank", [" ", "\x07"])
+def test_sessions_with_blank_ids_can_still_be_opened(home, blank):
+    GeminiLog(home, session_id=blank).prompt("From Gemini")
+    log = OpenCodeLog().prompt("From OpenCode")
+    log.id = blank
+    log.save(home, 1)
+    texts = {json_of("extract", each["id"])["turns"][0]["text"] for each in json_of("list")["sessions"]}
+    assert texts == {"From Gemini", "From OpenCode"}
