@@ -1,6 +1,6 @@
 """`python -m sondage.app`, which is how the hook starts its background work."""
 
-from .cli import main
+from .entry import main
 
 if __name__ == "__main__":
     main()

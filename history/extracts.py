@@ -50,11 +50,12 @@ def write_folder(
     try:
         folder.mkdir(parents=True, exist_ok=True)
         for session in sessions:
+            if not (body := render(session)):
+                continue
             path = folder / f"{local_day(session.started)}_{_safe_name(session)}.md"
             if path.exists() and not _is_ours(path):
                 report.left_alone.append(str(path))
                 continue
-            body = render(session)
             with replacing(path) as file:
                 file.write(f"{body}\n<!-- sondage extract {digest(body):016x} -->\n".encode())
             report.written.append(str(path))

@@ -49,7 +49,7 @@ def folders_read(cache: SessionCache, survey: Survey) -> list[Folder]:
             str(root),
             os.path.exists(root),
             sum(log.agent == each.name and is_within(path, str(root)) for path, log in survey.logs.items()),
-            sum(s.agent == each.name and is_within(s.path, str(root)) for s in cache.catalog.sessions),
+            sum(s.agent == each.name and is_within(s.path, str(root)) for s in cache.catalog.sessions if not s.parent),
         )
         for each, root in cache.library.roots()
     ]

@@ -54,6 +54,13 @@ def test_a_session_is_listed_once_before_and_after_its_log_goes(log):
     assert archive() == (0, 0) and len(copies()) == 2
 
 
+def test_scope_options_narrow_what_is_copied(log, home):
+    ClaudeLog(home, cwd="/src/shed").prompt("private")
+    assert json_of("archive", "--agent", "gemini")["copied"] == 0
+    text_of("archive", "--cwd", "/src/orchard")
+    assert [copy.name for copy in copies()] == [f"{log.id}.jsonl.zst"]
+
+
 def test_a_moved_log_is_not_doubled_by_its_copy(log):
     archive()
     log.path.parent.rename(log.path.parent.with_name("renamed"))

@@ -169,6 +169,16 @@ def test_extract_writes_a_file_a_session_and_cleans_only_its_own(log, home, scra
     assert edited.read_text().startswith("my remark")
 
 
+def test_extract_writes_no_file_for_a_session_with_nothing_to_show(log):
+    assert json_of("extract", "--out-dir", "out", "--phase", "implement")["written"] == [
+        "out/2026-05-04_claude_abc1.md"
+    ]
+
+
+def test_a_closed_output_is_no_failure(log):
+    assert finish(start("index", preexec_fn=lambda: os.close(1))) == (0, "", "")
+
+
 @pytest.mark.parametrize("arguments", [("extract", "abc1"), ("extract", "abc1", "--json"), ("list",)])
 def test_a_closed_pipe_ends_quietly(log, arguments):
     log.reply("pomace " * 2500)

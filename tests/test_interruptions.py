@@ -87,6 +87,14 @@ def test_no_worker_outlives_the_command(logs, point, action, code):
     assert len(sessions()) == 6
 
 
+def test_ctrl_c_while_the_program_is_still_loading():
+    assert finish(start("index", first=after("importlib.machinery:SourceFileLoader.exec_module", CTRL_C, 5))) == (
+        130,
+        "",
+        "",
+    )
+
+
 def test_a_killed_worker_costs_no_session(logs):
     murder = "[child.kill() for child in __import__('multiprocessing').active_children()]"
     code, out, errors = finish(

@@ -61,6 +61,11 @@ def test_a_word_that_starts_with_a_dash_goes_after_two(log):
     assert f"{log.id[:8]}:6" in text_of("search", "--", "--force-with-lease")
 
 
+def test_no_results_says_why(log):
+    assert "No turn anywhere holds 'qqqq'" in text_of("search", "valve", "qqqq")
+    assert "--any" in text_of("search", "irrigation", "gasket")
+
+
 def test_any(log):
     assert [turn for _, turn in places("gasket", "washer", "irrigation", "qqqq", "--any")] == [7, 1]
 

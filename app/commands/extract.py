@@ -59,7 +59,8 @@ def extract(
     sessions = [session for session in sessions if not found or session.sid in found.counts]
 
     def render(session: Session) -> str:
-        return run.scrub("\n".join(as_markdown(session, dialogue(session), run.mask, quoted=True)))
+        blocks = list(as_markdown(session, dialogue(session), run.mask, quoted=True))
+        return run.scrub("\n".join(blocks)) if len(blocks) > 1 else ""  # a heading alone is worth no file
 
     report = write_folder(out_dir, sessions, render, clean)
     for path in report.left_alone:

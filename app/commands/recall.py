@@ -61,7 +61,8 @@ def search(run: Run, words: Sequence[str], any_word: bool, mode: Mode, fields: s
         return run.out.json(answer | {"hits": listed, "truncated": len(hits) < found.total, "elsewhere": elsewhere})
     for hit in hits:
         session, address = hit.session, (run.address(hit.session, hit.number), "id")
-        snippet = highlighted(hit.snippet, found.highlighter)
+        label = f"{hit.turn.call.name} " if hit.turn.call and fields != "summary" else ""  # printed apart, below
+        snippet = highlighted(hit.snippet.removeprefix(label), found.highlighter)
         if fields == "summary":
             run.out.line(address, "  ", *snippet)
             continue
@@ -81,6 +82,9 @@ def search(run: Run, words: Sequence[str], any_word: bool, mode: Mode, fields: s
         run.out.line((f"Also {counts}: `sondage handoffs` and `sondage decisions` take the same words.", "dim"))
     if elsewhere:
         run.out.line((f"{count_of(elsewhere, 'hit')} in other projects: add --global.", "dim"))
+    elif not found.total and mode == "lexical" and len(found.query.words) > 1:
+        unknown = ", ".join(map(repr, found.unknown_words()))
+        run.out.line((f"No turn anywhere holds {unknown}." if unknown else "--any finds turns with some words.", "dim"))
 
 
 def _print_written(run: Run, handoffs: list[HandoffHit], decisions: list["Decision"]) -> None:

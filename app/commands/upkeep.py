@@ -11,6 +11,7 @@ from ...history.archive_layout import archive_folder
 from ...history.errors import SondageError
 from ...history.folders import is_within
 from ...history.health import check_health, folders_read
+from ...history.scope import Scope
 from ..output import show_progress, warn
 from ..run import Run
 from .common import command
@@ -79,7 +80,7 @@ def _list(run: Run, title: str, reasons: dict[str, str]) -> None:
         run.out.line((f"  and {len(reasons) - _MOST_LISTED:,} more; --json lists all", "dim"))
 
 
-@command("archive", "sondage archive\nsondage archive --forget 3f2a91c0")
+@command("archive", "sondage archive\nsondage archive --forget 3f2a91c0", scoped=True)
 @click.option("--forget", "name", metavar="SESSION", help="Delete a session's copy, and never copy it again.")
 def archive(run: Run, name: str | None) -> None:
     """Keep copies of the logs that Claude Code and Gemini CLI delete after 30 days."""
@@ -92,7 +93,11 @@ def archive(run: Run, name: str | None) -> None:
         if run.json:
             return run.out.json({"session": session.id, "removed": removed})
         return run.out.line(f"Removed {count_of(removed, 'copy', 'copies')} of {session.id}.")
-    logs = run.library.survey().logs.values()
+    logs = list(run.library.survey().logs.values())
+    run.everywhere = run.everywhere or not run.cwd
+    if (scope := run.scope()) != Scope():
+        wanted = {session.path for session in run.cache.catalog.select(scope, subagents=True)}
+        logs = [log for log in logs if log.path in wanted]
     report = archive_logs(places, logs, lambda done, total: show_progress("Archiving", done, total))
     for path in report.kept_longer:
         warn(f"{path} is shorter than its copy, so the copy was kept.")
