@@ -94,10 +94,22 @@ CAUSES = {
         "Stay inside the project's folder, and ask before reaching outside it.",
         r"allowed working director|outside (?:of )?the (?:workspace|project|allowed)",
     ),
+    "ignored file": Cause(
+        "tool_misuse",
+        "Attempts to stage files that git ignores",
+        "Check `git status` before `git add`, and leave out what `.gitignore` excludes.",
+        r"ignored by one of your \.gitignore",
+    ),
+    "signing": Cause(
+        "unclassified",
+        "Commits that could not be signed",
+        "Commits are signed with a key that needs the user: if signing fails, stop and ask.",
+        r"failed to sign the data|^error: signing file",
+    ),
     WRONG_FOLDER: Cause(
         "context_loss",
         "Commands run from the wrong folder",
-        "Do not assume which folder the shell is in: start from an absolute path, as in `(cd /abs/path && …)`.",
+        "Do not assume which folder the shell is in. Start from an absolute path, as in `(cd /abs/path && …)`.",
         r"\bcd:(?:\d+:)? (?:no such file or directory: (\S+)|(\S+): no such file|can't cd to (\S+))"
         r"|cannot find main module|does not contain main module|not a git repository|no makefile found"
         r"|could not find `Cargo.toml`|could not read package\.json|^no go files in",

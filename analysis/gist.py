@@ -20,10 +20,12 @@ class Gist(Struct, array_like=True, omit_defaults=True, frozen=True, gc=False):
 
 # Things that people keep asking for after the agent thought it had finished, in whatever words.
 CHORES = {
-    "tests": r"\b(?:add|write|need|include|create)(?: (?:a|an|some|more|the|unit|integration|e2e|regression)){0,2} "
+    "tests": r"\b(?:add|write|need|include)(?: (?:a|an|some|more|the|unit|integration|e2e|regression)){0,2} "
     r"tests?\b|\b(?:have|are there|is there|got)(?: (?:a|any))? (?:tests?|test coverage)\b|\bsure .{0,20}is tested",
     "checks": r"\b(?:re-?)?run (?:the |all |all the )?(?:tests|test suite|lint|linter|linting|type ?check\w*|checks)\b",
     "docs": r"\b(?:update|add|add to|fix) (?:the |a )?(?:docs|documentation|readme|changelog)\b",
+    "sync": r"\brebase (?:on |onto |off |against )?(?:the )?(?:origin/)?(?:main|master|parent|develop)\b"
+    r"|\b(?:merge|update) from (?:origin/|our |the )?(?:main|master|parent|develop)\b",
     "main": r"\b(?:back|switch) to (?:main|master)\b|\bpull (?:in )?(?:the )?latest\b",
 }
 FILLER = r"(?:(?:and|but|also|so|ok|okay|no|yes|yeah|please|again|just|then|now|oh|btw)\W+)*"

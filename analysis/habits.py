@@ -61,7 +61,7 @@ ANTI_PATTERNS = {
     RETRY: Kind("Retrying a failed call unchanged", "Read the error and change something before trying again."),
     HIDDEN_FAILURE: Kind(
         "Piping a check so that its failure exits 0",
-        "Put `set -o pipefail;` before a check that is piped into `tail`, `head` or `grep`.",
+        "Run checks without a pipe, or put `set -o pipefail;` first, so that a failure stops the commands after it.",
     ),
     UNCHECKED_COMMIT: Kind(
         "Committing code that no check ran on", "Run the checks after the last code edit, before committing."
@@ -125,7 +125,7 @@ def anti_patterns(entries: Sequence[Entry]) -> Iterator[Habit]:
             known.update(step.names.split())
         if entry.tool_kind == "subagent" or entry.tool == "TaskOutput":
             if entry.output_size >= RAW_REPORT:
-                found.append((RAW_OUTPUT, entry.output_size, entry.tool))
+                found.append((RAW_OUTPUT, entry.output_size, ""))
             elif entry.tool_kind == "subagent" and entry.status == "ok":
                 found.append((DELEGATION, entry.size, ""))
         elif entry.output_size >= FLOOD:

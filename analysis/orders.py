@@ -15,6 +15,8 @@ _STOP_WORDS = """a about again all already also always an and any are as at avoi
 _FORBIDS = r"(?i)(?:(?:we|you) )?(?:never|do ?n[o'’]?t|stop|avoid|should(?:n'?t| not| never))|why \w+ \w+ (?:still )?us"
 _QUESTION = r"(?i)^why \w+(?:['’]t| not)? (?:you|we) (?:still |not )?us(?:e|ing) "
 _REMINDER = rf"(?i)^\W*{FILLER}(?:(?:i|i've) (?:already )?(?:told you|said)(?: before| already)?\W+(?:to |that )?)?"
+_FOR_NOW = r"\b(?:yet|for now|this time|this (?:one )?session|that command|exactly|never \w{4,}ing)\b"
+_POINTING = r" (?:(?:for|on|in) (?:these|those|this)\b[^,;]*|here|please)$"
 _ENDINGS = re.compile(r"(?<=\w{3})(?:ing|ed|es|e|s)$")
 
 
@@ -34,12 +36,18 @@ def wording_of(sentence: str) -> Wording:
     chore = next((name for name, words in CHORES.items() if _compiled(words).search(sentence)), "")
     if chore and rule and (forbids or re.match(r"(?i)always|use|only|prefer", line)):
         chore = ""  # it says how, which a stock line would lose
+    if _compiled(_FOR_NOW).search(line):
+        return Wording(chore, line, forbids, frozenset())
+    line = _compiled(_POINTING).sub("", line)
     words = {_ENDINGS.sub("", word) for word in re.findall(r"[^\W_]+", line.lower()) if word not in _stop_words()}
     return Wording(chore, f"{line[:1].upper()}{line[1:]}.", forbids, frozenset(words))
 
 
 def group_alike(sentences: Iterable[str]) -> dict[str, str]:
-    """For each sentence, the name of its group: a chore, or the first sentence that said the same."""
+    """For each sentence, the name of its group: a chore, or the first sentence that said the same.
+
+    A sentence that holds only for the moment has none.
+    """
     groups: dict[str, str] = {}
     leaders: dict[str, list[str]] = {}  # by word
     for sentence in dict.fromkeys(sentences):
@@ -60,7 +68,7 @@ def _says_the_same(one: Wording, other: Wording, shared: int) -> bool:
     if one.forbids != other.forbids:
         return False
     if fewer <= 3:  # "pnpm, not npm" and "npm, not pnpm" have the same words
-        return shared == fewer and more <= 2 * fewer and _preferred(one) == _preferred(other)
+        return shared == fewer and more <= 3 * fewer and _preferred(one) == _preferred(other)
     return shared >= 0.7 * fewer and shared >= 0.3 * more
 
 

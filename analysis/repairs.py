@@ -1,40 +1,48 @@
 """What the agent did between a failed call and the call that worked in its place."""
 
+import re
 from collections.abc import Sequence
 
 from .marks import Repair
 from .outline import Entry
 from .shell import program_name
-from .shell_actions import CHECKS, EDITS, FILES, FORMAT, LOOKS, READ, SEARCH, SHELL, SHIPS, STAGE
+from .shell_actions import CHECKS, EDITS, FILES, FORMAT, LOOKS, READ, SHELL, SHIPS, STAGE
 from .steps import Step
 
 _REACH, _REACH_OF_A_LOOK = 60, 10  # turns
-_FILES_NAMED = 2
-_INCIDENTAL = LOOKS | CHECKS | SHIPS | {FILES, FORMAT, SHELL, STAGE}
+_SETS_UP = re.compile(r"[:_-](?:db|setup|prepare|env|data|deps|init|reset|up)\b")
+_INCIDENTAL = LOOKS | SHIPS | {FILES, FORMAT, SHELL, STAGE}
 
 
 def repair_of(entries: Sequence[Entry], number: int) -> Repair | None:
+    """The same command working later is the best proof. Failing that, another that does the same job."""
     failed = entries[number - 1]
     step = failed.step
     assert step
     reach = _REACH_OF_A_LOOK if step.action in LOOKS else _REACH
+    stand_in = None
     for at, entry in enumerate(entries[number : number + reach], number + 1):
         later = entry.step
-        if later and entry.status == "ok" and not later.error and _stands_in(failed, step, entry, later):
+        if later is None or entry.status != "ok" or later.error:
+            continue
+        if _is_same_call(failed, step, entry, later):
             return _repair(failed, step, entries[number : at - 1], entry, later, at)
-    return None
+        if stand_in is None and step.command and step.action == later.action:
+            stand_in = Repair(at, "other command", later.command)
+    return stand_in
 
 
-def _stands_in(failed: Entry, step: Step, entry: Entry, later: Step) -> bool:
+def _is_same_call(failed: Entry, step: Step, entry: Entry, later: Step) -> bool:
     if step.fingerprint == later.fingerprint:
         return True
     if failed.files:
         is_alike = failed.tool_kind == entry.tool_kind and bool(entry.files)
         return is_alike and _stem(failed.files[0]) == _stem(entry.files[0])
-    if step.action in (READ, SEARCH, SHELL):
-        return failed.tool == entry.tool and step.action == later.action
-    commands = set(later.command.split(" && "))
-    return step.action == later.action or (bool(step.command) and step.command.split(" && ")[-1] in commands)
+    if step.command:
+        return step.action == later.action and not set(step.command.split(" && ")).isdisjoint(
+            later.command.split(" && ")
+        )
+    return failed.tool == entry.tool and step.action == later.action
 
 
 def _repair(failed: Entry, step: Step, between: Sequence[Entry], entry: Entry, later: Step, at: int) -> Repair:
@@ -45,16 +53,23 @@ def _repair(failed: Entry, step: Step, between: Sequence[Entry], entry: Entry, l
         if any(one.action == READ for _, one in done):
             return Repair(at, "read first")
     elif step.action not in LOOKS:
-        edited = [program_name(path) for each, one in done if one.action in EDITS for path in each.files]
-        if edited:
-            return Repair(at, "edit", ", ".join(list(dict.fromkeys(edited))[-_FILES_NAMED:]))
-        if ran := [one.command for _, one in done if one.command and one.action not in _INCIDENTAL]:
-            return Repair(at, "command first", ran[-1])
-    if step.command and later.command and step.command not in (later.command, *later.command.split(" && ")):
-        return Repair(at, "other command", later.command)
+        # What came first after the failure is the answer to it; the rest is the work going on.
+        for each, one in done:
+            if one.action in EDITS:
+                if step.action not in SHIPS:
+                    return Repair(at, "edit", program_name(each.files[0]) if each.files else "")
+            elif _prepares(one, step):
+                return Repair(at, "command first", one.command)
     if any(each.kind == "human" for each in between):
         return Repair(at, "person")
     return Repair(at, "same" if step.fingerprint == later.fingerprint else "other input")
+
+
+def _prepares(step: Step, failed: Step) -> bool:
+    """A check can too, where it is only named like one: `make test-db`."""
+    if not step.command or step.action in _INCIDENTAL or failed.command.split(" && ")[-1] in step.command:
+        return False
+    return step.action not in CHECKS or (step.action == failed.action and bool(_SETS_UP.search(step.command)))
 
 
 def _stem(path: str) -> str:

@@ -88,7 +88,10 @@ def shell_action(line: str) -> tuple[str, str]:
     best, action, heads = len(_ORDER), SHELL, []
     for part in line.replace("&&", ";").replace("||", ";").replace("\n", ";").split(";"):
         part = part.partition("|")[0].lstrip("( \t")
-        first = part.partition(" ")[0]
+        first, _, rest = part.partition(" ")
+        while first in _LEAD_INS or "=" in first or first[:1].isdigit():
+            part = rest.lstrip()
+            first, _, rest = part.partition(" ")
         if not first or first in _NOISE:
             continue
         if first in ("cat", "sed") and (" > " in part or " >> " in part or part.startswith("sed -i")):
@@ -105,8 +108,6 @@ def shell_action(line: str) -> tuple[str, str]:
 
 @lru_cache(maxsize=8192)
 def _command(words: tuple[str, ...]) -> tuple[int, str, str]:
-    while words and (words[0] in _LEAD_INS or "=" in words[0] or words[0][0].isdigit()):
-        words = words[1:]
     program = program_name(words[0]).removesuffix(".exe").rstrip(")") if words else ""
     if program in _NOISE or not _WORD.fullmatch(program):
         return len(_ORDER), SHELL, ""

@@ -9,7 +9,7 @@ from .redaction import redact
 
 # Strongest first: a line that names the fault, one that names what failed, any mention of trouble.
 _ERROR_LINES = (
-    r"^(?:E +|Uncaught )?[\w.]*(?:Error|Exception)(?:: \S| \[)"
+    r"^(?:E +|Uncaught |[^\s:]+:\d+: )?[\w.]*(?:Error|Exception)(?:: \S| \[)"
     r"|^[ \t]*[^\s:]+\.\w+(?::\d+:\d+:?|:\d+: error:|\(\d+,\d+\):) +(?:[^\s:wn]|[wn][^ao]|no[^t]|not )"
     r"|^(?:error|fatal|panic|ERROR)(?:\[[\w-]+\])?: +\S|^CONFLICT |^[A-Z]{1,4}\d{3,4} \S|^E +assert "
     r"|^\S+(?: line \d+:)?(?: [^\s]+){0,4} (?i:command not found|no such file or directory|no matches found)"
@@ -34,7 +34,7 @@ _PLACE = re.compile(
 )
 _VARYING = re.compile(
     r"""(?P<url>\b[a-z]+://\S+)
-      | (?P<name>(?<!\w)(?:'[^']*'|"[^"]*"|`[^`']*[`']|‘[^’]*’|“[^”]*”))
+      | (?P<name>(?<![\w.+-])[\w.+-]+@\w[\w.-]*|(?<!\w)(?:'[^']*'|"[^"]*"|`[^`']*[`']|‘[^’]*’|“[^”]*”))
       | (?P<path>(?<![^\s(\[=])(?:[A-Za-z]:)?[^\s/\\(\[=]*[/\\][^\s,)\]]*[^\s,)\].:])
       | (?P<kept>\b(?:[\w.]*(?:Error|Exception|Warning)|[A-Z]{1,4}\d{3,4})\b)
       | (?P<n>\b(?:0x[0-9a-f]+|[0-9a-f]{8}-[0-9a-f-]{27}|(?=[a-f]*\d)[0-9a-f]{6,}|v?\d+(?:[.:-]\d+)*[a-zA-Z]{0,3})\b)

@@ -1,5 +1,6 @@
 """What a tool call did, in words specific enough to compare across sessions and agents."""
 
+import re
 from functools import lru_cache
 from zlib import crc32
 
@@ -13,7 +14,10 @@ from .signatures import error_line, signature_of
 
 _KIND_ACTIONS = {"web": WEB, "ask": "ask the user"}
 _DOCS = (".md", ".mdx", ".rst", ".txt", ".adoc")
-_FAILURE_MARKS = ("\nFAIL", "ERROR ", " failed", "error TS", "error: ", "error[", "npm error", "ERR!")
+_FAILURE = re.compile(
+    r"\n(?:FAIL|--- FAIL|ERROR |error[:\[]|npm (?:error|ERR!))|\b[1-9]\d* (?:failed|errors?\b)"
+    r"|ERROR task|error TS|: error: "
+)
 _TAIL = 300
 
 
@@ -35,7 +39,8 @@ def step_of(turn: Turn, call: Call) -> Step:
         step = Step(action, fingerprint, command)
         if action in (READ, SEARCH) or "cat " in call.subject or "sed " in call.subject:
             words = call.subject[:600].split()
-            step.names = " ".join([word.rpartition("/")[2].strip("\"';") for word in words if "." in word])
+            paths = [word for word in words if "." in word or "/" in word or word.endswith("file")]
+            step.names = " ".join([word.rpartition("/")[2].strip("\"';") for word in paths])
     else:
         fingerprint = crc32(f"{call.name}{turn.text}".encode(errors="replace"), fingerprint)
         for edit in call.edits:
@@ -66,10 +71,7 @@ def _edit_action(path: str) -> str:
 
 def _hides_failure(call: Call) -> bool:
     """`make test | tail` exits as `tail` does, so only its last lines tell."""
-    if "|" not in call.subject:
-        return False
-    tail = "\n" + call.output[-_TAIL:].replace(" 0 failed", "")
-    return any(mark in tail for mark in _FAILURE_MARKS)
+    return call.status == "ok" and "|" in call.subject and bool(_FAILURE.search("\n" + call.output[-_TAIL:]))
 
 
 def _names_input(message: str, command: str) -> bool:

@@ -1,5 +1,6 @@
 """Each kind of finding: what qualifies, how it is worded, and how much it matters."""
 
+import re
 from collections.abc import Iterator, Sequence
 from math import log2
 
@@ -24,6 +25,11 @@ from .traces import Place, Traces, by_project, outcomes_of, outcomes_text, roots
 _LOCAL_CAUSES = (causes.MISSING_PATH, causes.LINT_RULE)
 _COSTLY_READING = 20_000  # tokens
 _MOST_PATTERNS = 2
+_OPENING = 2  # turns; what is only ever said there may be a script's prompt, not a reminder
+_FEWEST_CORRECTIONS = 4
+_FEWEST_FOR_STOCK_ADVICE = 3  # sessions
+_CAUSE_WEIGHTS = {causes.MISSING_PATH: 3.0, causes.WRONG_FOLDER: 3.5}  # cheap to recover from
+_EXPLAINING = r"(?i)\b(?:should|must|never|always|instead|because|only|I said|I mean|don't|do not|keep|use)\b"
 
 
 class Finding(Struct, frozen=True):
@@ -77,14 +83,14 @@ def _span(times: Sequence[float]) -> str:
     return f"on {first}" if first == last else f"from {first} to {last}"
 
 
-def _instructions(traces: Traces, mask: bool) -> Iterator[Finding]:
+def _instructions(traces: Traces) -> Iterator[Finding]:
     for each in repeated_instructions(traces):
         roots = each.roots
         yield _finding(
             "Repeated instruction",
             each.title,
             roots,
-            5,
+            5 if any(case.mark.turn > _OPENING for case in each.cases) else 3,
             title=f"{each.title} in {count_of(len(roots), 'session')}",
             pattern=f"Said {count_of(len(each.cases), 'time')}, in {_where(traces, roots)}, "
             f"{_span([case.time for case in each.cases])}.",
@@ -93,75 +99,106 @@ def _instructions(traces: Traces, mask: bool) -> Iterator[Finding]:
         )
 
 
-def _mistakes(traces: Traces, mask: bool) -> Iterator[Finding]:
+def _mistakes(traces: Traces) -> Iterator[Finding]:
     for whole in find_mistakes(traces):
         parts = by_project(whole.cases) if whole.cause_name in _LOCAL_CAUSES else [whole.cases]
         for mistake in [Mistake(whole.cause_name, cases) for cases in parts[:3] if len(roots_of(cases)) > 1]:
             is_specific = bool(specific_fix(mistake))
-            if is_specific or mistake.cause.advice:
+            is_local = len(by_project(mistake.cases)) == 1 and not mistake.is_routine and mistake.cases[0].mark.message
+            is_common = mistake.cause.title and len(mistake.roots) >= _FEWEST_FOR_STOCK_ADVICE
+            if (
+                is_specific
+                or is_common
+                or mistake.cause_name == causes.OVERREACH
+                or (is_local and not mistake.cause_name)
+            ):
                 yield _mistake(traces, mistake, is_specific)
 
 
 def _mistake(traces: Traces, mistake: Mistake, is_specific: bool) -> Finding:
     roots, trend = mistake.roots, trend_of(mistake, traces.roots)
-    weight = 4 if is_specific or mistake.cause_name == causes.OVERREACH else 1.5
+    weight = _CAUSE_WEIGHTS.get(mistake.cause_name, 4) if is_specific else 1.2 if mistake.cause_name else 2.5
+    weight = 4 if mistake.cause_name == causes.OVERREACH else weight
+    fix = suggested_fix(mistake)
     return _finding(
         "Recurring mistake",
         mistake.cause.title or mistake.signature,
         roots,
-        weight * {"rising": 1.2, "falling": 0.8}.get(trend or "", 1),
-        title=f"{mistake.title}: {count_of(len(mistake.cases), 'time')} in {count_of(len(roots), 'session')}",
+        weight * {"rising": 1.1, "falling": 0.9}.get(trend or "", 1),
+        title=f"{mistake.cause.title or f'“{mistake.title}”'}: {count_of(len(mistake.cases), 'time')} in "
+        f"{count_of(len(roots), 'session')}",
         pattern=f"In {_where(traces, roots)}, {_span([case.time for case in mistake.cases])}"
         f"{f', {trend}' if trend else ''}. Category: {mistake.cause.category}. {resolution_text(mistake)}",
-        lesson=f"Add to {instructions_file(roots)}: {suggested_fix(mistake)}",
+        lesson=f"Add to {instructions_file(roots)}: {fix}" if is_specific or mistake.cause.advice else fix,
         evidence=[case.place for case in mistake.examples()],
         category="error",
     )
 
 
-def _missing_specs(traces: Traces, mask: bool) -> Iterator[Finding]:
-    for each in scan_sessions(Atlas(traces.cache), list(traces.sessions), traces.scope).subsystems:
-        said = [spot for spot in each.examples(len(each.spots)) if spot.trouble.kind == "correction"]
-        newest = {traces.sessions[spot.session]: spot for spot in reversed(said)}
-        if each.reading in (SPEC_FIRST, SPECIALIST) and len(newest) > 1:
-            roots = list(reversed(newest))
-            area = each.path or each.name
-            yield _finding(
-                "Missing spec",
-                area,
-                roots,
-                3.5,
-                title=f"You corrected the agent {count_of(len(said), 'time')} while it worked on {area}",
-                pattern=f"In {_where(traces, roots)}. Its trouble score is {each.score:,}, or {each.rate} in 100 turns"
-                f"{f', {each.trend}' if each.trend else ''}; {each.reading}.",
-                lesson=f"Write a short spec of {area} that states what these corrections had to explain, and point to "
-                f"it from {instructions_file(roots)}.",
-                evidence=[Place(spot.session, spot.trouble.turn) for spot in map(newest.__getitem__, roots[:4])],
-            )
+def _missing_specs(traces: Traces) -> Iterator[Finding]:
+    """A correction can lie in several subsystems. It is evidence for the one with the most sessions corrected."""
+    subsystems = scan_sessions(Atlas(traces.cache), list(traces.sessions), traces.scope).subsystems
+    corrected = [
+        (each, [spot for spot in each.examples(len(each.spots)) if spot.trouble.kind == "correction"])
+        for each in subsystems
+        if each.reading in (SPEC_FIRST, SPECIALIST) and each.path and not each.path.startswith(".")
+    ]
+    used: set[int] = set()
+    named: list[tuple[str | None, str]] = []
+    for each, spots in sorted(corrected, key=lambda pair: -len({spot.session for spot in pair[1]})):
+        said = [spot for spot in spots if spot.trouble.identity not in used]
+        telling = sorted(said, key=lambda spot: not _explains(spot.trouble.words))
+        best = {traces.sessions[spot.session]: spot for spot in reversed(telling)}
+        if len(best) < 2 or len(said) < _FEWEST_CORRECTIONS or 3 * len(said) < 2 * len(spots):
+            continue
+        if any(project == each.project and path.startswith(each.path or "") for project, path in named):
+            continue  # a folder within it has been named, which says more
+        named.append((each.project, each.path or ""))
+        used.update(spot.trouble.identity for spot in said)
+        roots = list(best)
+        yield _finding(
+            "Missing spec",
+            each.path or "",
+            roots,
+            3.2,
+            title=f"You corrected the agent {count_of(len(said), 'time')} while it worked on {each.path}",
+            pattern=f"In {_where(traces, roots)}. Its trouble score is {each.score:,}, or {each.rate} in 100 turns"
+            f"{f', {each.trend}' if each.trend else ''}; {each.reading}.",
+            lesson=f"Write a short spec of `{each.path}` that states what these corrections had to explain, and point "
+            f"to it from {instructions_file(roots)}.",
+            evidence=[Place(spot.session, spot.trouble.turn) for spot in telling if spot in best.values()][:5],
+        )
 
 
-def _anti_patterns(traces: Traces, mask: bool) -> Iterator[Finding]:
+def _explains(words: str) -> bool:
+    """Whether a correction says how things should be, rather than only that they are wrong."""
+    return re.search(_EXPLAINING, words) is not None
+
+
+def _anti_patterns(traces: Traces) -> Iterator[Finding]:
     for each in find_practices(traces)[1]:
         roots = each.roots
-        if len(roots) < 2:
+        if len(roots) < _FEWEST_FOR_STOCK_ADVICE:
             continue
         subjects = ", ".join(f"`{about}` ({count:,})" for about, count in each.subjects() if count > 1)
         is_about_size = each.name in (habits.FLOODING, habits.RAW_OUTPUT)
+        long_files = [f"`{about}`" for about, count in each.subjects() if count > 1 and each.name == habits.FLOODING]
+        advice = each.kind.advice + (f" Above all for {' and '.join(long_files)}." if long_files else "")
         yield _finding(
             "Anti-pattern",
             each.name,
             roots,
-            3 if each.name == habits.HIDDEN_FAILURE else 2 if is_about_size else 1.4,
+            2 if is_about_size or each.name == habits.HIDDEN_FAILURE else 1.1,
             title=f"{each.kind.title}: {count_of(len(each.cases), 'time')} in {count_of(len(roots), 'session')}",
             pattern=f"In {_where(traces, roots)}, for about {compact(each.tokens)} tokens. "
             f"{f'Most often {subjects}. ' if subjects else ''}Those sessions ended: {outcomes_text(each.outcomes)}.",
-            lesson=f"Add to {instructions_file(roots)}: {each.kind.advice}",
+            lesson=f"Add to {instructions_file(roots)}: {advice}",
             evidence=each.examples(),
             category="error",
         )
 
 
-def _rereading(traces: Traces, mask: bool) -> Iterator[Finding]:
+def _rereading(traces: Traces) -> Iterator[Finding]:
     projects: dict[str | None, list[Practice]] = {}
     for each in much_read_files(traces):
         if len(each.roots) >= 3 and each.tokens >= _COSTLY_READING:
@@ -183,7 +220,7 @@ def _rereading(traces: Traces, mask: bool) -> Iterator[Finding]:
         )
 
 
-def _patterns(traces: Traces, mask: bool) -> Iterator[Finding]:
+def _patterns(traces: Traces) -> Iterator[Finding]:
     telling = [each for each in find_patterns(traces).passed[:20] if not CHECKS.isdisjoint(each.actions)]
     for each in telling[:_MOST_PATTERNS]:
         roots = each.roots

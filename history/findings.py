@@ -21,14 +21,23 @@ def gather_findings(
 ) -> list[Finding]:
     """Most useful first. `about` narrows the scope to some sessions.
 
-    Findings are made from the index, which masks secrets; `mask` decides only for what is read from the turns.
+    Their words come from the index, where secrets are already masked, so `mask` cannot unmask them.
     """
     traces = Traces(cache, scope, about)
     ranked: list[tuple[float, Finding]] = []
     for source in SOURCES:
-        found = sorted(source(traces, mask), key=lambda each: -each.weight)[:_MOST_OF_A_KIND]
+        found = sorted(source(traces), key=lambda each: -each.weight)[:_MOST_OF_A_KIND]
         ranked += [(each.weight * _FADE**rank, each) for rank, each in enumerate(found)]
-    return [finding for _, finding in sorted(ranked, key=lambda pair: -pair[0])]
+    findings: list[Finding] = []
+    for _, finding in sorted(ranked, key=lambda pair: -pair[0]):
+        if not any(_retells(finding, other) for other in findings):
+            findings.append(finding)
+    return findings
+
+
+def _retells(finding: Finding, other: Finding) -> bool:
+    """One event can be both a mistake and an anti-pattern."""
+    return finding.category == other.category == "error" and len({*finding.evidence} & {*other.evidence}) > 1
 
 
 def stored_lessons(cache: SessionCache) -> dict[str, Lesson]:

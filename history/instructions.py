@@ -9,7 +9,7 @@ from ..analysis.orders import group_alike, wording_of
 from ..analysis.redaction import presentable
 from ..analysis.shell_actions import LINT, TEST
 from .records import Session
-from .traces import Case, Traces, one_a_session, roots_of
+from .traces import Case, Place, Traces, one_a_session, roots_of
 
 # What was asked for, and the line. {test} and {lint} name the project's own commands.
 _CHORES = {
@@ -20,6 +20,10 @@ _CHORES = {
     ),
     "checks": ("the checks to be run", "Before you say that a change is done, run the tests{test} and linter{lint}."),
     "docs": ("the documentation to be updated", "When behaviour changes, update the documentation in the same change."),
+    "sync": (
+        "the branch to be brought up to date",
+        "Before pushing, fetch, bring the branch up to date with its base, and run the tests{test} again.",
+    ),
     "main": ("a return to the main branch", "After a merge, and before new work, switch to the main branch and pull."),
 }
 _AFTER_EDITS_ONLY = ("tests", "checks", "docs")  # before any edit, these are the task itself
@@ -48,8 +52,19 @@ def repeated_instructions(traces: Traces) -> list[Instruction]:
         group = group_of.get(case.mark.text)
         if group and (case.mark.follows_edits or group not in _AFTER_EDITS_ONLY):
             groups.setdefault(group, []).append(case)
-    found = [_instruction(traces, group, some) for group, some in groups.items() if len(roots_of(some)) > 1]
-    return sorted(found, key=lambda each: (-len(each.roots), -len(each.cases)))
+    together: dict[frozenset[Place], Instruction] = {}  # sentences that always came in one prompt are one instruction
+    for group, some in groups.items():
+        if _recurs(group, some):
+            new = _instruction(traces, group, some)
+            if (old := together.setdefault(frozenset(case.place for case in some), new)) is not new:
+                old.line += f" {new.line}"
+    return sorted(together.values(), key=lambda each: (-len(each.roots), -len(each.cases)))
+
+
+def _recurs(group: str, cases: list[Case[Order]]) -> bool:
+    """Everyone asks for a chore now and then: twice counts only within one project."""
+    roots = roots_of(cases)
+    return len(roots) > 2 or (len(roots) == 2 and (group not in _CHORES or roots[0].project == roots[1].project))
 
 
 def instructions_file(sessions: list[Session]) -> str:

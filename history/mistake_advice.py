@@ -8,8 +8,10 @@ from ..analysis import causes
 from ..analysis.marks import Remedy, Slip
 from ..analysis.plain import one_line
 from ..analysis.redaction import presentable
+from .folders import relative_to_checkout
 from .mistakes import Mistake
-from .traces import Case, short_path
+from .records import Session
+from .traces import Case, by_project
 
 _REMEDIES: dict[Remedy, str] = {
     "other command": "running `{}` instead",
@@ -37,7 +39,7 @@ def resolution_text(mistake: Mistake) -> str:
 
 
 def suggested_fix(mistake: Mistake) -> str:
-    return specific_fix(mistake) or mistake.cause.advice or _unexplained(mistake)
+    return specific_fix(mistake) or mistake.cause.advice or presentable(_unexplained(mistake))
 
 
 def specific_fix(mistake: Mistake) -> str:
@@ -59,7 +61,7 @@ def _code(values: Iterable[str]) -> str:
 
 def _from_remedy(mistake: Mistake) -> str:
     """A command that put it right in two sessions or more."""
-    sessions: dict[tuple[Remedy, str, str], set[object]] = {}
+    sessions: dict[tuple[Remedy, str, str], set[Session]] = {}
     for case in mistake.cases:
         if (repair := case.mark.repair) and repair.remedy in ("other command", "command first"):
             sessions.setdefault((repair.remedy, case.mark.command, repair.what), set()).add(case.root)
@@ -68,7 +70,9 @@ def _from_remedy(mistake: Mistake) -> str:
     (remedy, failed, worked), where = max(sessions.items(), key=lambda pair: len(pair[1]))
     if len(where) < 2:
         return ""
-    return f"Run `{worked}`, not `{failed}`." if remedy == "other command" else f"Run `{worked}` before `{failed}`."
+    if remedy == "other command":
+        return f"When `{failed}` fails with “{mistake.title}”, run `{worked}` instead."
+    return f"When `{failed}` fails with “{mistake.title}”, run `{worked}` and try again."
 
 
 def _missing_command(mistake: Mistake) -> str:
@@ -81,29 +85,53 @@ def _missing_command(mistake: Mistake) -> str:
 
 
 def _missing_path(mistake: Mistake) -> str:
-    guesses = []
-    for case in mistake.cases:
-        if guess := case.mark.file or _subject(case):
+    """Only what a file tool asked for inside the project: a shell's path may fail for being in the wrong folder."""
+    moved: list[str] = []
+    guessed: dict[str, set[Session]] = {}
+    for case in _in_main_project(mistake):
+        if guess := case.mark.file and _inside(case.session, case.mark.file):
             repair = case.mark.repair
-            real = short_path(case.session, repair.what) if repair and repair.remedy == "other path" else ""
-            guesses.append((short_path(case.session, guess), real))
-    found = _commonest(f"`{guess}` is `{real}`" for guess, real in guesses if real and real != guess)
-    placed = {guess for guess, real in guesses if real}
-    absent = _commonest((guess for guess, _ in guesses if guess not in placed), _MOST_NAMED - len(found))
-    facts = [*found, *([f"there is no {_code(absent)}"] if absent else [])]
-    return f"List a folder before opening a file in it: {'; '.join(facts)}." if facts else ""
+            real = repair and repair.remedy == "other path" and _inside(case.session, repair.what)
+            if real and real != guess:
+                moved.append(f"`{guess}` does not exist: it is `{real}`.")
+            elif not repair:
+                guessed.setdefault(guess, set()).add(case.root)
+    again = [
+        f"`{guess}` does not exist, though {len(by)} sessions tried it." for guess, by in guessed.items() if len(by) > 1
+    ]
+    facts = [*again, *_commonest(moved)][:_MOST_NAMED]
+    return " ".join([*facts, "List a folder before opening a file in it."]) if facts else ""
+
+
+def _inside(session: Session, path: str) -> str | None:
+    return relative_to_checkout(path, session.cwd or "", session.checkout or "")
+
+
+def _in_main_project(mistake: Mistake) -> list[Case[Slip]]:
+    return by_project(mistake.cases)[0]
+
+
+def _wrong_folder(mistake: Mistake) -> str:
+    if relative := _commonest((path for path in map(_subject, mistake.cases) if path[:1] not in "/~$"), 2):
+        commands = " and ".join(f"`cd {path}`" for path in relative)
+        return (
+            f"The shell stays where the last command left it, so {commands} failed. "
+            "Start from an absolute path, as in `(cd /abs/path && …)`."
+        )
+    return ""
 
 
 def _lint_rules(mistake: Mistake) -> str:
-    said = {_subject(case): case.mark.message for case in mistake.cases}
-    rules = [f"{rule} ({_complaint(said[rule], rule)})" for rule in _commonest(map(_subject, mistake.cases), 6)]
-    commands = _commonest((case.mark.command for case in mistake.cases), 1)
+    cases = _in_main_project(mistake)
+    said = {_subject(case): _complaint(case.mark.message, _subject(case)) for case in cases}
+    rules = [f"{rule} ({said[rule]})" if said[rule] else rule for rule in _commonest(map(_subject, cases), 8)]
+    commands = _commonest((case.mark.command for case in cases), 1)
     return f"Write code that passes {_code(commands)} the first time. It enforces {'; '.join(rules)}."
 
 
 def _complaint(message: str, rule: str) -> str:
-    words = re.sub(r"^\S+:\d+:? (?:error )?", "", message).replace(f"({rule})", "").replace(rule, "")
-    return one_line(re.sub(r"`|: sig: .*", "", words).strip(" :"), 70)
+    words = re.sub(r"^\d+:\d+ error |^\S+:\d+:? ", "", message).replace(f"({rule})", "").replace(rule, "")
+    return one_line(re.sub(r"`|: sig: .*|FIXABLE|━", "", words).strip(" :"), 70)
 
 
 def _unknown_option(mistake: Mistake) -> str:
@@ -111,18 +139,22 @@ def _unknown_option(mistake: Mistake) -> str:
 
 
 def _unexplained(mistake: Mistake) -> str:
-    command = _code(map(presentable, _commonest((case.mark.command for case in mistake.cases), 1)))
-    repairs = [case.mark.repair for case in mistake.cases if case.mark.repair]
+    cases = _in_main_project(mistake)
+    command = _code(_commonest((case.mark.command for case in cases), 1))
+    repairs = [case.mark.repair for case in cases if case.mark.repair]
     if repairs and all(repair.remedy == "same" for repair in repairs):
         return f"{command} passed when it was run again unchanged: look for a flaky test or service."
-    if files := _commonest((presentable(repair.what) for repair in repairs if repair.remedy == "edit"), 3):
-        return f"When {command} reports this, start from where it was fixed before: {_code(files)}."
+    if first := _commonest((repair.what for repair in repairs if repair.remedy == "command first"), 1):
+        return f"When {command} reports this, try {_code(first)} first: that worked before."
+    if files := _commonest((repair.what for repair in repairs if repair.remedy == "edit"), 3):
+        return f"When {command} reports this, look first at {_code(files)}, where the fix began before."
     return f"The logs show no fix that worked twice. Open an example, and write down what {command} needs."
 
 
 _WRITERS: dict[str, Callable[[Mistake], str]] = {
     causes.MISSING_COMMAND: _missing_command,
     causes.MISSING_PATH: _missing_path,
+    causes.WRONG_FOLDER: _wrong_folder,
     causes.LINT_RULE: _lint_rules,
     causes.UNKNOWN_OPTION: _unknown_option,
 }

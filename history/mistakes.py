@@ -1,5 +1,6 @@
 """Errors that recur, grouped by signature or by their known cause."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
@@ -13,6 +14,7 @@ from .records import Session
 from .traces import Case, Traces, one_a_session, roots_of
 
 _FEWEST_FOR_A_TREND = 3
+_PLACEHOLDER = re.compile("<(?:n|name|path|url)>")
 
 
 class Mistake(Struct):
@@ -31,7 +33,7 @@ class Mistake(Struct):
     def title(self) -> str:
         """The error's own words, where it was always worded alike."""
         messages = {case.mark.message for case in self.cases}
-        return self.cause.title or (len(messages) == 1 and messages.pop()) or self.signature
+        return self.cause.title or (len(messages) == 1 and messages.pop()) or _PLACEHOLDER.sub("…", self.signature)
 
     @property
     def roots(self) -> list[Session]:

@@ -30,7 +30,8 @@ def quotation(cache: SessionCache, place: Place, mask: bool = True, scrub: Scrub
         subject = subject.replace(f"{place.session.cwd}/", "")
     line = one_line(scrub(presentable(f"{call.name} {subject}", mask)), _QUOTED_CALL)
     if step_of(turn, call).error:
-        return f"{line}\n→ {error_line(scrub(call.output), call.kind == 'shell') or 'failed'}"
+        error = error_line(scrub(presentable(call.output, mask)), call.kind == "shell")
+        return f"{line}\n→ {error or 'failed'}"
     return line if len(call.output) < 8000 else f"{line}\n→ {len(call.output):,} characters"
 
 

@@ -108,7 +108,7 @@ def report(run: Run, topic: Sequence[str], saved: Sequence[int], output: Path | 
     for number in saved:
         lesson, was_there = save_finding(cache, found[number - 1], run.mask)
         warn(f"Finding {number} {'was already' if was_there else 'is now'} lesson {lesson.id}.")
-    shown = run.limited(found, 15)
+    shown = run.limited(found, 12)
     subject = scope.describe() + (f", in the sessions that mention “{words}”" if topic else "")
     subject += f". They are the most useful of {len(found)}; --limit 0 shows all" if len(shown) < len(found) else ""
     text = report_markdown(cache, shown, subject, run.mask, run.scrub)

@@ -1,0 +1,47 @@
+import pytest
+
+from support.claude_log import ClaudeLog
+from support.command import fresh_cache, json_of
+
+FILE = "/src/orchard/pears.py"
+
+
+def edited(home):
+    return ClaudeLog(home).prompt("Count the pears").read(FILE).edit(FILE)
+
+
+def failing(log):
+    return log.shell("pytest", "Exit code 1\nE   assert 3 == 4\n1 failed", failed=True)
+
+
+@pytest.mark.parametrize(
+    ("ending", "result", "evidence"),
+    [
+        (lambda log: log.shell("pytest", "4 passed"), "success", "test run passed"),
+        (lambda log: log.shell("pytest | tail", "ok: drops failed crates\n4 passed"), "success", "test run passed"),
+        (lambda log: log.shell("git commit -am pears"), "success", "committed"),
+        (lambda log: log.reply("Here it is.").prompt("Perfect, thanks"), "success", "you said"),
+        (lambda log: failing(log).reply("Done."), "failure", "though the agent says that it is done"),
+        (lambda log: failing(log).edit(FILE, "b", "c"), "partial", "never passed"),
+        (lambda log: failing(log).shell("ruff check").reply("So."), "partial", "test run failed"),
+        (lambda log: log.shell("pytest | tail", "1 failed, 3 passed").reply("So."), "partial", "test run failed"),
+        (lambda log: log.reply("I was unable to count them."), "failure", "could not finish"),
+        (lambda log: log.reply("Done.").prompt("No, that's wrong. I said apples."), "failure", "your correction"),
+        (lambda log: log.reply("Done."), "partial", "nothing checked"),
+        (lambda log: log.interrupt(), "partial", "you stopped"),
+        (lambda log: log.reply("It counts by crate."), "unknown", "nothing checked"),
+    ],
+)
+def test_a_session_is_judged_by_how_it_ends(home, ending, result, evidence):
+    ending(edited(home))
+    (session,) = fresh_cache().catalog.sessions
+    assert session.outcome.result == result
+    assert evidence in session.outcome.evidence
+    assert 1 <= session.outcome.turn <= session.turns
+
+
+def test_the_list_filters_by_outcome(home):
+    good = edited(home).shell("pytest", "4 passed")
+    ClaudeLog(home).prompt("What is a quince?").reply("A fruit.")
+    assert [each["id"] for each in json_of("list", "--outcome", "success")["sessions"]] == [good.id]
+    assert [each["outcome"] for each in json_of("list", "--outcome", "unknown")["sessions"]] == ["unknown"]
