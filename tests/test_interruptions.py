@@ -24,14 +24,10 @@ from support.faults import (
 KILL = "os.kill(os.getpid(), 9)"
 CTRL_C = "(os.killpg(0, 2), time.sleep(0.3))"
 FLAGGING = """
-import sys
-from sondage.history.cache import SessionCache
-from sondage.history.flags import Passage, draft_flag, save_flag
-from sondage.history.library import Library
-from sondage.history.places import Places
-cache = SessionCache(Library.of_user(Places.of_user()))
-cache.reload()
-save_flag(cache.data, draft_flag(cache, Passage(cache.catalog.find(sys.argv[1]), 2, 2)), "a note")
+import sys, types
+sys.path.insert(0, sys.argv[1])
+from support.asking import flag
+flag(types.SimpleNamespace(id=sys.argv[2]), 2, note="a note")
 """
 
 
@@ -107,7 +103,7 @@ def test_a_killed_worker_costs_no_session(logs):
 def test_a_kill_while_flagging_keeps_the_earlier_flags(logs):
     flag(logs[0], 1, note="kept")
     half_way = after("sondage.history.flags.plain", KILL)  # after the row is inserted, before the commit
-    assert finish(start(logs[1].id, first=half_way, main=FLAGGING))[0] == -signal.SIGKILL
+    assert finish(start(os.path.dirname(__file__), logs[1].id, first=half_way, main=FLAGGING))[0] == -signal.SIGKILL
     assert [each["note"] for each in json_of("flags")["flags"]] == ["kept"]
     assert flag(logs[1], 2, note="again").note == "again"
 
