@@ -90,7 +90,7 @@ def shell_action(line: str) -> tuple[str, str]:
         part = part.partition("|")[0].lstrip("( \t")
         first, _, rest = part.partition(" ")
         while first in _LEAD_INS or "=" in first or first[:1].isdigit():
-            part = rest.lstrip()
+            part = part.partition("=$(")[2] if "=$(" in first else rest.lstrip()
             first, _, rest = part.partition(" ")
         if not first or first in _NOISE:
             continue

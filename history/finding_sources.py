@@ -24,8 +24,8 @@ from .traces import Place, Traces, by_project, outcomes_of, outcomes_text, roots
 # Their fix names one project's paths, rules or tools.
 _LOCAL_CAUSES = (causes.MISSING_PATH, causes.LINT_RULE)
 _COSTLY_READING = 20_000  # tokens
-_MOST_PATTERNS = 2
-_OPENING = 2  # turns; what is only ever said there may be a script's prompt, not a reminder
+_MOST_PATTERNS, _MOST_PROJECTS = 2, 3
+_OPENING = 2  # turns; what is mostly said there may be a script's prompt, not a reminder
 _FEWEST_CORRECTIONS = 4
 _FEWEST_FOR_STOCK_ADVICE = 3  # sessions
 _CAUSE_WEIGHTS = {causes.MISSING_PATH: 3.0, causes.WRONG_FOLDER: 3.5}  # cheap to recover from
@@ -86,11 +86,12 @@ def _span(times: Sequence[float]) -> str:
 def _instructions(traces: Traces) -> Iterator[Finding]:
     for each in repeated_instructions(traces):
         roots = each.roots
+        is_reminder = 2 * sum(case.mark.turn > _OPENING for case in each.cases) >= len(each.cases)
         yield _finding(
             "Repeated instruction",
             each.title,
             roots,
-            5 if any(case.mark.turn > _OPENING for case in each.cases) else 3,
+            (5 if each.is_chore else 6.5) if is_reminder else 2,
             title=f"{each.title} in {count_of(len(roots), 'session')}",
             pattern=f"Said {count_of(len(each.cases), 'time')}, in {_where(traces, roots)}, "
             f"{_span([case.time for case in each.cases])}.",
@@ -101,18 +102,22 @@ def _instructions(traces: Traces) -> Iterator[Finding]:
 
 def _mistakes(traces: Traces) -> Iterator[Finding]:
     for whole in find_mistakes(traces):
-        parts = by_project(whole.cases) if whole.cause_name in _LOCAL_CAUSES else [whole.cases]
-        for mistake in [Mistake(whole.cause_name, cases) for cases in parts[:3] if len(roots_of(cases)) > 1]:
-            is_specific = bool(specific_fix(mistake))
-            is_local = len(by_project(mistake.cases)) == 1 and not mistake.is_routine and mistake.cases[0].mark.message
-            is_common = mistake.cause.title and len(mistake.roots) >= _FEWEST_FOR_STOCK_ADVICE
-            if (
-                is_specific
-                or is_common
-                or mistake.cause_name == causes.OVERREACH
-                or (is_local and not mistake.cause_name)
-            ):
-                yield _mistake(traces, mistake, is_specific)
+        parts = by_project(whole.cases)[:_MOST_PROJECTS] if whole.cause_name in _LOCAL_CAUSES else [whole.cases]
+        recurring = [Mistake(whole.cause_name, cases) for cases in parts if len(roots_of(cases)) > 1]
+        if specific := [each for each in recurring if specific_fix(each)]:
+            yield from (_mistake(traces, each, is_specific=True) for each in specific)
+        elif _is_notable(whole):
+            yield _mistake(traces, whole, is_specific=False)
+
+
+def _is_notable(mistake: Mistake) -> bool:
+    """Whether it is worth telling of, though there is no fix particular to it."""
+    sessions = len(mistake.roots)
+    if mistake.cause_name:
+        fewest = 2 if mistake.cause_name == causes.OVERREACH else _FEWEST_FOR_STOCK_ADVICE
+        return bool(mistake.cause.title) and sessions >= fewest
+    is_local = len(by_project(mistake.cases)) == 1
+    return sessions > 1 and is_local and not mistake.is_routine and bool(mistake.cases[0].mark.message)
 
 
 def _mistake(traces: Traces, mistake: Mistake, is_specific: bool) -> Finding:
@@ -176,14 +181,17 @@ def _explains(words: str) -> bool:
 
 
 def _anti_patterns(traces: Traces) -> Iterator[Finding]:
+    failed = {slip.identity for trace in traces.by_session.values() for slip in trace.slips}
     for each in find_practices(traces)[1]:
+        if each.name == habits.UNREAD_EDIT:  # those that were rejected are told of as a mistake
+            each.cases = [case for case in each.cases if case.mark.identity not in failed]
         roots = each.roots
         if len(roots) < _FEWEST_FOR_STOCK_ADVICE:
             continue
         subjects = ", ".join(f"`{about}` ({count:,})" for about, count in each.subjects() if count > 1)
         is_about_size = each.name in (habits.FLOODING, habits.RAW_OUTPUT)
         long_files = [f"`{about}`" for about, count in each.subjects() if count > 1 and each.name == habits.FLOODING]
-        advice = each.kind.advice + (f" Above all for {' and '.join(long_files)}." if long_files else "")
+        advice = each.kind.advice + (f" Above all for {' and '.join(long_files[:2])}." if long_files else "")
         yield _finding(
             "Anti-pattern",
             each.name,

@@ -28,16 +28,7 @@ def gather_findings(
     for source in SOURCES:
         found = sorted(source(traces), key=lambda each: -each.weight)[:_MOST_OF_A_KIND]
         ranked += [(each.weight * _FADE**rank, each) for rank, each in enumerate(found)]
-    findings: list[Finding] = []
-    for _, finding in sorted(ranked, key=lambda pair: -pair[0]):
-        if not any(_retells(finding, other) for other in findings):
-            findings.append(finding)
-    return findings
-
-
-def _retells(finding: Finding, other: Finding) -> bool:
-    """One event can be both a mistake and an anti-pattern."""
-    return finding.category == other.category == "error" and len({*finding.evidence} & {*other.evidence}) > 1
+    return [finding for _, finding in sorted(ranked, key=lambda pair: -pair[0])]
 
 
 def stored_lessons(cache: SessionCache) -> dict[str, Lesson]:

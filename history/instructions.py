@@ -34,6 +34,7 @@ class Instruction(Struct):
     title: str
     line: str
     cases: list[Case[Order]]
+    is_chore: bool = False  # the line is ours, not in the person's own words
 
     @property
     def roots(self) -> list[Session]:
@@ -76,7 +77,7 @@ def _instruction(traces: Traces, group: str, cases: list[Case[Order]]) -> Instru
     if group in _CHORES:
         asked, line = _CHORES[group]
         test, lint = (_usual_command(traces, roots_of(cases), action) for action in (TEST, LINT))
-        return Instruction(f"You had to ask for {asked}", line.format(test=test, lint=lint), cases)
+        return Instruction(f"You had to ask for {asked}", line.format(test=test, lint=lint), cases, is_chore=True)
     lines = Counter(wording_of(case.mark.text).line for case in cases)
     line = min(lines, key=lambda each: (-lines[each], len(each)))
     return Instruction(f"You had to say “{line.rstrip('.')}”", line, cases)

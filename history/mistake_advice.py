@@ -115,7 +115,7 @@ def _wrong_folder(mistake: Mistake) -> str:
     if relative := _commonest((path for path in map(_subject, mistake.cases) if path[:1] not in "/~$"), 2):
         commands = " and ".join(f"`cd {path}`" for path in relative)
         return (
-            f"The shell stays where the last command left it, so {commands} failed. "
+            f"Do not assume which folder the shell is in: {commands} failed before. "
             "Start from an absolute path, as in `(cd /abs/path && …)`."
         )
     return ""

@@ -48,8 +48,9 @@ class Mistake(Struct):
         return 2 * remedies["edit"] > len(self.cases)
 
     def examples(self, most: int = 3) -> list[Case[Slip]]:
-        """From different sessions: those that recovered first, then the newest."""
-        return one_a_session(sorted(self.cases, key=lambda case: (case.mark.repair is None, -case.time)), most)
+        """From different sessions: those that name a file and those that recovered first, then the newest."""
+        telling = sorted(self.cases, key=lambda case: (not case.mark.file, case.mark.repair is None, -case.time))
+        return one_a_session(telling, most)
 
 
 def find_mistakes(traces: Traces) -> list[Mistake]:

@@ -138,5 +138,5 @@ def _pitfalls(traces: Traces, pattern: Pattern) -> list[str]:
             case for case in mistake.cases if case.mark.action in pattern.actions and case.root.project in projects
         ]
         if len(roots_of(cases)) > 1:
-            fixes.append(specific_fix(Mistake(mistake.cause_name, cases)) or mistake.cause.advice)
+            fixes.append(specific_fix(Mistake(mistake.cause_name, cases)))
     return list(dict.fromkeys(filter(None, fixes)))[:_MOST_PITFALLS]

@@ -16,6 +16,7 @@ from sondage.analysis.signatures import error_line, signature_of
         ('git add -A && git commit -m "run pytest; then push"', "commit", "git add && git commit"),
         ("cat > notes.py <<EOF\npytest\nEOF", "edit", "cat"),
         ("sed -n 1,40p pears.py", "read", ""),
+        ("HEAD=$(git rev-parse HEAD)", "git status or log", "git rev-parse"),
         ("rg pytest", "search", ""),
         ("./prune.sh --all", "run prune.sh", "prune.sh"),
         ("echo pytest", "shell", ""),
