@@ -178,7 +178,7 @@ def test_other_kinds_of_call(home):
     assert said(turns)[1:] == [
         ("tool", "pears"),
         ("tool", "ls -l"),
-        ("tool", ""),
+        ("tool", "Which tree?"),
         ("answer", "Which tree? → Pear, Fig"),
     ]
 
