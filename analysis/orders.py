@@ -15,6 +15,7 @@ _STOP_WORDS = """a about again all already also always an and any are as at avoi
 _FORBIDS = r"(?i)(?:(?:we|you) )?(?:never|do ?n[o'’]?t|stop|avoid|should(?:n'?t| not| never))|why \w+ \w+ (?:still )?us"
 _QUESTION = r"(?i)^why \w+(?:['’]t| not)? (?:you|we) (?:still |not )?us(?:e|ing) "
 _REMINDER = rf"(?i)^\W*{FILLER}(?:(?:i|i've) (?:already )?(?:told you|said)(?: before| already)?\W+(?:to |that )?)?"
+_CONDITION = rf"(?:^|[,;:] +){FILLER}(if|when|whenever|unless|in|for|before|after)\b"
 _FOR_NOW = r"\b(?:yet|for now|this time|this (?:one )?session|that command|exactly|never \w{4,}ing)\b"
 _POINTING = r" (?:(?:for|on|in) (?:these|those|this)\b[^,;]*|here|please)$"
 _ENDINGS = re.compile(r"(?<=\w{3})(?:ing|ed|es|e|s)$")
@@ -30,8 +31,11 @@ class Wording(NamedTuple):
 @lru_cache(maxsize=8192)
 def wording_of(sentence: str) -> Wording:
     rule = _compiled(RULE).search(sentence)
-    line = re.sub(_REMINDER, "", sentence[rule.start() if rule else 0 :]).rstrip(" .?!")
+    start = rule.start() if rule else 0
+    line = re.sub(_REMINDER, "", sentence[start:]).rstrip(" .?!")
     forbids = re.match(_FORBIDS, line) is not None
+    if condition := _compiled(_CONDITION).search(sentence, 0, start):
+        line = sentence[condition.start(1) :].rstrip(" .?!")  # without it, the rule would hold always
     line = re.sub(_QUESTION, "Do not use " if forbids else "Use ", line)
     chore = next((name for name, words in CHORES.items() if _compiled(words).search(sentence)), "")
     if chore and rule and (forbids or re.match(r"(?i)always|use|only|prefer", line)):

@@ -27,7 +27,7 @@ def repair_of(entries: Sequence[Entry], number: int) -> Repair | None:
             continue
         if _is_same_call(failed, step, entry, later):
             return _repair(failed, step, entries[number : at - 1], entry, later, at)
-        if stand_in is None and step.command and step.action == later.action:
+        if stand_in is None and step.command and later.command and step.action == later.action:
             stand_in = Repair(at, "other command", later.command)
     return stand_in
 

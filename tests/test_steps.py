@@ -104,4 +104,5 @@ def test_an_instruction_for_the_moment_is_no_rule():
 
 def test_a_reminder_is_worded_as_a_rule():
     assert wording_of("No, I told you, never edit the lock file!").line == "Never edit the lock file."
+    assert wording_of("ok, if it rains, do not pick").line == "If it rains, do not pick."
     assert wording_of("why are you still using yarn?").line == "Do not use yarn."
