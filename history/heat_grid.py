@@ -6,6 +6,8 @@ from functools import cache
 
 from msgspec import Struct
 
+from ..analysis.plain import one_line
+from ..analysis.redaction import presentable
 from ..analysis.wording import count_of, short_day
 from .heat import Heat, Scan, Spot
 from .records import Session
@@ -63,7 +65,8 @@ def by_time(scan: Scan, most_columns: int) -> Grid:
             cell.worked, cell.unknown = True, not session.records_results and (cell.unknown or not cell.worked)
         for spot in subsystem.spots:
             cells[column_of[day_of(spot.time)]].spots.append(spot)
-        rows.append(Row(subsystem.name, cells, subsystem.score, subsystem.rate, subsystem.reading, subsystem.trend))
+        label = one_line(presentable(subsystem.name))
+        rows.append(Row(label, cells, subsystem.score, subsystem.rate, subsystem.reading, subsystem.trend))
     labels = [f"{start.day} {start:%b}" if unit in ("day", "week") else f"{start:%b %Y}" for start in starts]
     return Grid(f"subsystem by {unit}", labels, rows)
 

@@ -126,7 +126,8 @@ async def test_log_text_is_never_markup_or_an_escape(home):
             await user.press(key)
             seen += user.screen + user.app.clipboard
         assert "[/bold][link=x]" in seen
-    assert not {"\x1b", "\x9b", "\x07", "\u202e"} & set(seen + Path("notes.md").read_text())
+    lines = (seen + Path("notes.md").read_text()).split("\n")
+    assert [line for line in lines if {"\x1b", "\x9b", "\x07", "\u202e"} & set(line)] == []
 
 
 async def test_keys_and_theme_come_from_the_configuration(home, scratch):

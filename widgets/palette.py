@@ -10,6 +10,8 @@ from textual.color import Color
 from textual.strip import Strip
 from textual.theme import Theme
 
+from ..analysis.plain import plain
+
 Part = tuple[str, str]  # text, and the names of its styles with spaces between
 
 THEMES = (
@@ -53,8 +55,17 @@ class Palette(dict[str, Style]):
 
     def strip(self, parts: Iterable[Part], width: int, under: str = "") -> Strip:
         """One row of exactly `width` cells."""
-        segments = [Segment(text, self[f" {under} {names}"]) for text, names in parts if text]
+        segments = [
+            Segment(text if text.isprintable() else _defused(text), self[f" {under} {names}"])
+            for text, names in parts
+            if text
+        ]
         return Strip(segments).adjust_cell_length(width, self[f" {under}"])
+
+
+def _defused(text: str) -> str:
+    """Everything on screen passes through here, so no escape reaches the terminal whatever was missed before."""
+    return plain(text).replace("\n", " ").replace("\t", " ")
 
 
 @cache

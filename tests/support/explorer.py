@@ -26,7 +26,7 @@ class Driver:
 
     async def settle(self):
         """Until the keys are handled and no job is left."""
-        async with asyncio.timeout(60):
+        async with asyncio.timeout(30):
             while True:
                 await self.pilot.pause()
                 await self.app.typed.join()
@@ -35,7 +35,7 @@ class Driver:
                     return
 
     async def until(self, condition):
-        async with asyncio.timeout(60):
+        async with asyncio.timeout(30):
             while not condition():
                 await asyncio.sleep(0.05)
         await self.settle()

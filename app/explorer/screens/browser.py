@@ -77,13 +77,16 @@ class Browser(Screen[None], Generic[T], inherit_bindings=False):
     ]
     heading = ""
     nothing = ""  # said when there are no items
+    takes_the_words = False  # whether it opens narrowed to the main filter's words, if anything holds them
 
     def __init__(self, main: MainScreen, earlier: "Browser[T] | None" = None) -> None:
         """`earlier` is this screen as it was left for a transcript."""
         super().__init__()
         self.main, self.run, self.listing = main, main.run, main.finder.listing
         self.filter_bar = FilterBar("words to narrow the list")
-        self.filter_bar.input.value = earlier.filter_bar.input.value if earlier else self.first_filter()
+        self.filter_bar.input.value = (
+            earlier.filter_bar.input.value if earlier else main.finder.words * self.takes_the_words
+        )
         self.list: ItemList[T] = ItemList(self.heading)
         self.detail = TextPane()
         self.job, self._describing = Latest(self), Latest(self)
@@ -99,9 +102,6 @@ class Browser(Screen[None], Generic[T], inherit_bindings=False):
 
     def places(self, value: T) -> Sequence[Place]:
         raise NotImplementedError
-
-    def first_filter(self) -> str:
-        return ""
 
     def compose(self) -> ComposeResult:
         yield from (self.filter_bar, Container(self.list, self.detail, id="both"), KeyBar())
@@ -125,8 +125,10 @@ class Browser(Screen[None], Generic[T], inherit_bindings=False):
         return self.list.current.value if self.list.current else None
 
     def _take(self, items: list[Item[T]]) -> None:
-        self.items = items
+        is_first, self.items = self.items is None, items
         self._narrow()
+        if is_first and not self.list.items and self.focused is self.list:
+            self.filter_bar.input.value = ""
 
     @on(Input.Changed)
     def _narrow(self) -> None:

@@ -19,9 +19,7 @@ def _bullets(texts: tuple[str, ...]) -> list[Line]:
 class Handoffs(Browser[Handoff]):
     heading = "Handoffs"
     nothing = "No handoffs. They are read from thoughts/shared/handoffs/ and thoughts/ledgers/ in a project."
-
-    def first_filter(self) -> str:
-        return self.main.finder.words if self.main.finder.handoffs else ""
+    takes_the_words = True
 
     def load(self) -> list[Item[Handoff]]:
         handoffs = handoffs_in(self.run, self.listing.scope)
@@ -66,9 +64,7 @@ class Handoffs(Browser[Handoff]):
 class Decisions(Browser[Decision]):
     heading = "Decisions"
     nothing = "No decisions were found in these sessions or their handoffs."
-
-    def first_filter(self) -> str:
-        return self.main.finder.words
+    takes_the_words = True
 
     def load(self) -> list[Item[Decision]]:
         scope = self.listing.scope

@@ -1,5 +1,72 @@
-from .browser import Browser
+"""Findings: recurring mistakes, repeated instructions, patterns, and what earlier reviews found."""
+
+from functools import partial
+
+from ....analysis.wording import count_of, short_day
+from ....history.findings import Finding, gather_findings, save_finding, stored_lessons
+from ....history.review import ReviewFinding, cached_reviews, lesson_from_review
+from ....widgets.lines import Line, line_of
+from ....widgets.pane import key
+from ..jobs import in_thread
+from ..reader import Place
+from .browser import Browser, Item
+
+Insight = Finding | ReviewFinding
 
 
-class Insights(Browser[str]):
-    pass
+class Insights(Browser[Insight]):
+    BINDINGS = [key("l", "save_lesson", "save as lesson", show=True)]
+    heading = "Insights"
+    nothing = "Nothing recurs in these sessions yet."
+
+    def load(self) -> list[Item[Insight]]:
+        cache, listing = self.run.cache, self.listing
+        about = set(listing.sessions) if self.main.finder.request.text else None
+        reviewed = [each for each in cached_reviews(cache, listing.scope) if about is None or each.session in about]
+        stored = stored_lessons(cache) if not cache.data_problem else {}
+        items: list[Item[Insight]] = [
+            Item(
+                each,
+                [(self.line(each.title), "bold")],
+                [(each.kind, "accent"), (f"  {self.line(each.lesson)}", "dim")],
+                [("saved", "good")] * (each.key in stored),
+                each.detail,
+            )
+            for each in gather_findings(cache, listing.scope, self.run.mask, about)
+        ]
+        return items + [
+            Item(each, [(each.what, "bold")], [("Review", "accent"), (f"  {each.title}", "dim")], [], each.advice)
+            for each in reviewed
+        ]
+
+    def describe(self, value: Insight) -> list[Line]:
+        if isinstance(value, Finding):
+            title, about, lesson = value.title, value.pattern, value.lesson
+        else:
+            title, lesson = value.what, value.advice
+            about = f"{value.title}, in the review by {value.reviewer} on {short_day(value.created)}."
+        advice = self.section("Lesson", self.paragraph(lesson) if lesson else ())
+        return [
+            line_of((self.line(title), "bold")),
+            Line(""),
+            *self.paragraph(about),
+            *advice,
+            *self.evidence(self.places(value)),
+        ]
+
+    def places(self, value: Insight) -> list[Place]:
+        return list(value.evidence) if isinstance(value, Finding) else [(value.session, turn) for turn in value.turns]
+
+    async def action_save_lesson(self) -> None:
+        cache, mask, value = self.run.cache, self.run.mask, await self.chosen()
+        if isinstance(value, Finding):
+            lesson, was_there = await in_thread(partial(save_finding, cache, value, mask))
+        elif value:
+            lesson, was_there = await in_thread(partial(lesson_from_review, cache, value, mask)), False
+        else:
+            return
+        if self.list.current:
+            self.list.current.right = [("saved", "good")]
+            self.list.refresh()
+        quoted = count_of(len(lesson.evidence), "quoted turn")
+        self.notify(f"{'Already saved' if was_there else 'Saved'} as lesson {lesson.id}, with {quoted}. L lists them.")
