@@ -10,6 +10,9 @@ from ..history.records import Session
 from ..history.watcher import Watcher
 from .run import Run
 
+# Read when Textual is imported. At 60, results would wait out the frame that echoed the key.
+os.environ.setdefault("TEXTUAL_FPS", "240")
+
 
 def explore(run: Run, start: tuple[Session, int | None] | None = None) -> None:
     if run.json or not (sys.stdin.isatty() and sys.stdout.isatty()):
@@ -26,6 +29,7 @@ def explore(run: Run, start: tuple[Session, int | None] | None = None) -> None:
 
     app = Explorer(run, start, watcher)
     gc.freeze()
+    gc.set_threshold(30_000, 10, 50)  # a full collection would stall a keystroke
     gc.enable()
     sys.setswitchinterval(0.001)  # a job on another thread must not hold up painting
     wish = app.run()

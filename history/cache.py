@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from .vocabulary import Terms
 
 T = TypeVar("T")
-BUDGET = 64 << 20  # bytes
+BUDGET = 48 << 20  # bytes
 _DECODED_GROWTH = 3  # an estimate of how much larger objects are than their encoding
 MARKED_REASON = "marked by you"
 
@@ -184,8 +184,7 @@ class SessionCache:
         seen: set[int] = set()
         for session in oldest_first(sessions):
             troubles = self.troubles(session) if session.strip else []
-            firsts = {signal.turn for signal in counted(troubles)}
-            troubles = [trouble for trouble in troubles if trouble.turn in firsts]
+            troubles = counted(troubles)
             yield session, [trouble for trouble in troubles if trouble.identity not in seen]
             seen.update(trouble.identity for trouble in troubles)
 

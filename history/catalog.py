@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from functools import cached_property
 from operator import attrgetter
 
@@ -34,6 +34,7 @@ class Catalog:
         self.by_key = _fullest(self._every_copy)
         self.sessions = sorted(self.by_key.values(), key=attrgetter("ended", "id"), reverse=True)
         self.by_sid = {session.sid: session for session in self.sessions}
+        self._scopes: dict[Scope, set[int]] = {}
         self._children: dict[tuple[str, str], list[Session]] = defaultdict(list)
         for session in reversed(self.sessions):
             if session.parent and session.parent != session.id:
@@ -47,15 +48,40 @@ class Catalog:
 
     def select(self, scope: Scope, subagents: bool = False) -> list[Session]:
         """The sessions in a scope, newest first."""
-        return [each for each in self.sessions if (subagents or not each.parent) and scope.holds(each)]
+        within = self.sids_in(scope)
+        return [each for each in self.sessions if (subagents or not each.parent) and each.sid in within]
+
+    def sids_in(self, scope: Scope) -> Container[int]:
+        """Kept for the latest few scopes, as every keystroke asks."""
+        if scope == Scope():
+            return self.by_sid
+        if (within := self._scopes.get(scope)) is None:
+            within = {each.sid for each in self.sessions if scope.holds(each)}
+            self._scopes = dict([*self._scopes.items()][-3:]) | {scope: within}
+        return within
+
+    @cached_property
+    def root_sids(self) -> dict[int, int]:
+        return {each.sid: self.root(each).sid if each.parent else each.sid for each in self.sessions}
+
+    @cached_property
+    def families(self) -> dict[int, list[Session]]:
+        """By a main session's sid: its subagents and theirs, oldest first."""
+        found = defaultdict(list)
+        for session in reversed(self.sessions):
+            if (root := self.root_sids[session.sid]) != session.sid:
+                found[root].append(session)
+        return dict(found)
+
+    @cached_property
+    def names_to_match(self) -> dict[int, str]:
+        """Each main session's title and project, in lower case."""
+        return {
+            each.sid: f"{each.title} {project.name}".lower() for project in self.projects for each in project.sessions
+        }
 
     def children(self, session: Session) -> list[Session]:
         return self._children.get(session.key, [])
-
-    def descendants(self, session: Session) -> list[Session]:
-        """A main session's subagents, and theirs."""
-        children = self._children.get((session.agent, session.id))
-        return [each for child in children for each in (child, *self.descendants(child))] if children else []
 
     def parent(self, session: Session) -> Session | None:
         return self.by_key.get((session.agent, session.parent)) if session.parent else None

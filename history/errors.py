@@ -15,6 +15,10 @@ class IndexDamaged(SondageError):
     """The index cannot be trusted. It is only a cache, so the answer is to build it again."""
 
 
+class Abandoned(Exception):
+    """The caller no longer wants the answer."""
+
+
 def describe(error: OSError) -> str:
     reason = error.strerror or str(error)
     return f"{error.filename}: {reason}" if error.filename else reason

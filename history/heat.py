@@ -1,6 +1,6 @@
 """Where the trouble lies: subsystems and sessions by score."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -119,15 +119,18 @@ def scan(cache: SessionCache, scope: Scope, subsystems: Path | None = None) -> S
     return scan_sessions(Atlas(cache, subsystems), cache.catalog.select(scope, subagents=True), scope)
 
 
-def scan_sessions(atlas: Atlas, sessions: Sequence[Session], dates: Scope) -> Scan:
-    cache = atlas.cache
-    spots = {
-        session: [Spot(session, trouble) for trouble in troubles if dates.covers(trouble.time)]
-        for session, troubles in cache.incidents(sessions)
-    }
+def scan_sessions(
+    atlas: Atlas, sessions: Sequence[Session], dates: Scope, give_way: Callable[[], None] = lambda: None
+) -> Scan:
+    """`give_way` is called often, and may wait for more urgent work or raise."""
+    cache, spots = atlas.cache, {}
+    for session, troubles in cache.incidents(sessions):
+        give_way()
+        spots[session] = [Spot(session, trouble) for trouble in troubles if dates.covers(trouble.time)]
     is_mixed = len({session.project for session in sessions}) > 1
     found: dict[tuple[str | None, str], Subsystem] = {}
     for session, project_map, placement in atlas.placements(sessions):
+        give_way()
         is_shared = isinstance(project_map.scheme, PatternScheme)
         own: dict[str, Subsystem] = {}
         for name, count in placement.turns.items():

@@ -41,9 +41,13 @@ class Grid(Struct):
     title: str
     columns: list[str] = []
     rows: list[Row] = []
+    hottest: int = 0  # the highest score of a cell
+
+    def __post_init__(self) -> None:
+        self.hottest = max((cell.score for row in self.rows for cell in row.cells if cell.spots), default=0)
 
 
-def by_time(scan: Scan, most_columns: int) -> Grid:
+def by_time(scan: Scan, most_columns: int, give_way: Callable[[], None] = lambda: None) -> Grid:
     """The finest unit that fits. Periods with no work at all get no column."""
     subsystems = [each for each in scan.subsystems if each.spots or each.name[0] != "("][:MOST_ROWS]
     subsystems += [each for each in scan.subsystems[-1:] if each.spots and each is not subsystems[-1]]
@@ -59,6 +63,7 @@ def by_time(scan: Scan, most_columns: int) -> Grid:
     column_of = {day: positions.get(_UNITS[unit](day), 0) for day in days}
     rows = []
     for subsystem in subsystems:
+        give_way()
         cells = [Cell() for _ in starts]
         for session, _ in subsystem.work:
             cell = cells[column_of[day_of(session.ended)]]

@@ -1,7 +1,7 @@
 """What the explorer's lists hold for a query: projects, sessions, and why there may be none."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
+from operator import attrgetter
 from typing import TYPE_CHECKING, Literal
 
 from msgspec import Struct
@@ -23,18 +23,25 @@ _RANKED_HITS = 300
 _TITLE_LIKENESS = 85
 
 
-class ProjectRow(Struct):
+class ProjectRow(Struct, gc=False):
     path: str | None  # None is every project
     name: str
-    sessions: int
-    hits: int
-    rate: float | None  # score in 100 turns; None where no results are recorded
+    sessions: int = 0
+    hits: int = 0
+    turns: int = 0
+    score: int = 0
+    with_results: int = 0  # sessions whose format records them
+
+    @property
+    def rate(self) -> float | None:
+        """Its score in 100 turns, or None if that cannot be known."""
+        return 100 * self.score / max(50, self.turns) if self.score or self.with_results or not self.sessions else None
 
 
-class SessionRow(Struct, eq=False):
+class SessionRow(Struct, eq=False, gc=False):
     session: Session
     depth: int = 0
-    subagents: int = 0
+    subagents: Sequence[Session] = ()
     project: str = ""  # named only in a list of several projects
     hits: int = 0  # its subagents' too
     best_turn: int | None = None
@@ -45,10 +52,15 @@ class Listing(Struct):
     scope: Scope = Scope()
     projects: list[ProjectRow] = []
     rows: list[SessionRow] = []
-    sessions: list[Session] = []  # those in the rows, with all their subagents
+    count: int = 0  # of the rows that are not subagents'
     search: "Search | None" = None
     best: tuple[Session, int] | None = None
     why_empty: str = ""
+
+    @property
+    def sessions(self) -> list[Session]:
+        """Those in the rows, with all their subagents."""
+        return [each for row in self.rows if not row.depth for each in (row.session, *row.subagents)]
 
     def describe(self, rows: Iterable[SessionRow], width: int, mask: bool) -> None:
         """Work out the best hit and its snippet, for rows that are about to be seen."""
@@ -68,74 +80,75 @@ def build_listing(
     catalog, asked = cache.catalog, scope
     scope = query.narrow(scope)
     anywhere = replace(scope, project=None, folder=None)
-    roots = [each for project in catalog.projects for each in project.sessions]
+    own_hits, root_sids = search.counts_in(anywhere) if search else {}, catalog.root_sids
+    hits = dict.fromkeys(_titled(catalog, query) if search else catalog.names_to_match, 0)
     if anywhere != Scope() or query.filters:
-        roots = [each for each in roots if anywhere.holds(each) and query.admits(each)]
-    own_hits = search.counts_in(anywhere) if search else {}
-    hits: Counter[int] = Counter()
+        allowed = catalog.sids_in(anywhere)
+        hits = {sid: 0 for sid in hits if sid in allowed and query.admits(catalog.by_sid[sid])}
     for sid, count in own_hits.items():
-        if session := catalog.by_sid.get(sid):
-            hits[catalog.root(session).sid] += count
-    if search:
-        titled = _titled(catalog, roots, query)
-        roots = [each for each in roots if each.sid in hits or each.sid in titled]
-    best = search.best(_RANKED_HITS) if search else []
+        if root := root_sids.get(sid):
+            hits[root] = hits.get(root, 0) + count
+    best = [hit for hit in search.best(_RANKED_HITS) if hit.session.sid in root_sids] if search else []
     best_turns = {hit.session.sid: hit.turn for hit in reversed(best)}
-    ranks = {catalog.root(hit.session).sid: rank for rank, hit in reversed(list(enumerate(best)))}
-    sort_keys: dict[Order, Callable[[Session], tuple[float, ...]]] = {
-        "recency": lambda each: (-each.ended,),
-        "score": lambda each: (-each.score, -each.ended),
-        "relevance": lambda each: (ranks.get(each.sid, len(best)), -hits[each.sid], -each.ended),
-    }
-    listing = Listing(scope, _project_rows(catalog, roots, hits, scope.project), search=search)
+    within = catalog.sids_in(Scope(scope.project, scope.folder))
+    listed = [each for each in catalog.sessions if each.sid in hits and each.sid in within]
+    if order == "score":
+        listed = sorted(listed, key=lambda each: -each.score)
+    elif order == "relevance":
+        ranks = {root_sids[hit.session.sid]: rank - len(best) for rank, hit in reversed(list(enumerate(best)))}
+        listed = sorted(listed, key=lambda each: (ranks.get(each.sid, 0), -hits[each.sid]))
+    listing = Listing(scope, _project_rows(catalog, hits, scope.project), count=len(listed), search=search)
     listing.best = (best[0].session, best[0].turn) if best else None
-    for session in sorted(roots if scope.project is None else filter(scope.holds, roots), key=sort_keys[order]):
-        family = catalog.descendants(session)
-        project = catalog.project_name(session.project) if scope.project is None else ""
-        listing.rows.append(
-            SessionRow(session, 0, len(family), project, hits[session.sid], best_turns.get(session.sid))
+    names = {project.path: project.name for project in catalog.projects} if scope.project is None else {}
+    rows, families = listing.rows, catalog.families
+    for session in listed:
+        sid, family = session.sid, families.get(session.sid, ())
+        rows.append(
+            SessionRow(session, 0, family, names.get(session.project or "", ""), hits[sid], best_turns.get(sid))
         )
-        listing.sessions += (session, *family)
         for child in family:
-            if session.key in expanded or child.sid in own_hits:
-                listing.rows.append(SessionRow(child, 1, 0, "", own_hits.get(child.sid, 0), best_turns.get(child.sid)))
-    if not listing.rows:
+            if child.sid in own_hits or (expanded and session.key in expanded):
+                rows.append(SessionRow(child, 1, (), "", own_hits.get(child.sid, 0), best_turns.get(child.sid)))
+    if not rows:
         listing.why_empty = _why_empty(cache, asked, query, listing, search)
     return listing
 
 
-def _project_rows(catalog: Catalog, roots: list[Session], hits: Counter[int], chosen: str | None) -> list[ProjectRow]:
-    groups: dict[str, list[Session]] = defaultdict(list)
-    for session in roots:
-        groups[session.project or ""].append(session)
-    paths = [project.path for project in catalog.projects if project.path in groups]
-    paths += [chosen] if chosen is not None and chosen not in groups else []
+def _project_rows(catalog: Catalog, hits: dict[int, int], chosen: str | None) -> list[ProjectRow]:
+    rows, everywhere = [], ProjectRow(None, "All")
+    for project in catalog.projects:
+        row = ProjectRow(project.path, project.name)
+        for session in project.sessions:
+            if session.sid in hits:
+                row.sessions += 1
+                row.hits += hits[session.sid]
+                row.turns += session.turns
+                row.score += session.score if session.strip else 0
+                row.with_results += session.records_results
+        if row.sessions or row.path == chosen:
+            rows.append(row)
+    for name in ("sessions", "hits", "turns", "score", "with_results"):
+        setattr(everywhere, name, sum(map(attrgetter(name), rows)))
+    if chosen is not None and all(row.path != chosen for row in rows):
+        rows.append(ProjectRow(chosen, catalog.project_name(chosen)))
+    return [everywhere, *rows]
 
-    def row(path: str | None, name: str, sessions: list[Session]) -> ProjectRow:
-        rate = 100 * sum(each.score for each in sessions) / max(50, sum(each.turns for each in sessions))
-        is_known = rate or not sessions or any(each.records_results for each in sessions)
-        return ProjectRow(
-            path, name, len(sessions), sum(hits[each.sid] for each in sessions), rate if is_known else None
-        )
 
-    return [row(None, "All", roots), *(row(path, catalog.project_name(path), groups[path]) for path in paths)]
-
-
-def _titled(catalog: Catalog, sessions: list[Session], query: Query) -> set[int]:
-    """The sessions whose title and project hold every word, give or take a typo."""
+def _titled(catalog: Catalog, query: Query) -> Iterable[int]:
+    """The main sessions whose title and project hold every word, or failing that something like it."""
     if not query.words or replace(query, words=()).picks_turns or any(len(word.text) < 3 for word in query.words):
-        return set()
-    from rapidfuzz import fuzz, process
-
-    names = {each.sid: f"{each.title} {catalog.project_name(each.project)}".lower() for each in sessions}
+        return ()
+    names = catalog.names_to_match
     for word in query.words:
         text = word.text.lower()
-        if word.quoted or not text.isalpha() or len(text) < 6:
-            names = {sid: name for sid, name in names.items() if text in name}
-        else:
-            found = process.extract(text, names, scorer=fuzz.partial_ratio, score_cutoff=_TITLE_LIKENESS, limit=None)
-            names = {sid: name for name, _, sid in found if len(name) >= len(text)}
-    return set(names)
+        found = {sid: name for sid, name in names.items() if text in name}
+        if not found and not word.quoted and text.isalpha() and len(text) >= 6:
+            from rapidfuzz import fuzz, process
+
+            alike = process.extract(text, names, scorer=fuzz.partial_ratio, score_cutoff=_TITLE_LIKENESS, limit=None)
+            found = {sid: name for name, _, sid in alike if len(name) >= len(text)}
+        names = found
+    return names
 
 
 def _why_empty(cache: SessionCache, scope: Scope, query: Query, listing: Listing, search: "Search | None") -> str:

@@ -4,15 +4,17 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
+from math import log
 
 from msgspec import Struct
-from tantivy import FieldType, Occur
+from tantivy import FieldType, Occur, Order
 from tantivy import Query as TermQuery
 
 from ..analysis.phases import phase_at
 from ..analysis.redaction import presentable
 from ..parsers.model import Turn
 from .cache import SessionCache
+from .errors import Abandoned
 from .flags import flagged_turns
 from .highlight import Highlighter
 from .matching import EXACT, TYPO, Expansion, expand
@@ -20,7 +22,7 @@ from .paging import searchable_text
 from .query import Query
 from .records import Session
 from .scope import Scope
-from .terms import schema, split_key, term_errors
+from .terms import schema, split_key, term_errors, turn_key
 from .tokens import SEARCHABLE, folded
 
 # Added to a turn's score, on the scale of matching.EXACT: less than a whole word's step from exact to fuzzy.
@@ -37,10 +39,6 @@ class Hit(Struct, frozen=True, gc=False):
     time: float | None = None
 
 
-class Abandoned(Exception):
-    """The caller no longer wants the answer."""
-
-
 class Search:
     """One query over one state of the index. `scope` is where its hits are wanted."""
 
@@ -53,7 +51,6 @@ class Search:
         self._checked: list[Hit] | None = None  # every hit, where the index alone cannot tell
         self._counts: dict[int, int] = {}
         self.highlighter = Highlighter()
-        self.sessions = self._admitted(self.scope)
         if self._terms and query.picks_turns:
             self._run(eager=False)
             is_lost = not self._counts or (scope.only and not any(each.sid in self._counts for each in self.sessions))
@@ -61,9 +58,15 @@ class Search:
                 self._run(eager=True)
 
     @cached_property
+    def sessions(self) -> list[Session]:
+        """Those in scope, with or without hits."""
+        sessions = self._catalog.select(self.scope, subagents=True)
+        return list(filter(self._is_admitted, sessions)) if self.query.filters else sessions
+
+    @cached_property
     def counts(self) -> dict[int, int]:
         """The number of hits in each session in scope that has any, by sid."""
-        return {each.sid: self._counts[each.sid] for each in self.sessions if each.sid in self._counts}
+        return self._counts_in(self.scope)
 
     @property
     def total(self) -> int:
@@ -71,9 +74,7 @@ class Search:
 
     def counts_in(self, scope: Scope) -> dict[int, int]:
         """The same for another scope: what to suggest when this one has none."""
-        if scope == self.scope:
-            return self.counts
-        return {each.sid: self._counts[each.sid] for each in self._admitted(scope) if each.sid in self._counts}
+        return self.counts if scope == self.scope else self._counts_in(scope)
 
     def unknown_words(self) -> list[str]:
         """The words that match nothing even alone."""
@@ -98,9 +99,12 @@ class Search:
         """A session's hits, in turn order."""
         if self._checked is not None or not self._counts.get(session.sid):
             return sorted(hit.turn for hit in self._checked or () if hit.session.sid == session.sid)
-        return sorted(
-            hit.turn for hit in self._fetch(self._within(self._matching, {session.sid}), self._counts[session.sid])
-        )
+        assert self._terms
+        searcher, query = self._terms.searcher, self._within(self._matching, {session.sid})
+        with term_errors():
+            found = searcher.search(query, self._counts[session.sid], False, "key", order=Order.Asc).hits
+        before = turn_key(session.sid, 0)
+        return [int(key) - before for key, _ in found if key <= before + session.turns]
 
     def replace_hits(self, hits: list[Hit]) -> None:
         """Take the hits from another way of searching, keeping the rest of this one."""
@@ -119,10 +123,13 @@ class Search:
                 return turn.call.output_line if self.highlighter.spans(turn.call.output[:SEARCHABLE], 1) else turn.line
         return turn.line
 
-    def _admitted(self, scope: Scope) -> list[Session]:
-        catalog, admits = self._catalog, self.query.admits
-        sessions = catalog.select(scope, subagents=True)
-        return [each for each in sessions if admits(catalog.root(each))] if self.query.filters else sessions
+    def _counts_in(self, scope: Scope) -> dict[int, int]:
+        within, by_sid = self._catalog.sids_in(scope), self._catalog.by_sid
+        counts = {sid: count for sid, count in self._counts.items() if sid in within}
+        return {sid: n for sid, n in counts.items() if self._is_admitted(by_sid[sid])} if self.query.filters else counts
+
+    def _is_admitted(self, session: Session) -> bool:
+        return self.query.admits(self._catalog.root(session))
 
     def _run(self, eager: bool) -> None:
         assert self._terms
@@ -153,12 +160,21 @@ class Search:
             return worth if worth == TYPO else EXACT - (EXACT - worth) / len(self._expansions)
 
         clauses = [
-            TermQuery.disjunction_max_query([TermQuery.const_score_query(q, shared(worth)) for worth, q in each.tiers])
+            TermQuery.disjunction_max_query(
+                [TermQuery.const_score_query(q, shared(worth) * self._rarity(each)) for worth, q in each.tiers]
+            )
             if ranked
             else _some([query for _, query in each.tiers])
             for each in self._expansions
         ]
         return _some(clauses) if self.query.any_word else _all(clauses)
+
+    def _rarity(self, expansion: Expansion) -> float:
+        """Where any word will do, a rare one says more than a common one."""
+        if not (self.query.any_word and self._terms and expansion.terms):
+            return 1
+        turns = self._terms.searcher.num_docs + 1
+        return log(turns / max(1, min(map(self._terms.frequency, expansion.terms)))) / log(turns + 1)
 
     def _ranked(self, filters: list[TermQuery]) -> TermQuery:
         terms = [term for each in self._expansions for term in each.terms]

@@ -73,7 +73,7 @@ class Terms:
 
         slips = 2 if len(word) >= TWO_TYPOS else 1
         lengths = range(max(len(word) - slips, SHORTEST_TYPO - 1), len(word) + slips + 1)
-        candidates = [term for length in lengths for term in self._by_length.get(length, "").split()]
+        candidates = " ".join(self._by_length.get(length, "") for length in lengths).split()
         found = process.extract(word, candidates, scorer=OSA.distance, score_cutoff=slips, limit=200)
         near = [(term, distance) for term, distance, _ in found if distance and word not in term]
         return [term for term, distance in near if distance == near[0][1]]

@@ -12,11 +12,11 @@ import pytest
 
 from sondage.app.config import Settings
 from sondage.history import semantic
-from sondage.history.errors import SondageError
+from sondage.history.errors import Abandoned, SondageError
 from sondage.history.places import Places
 from sondage.history.query import parse_query
 from sondage.history.scope import Scope
-from sondage.history.search import Abandoned, Search
+from sondage.history.search import Search
 from support.claude_log import ClaudeLog
 from support.command import fresh_cache, json_of, sondage
 

@@ -1,6 +1,5 @@
 """The confusion heatmap."""
 
-from textual.content import Content
 from textual.message import Message
 
 from ..analysis.wording import count_of
@@ -39,7 +38,7 @@ class Heatmap(RowList[Row]):
 
     @property
     def most_columns(self) -> int:
-        width = self.size.width or self.app.size.width - 2
+        width = self.inner_width or self.app.size.width - 2
         columns = max(4, (width - self._widest_label(width) - _FIGURES - (40 if width >= 110 else 0) - 3) // 3)
         return min(columns, 20 if self.by_session else 40)
 
@@ -52,14 +51,9 @@ class Heatmap(RowList[Row]):
         if not is_kept:
             scores = [cell.score for cell in grid.rows[0].cells] if grid.rows else [0]
             self.column = max(range(len(scores)), key=lambda column: (scores[column], column), default=0)
-        most = max((cell.score for row in grid.rows for cell in row.cells), default=0)
-        top = max(8, round(most * 0.6))
+        top = max(8, round(grid.hottest * 0.6))
         self._steps = (1, max(3, top // 4), max(5, top // 2), top)
         self.show(grid.rows, cursor)
-
-    def put_cursor(self, position: int) -> None:
-        super().put_cursor(position)
-        self._retitle()
 
     def action_column(self, direction: int) -> None:
         self.column = max(0, min(self.column + direction, len(self.grid.columns) - 1))
@@ -80,12 +74,6 @@ class Heatmap(RowList[Row]):
     def on_resize(self) -> None:
         if self.items and self.most_columns != self._asked_for:
             self.post_message(self.LayoutWanted())
-
-    def on_focus(self) -> None:
-        self.call_next(self._retitle)
-
-    def on_blur(self) -> None:
-        self.call_next(self._retitle)
 
     def header_parts(self, width: int) -> list[Part]:
         label, cell = self._widths()
@@ -121,22 +109,17 @@ class Heatmap(RowList[Row]):
 
     def _widths(self) -> tuple[int, int]:
         """Of the labels, and of one column."""
-        label = min(self._widest_label(self.size.width), max((len(row.label) for row in self.items), default=0) + 1)
-        room = self.size.width - label - _FIGURES - 3 - (42 if self.size.width >= 110 else 0)
+        label = min(self._widest_label(self.inner_width), max((len(row.label) for row in self.items), default=0) + 1)
+        room = self.inner_width - label - _FIGURES - 3 - (42 if self.inner_width >= 110 else 0)
         return label, max(3, min(7, room // max(1, len(self.grid.columns))))
 
-    def _retitle(self) -> None:
+    def titles(self) -> tuple[str, list[Part]]:
         title, row, cell = " · ".join(filter(None, ("4 Confusion", self.grid.title))), self.current, self.cell
         if row and cell and self.has_focus:
-            found = (
-                f"{count_of(cell.corrections, 'correction')}, {cell.confusion} confusion"
-                if cell.spots
-                else "no trouble"
-            )
-            title += f" · {self.grid.columns[self.column]}: {'unknown' if cell.unknown and not cell.spots else found}"
-        self.set_titles(title)
-        legend = "  ".join(f"{shade(level)[0]} {step}+" for level, step in enumerate(self._steps, 1))
-        is_narrow = row and self.has_focus and self.size.width < 102
-        self.border_subtitle = (
-            Content(row.remark if row and is_narrow else f"· calm  {legend}  ? unknown") if row else None
-        )
+            found = f"{count_of(cell.corrections, 'correction')}, {cell.confusion} confusion"
+            found = found if cell.spots else "unknown" if cell.unknown else "no trouble"
+            title += f" · {self.grid.columns[self.column]}: {found}"
+        if row and self.has_focus and self.inner_width < 102:
+            return title, [(row.remark, "dim")]
+        steps = [part for level, step in enumerate(self._steps, 1) for part in (shade(level), (f" {step}+  ", "dim"))]
+        return title, [("· calm  ", "dim"), *steps, ("? unknown", "dim")] if row else []

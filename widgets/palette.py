@@ -7,7 +7,6 @@ from rich.cells import cell_len, set_cell_size
 from rich.segment import Segment
 from rich.style import Style
 from textual.color import Color
-from textual.strip import Strip
 from textual.theme import Theme
 
 from ..analysis.plain import plain
@@ -53,14 +52,18 @@ class Palette(dict[str, Style]):
         self[names] = Style.combine([self["text"], *(self[name] for name in names.split())])
         return self[names]
 
-    def strip(self, parts: Iterable[Part], width: int, under: str = "") -> Strip:
+    def segments(self, parts: Iterable[Part], width: int, under: str = "") -> list[Segment]:
         """One row of exactly `width` cells."""
-        segments = [
-            Segment(text if text.isprintable() else _defused(text), self[f" {under} {names}"])
-            for text, names in parts
-            if text
-        ]
-        return Strip(segments).adjust_cell_length(width, self[f" {under}"])
+        row = []
+        for text, names in parts:
+            if not text.isprintable():
+                text = _defused(text)
+            if (cells := len(text) if text.isascii() else cell_len(text)) > width:
+                text, cells = set_cell_size(text, width), width
+            if text:
+                row.append(Segment(text, self[f" {under} {names}"]))
+                width -= cells
+        return [*row, Segment(" " * width, self[f" {under}"])] if width > 0 else row
 
 
 def _defused(text: str) -> str:
@@ -129,7 +132,7 @@ def spark(value: float, most: float) -> Part:
 
 
 def width_of(parts: Iterable[Part]) -> int:
-    return sum(cell_len(text) for text, _ in parts)
+    return sum([len(text) if text.isascii() else cell_len(text) for text, _ in parts])
 
 
 def fitted(parts: Iterable[Part], width: int) -> list[Part]:

@@ -1,16 +1,16 @@
-"""What the panes share: painting by line, a title, a message for when they are empty, and a scrollbar."""
+"""What the panes share: painting by line, a frame with titles, a message for when they are empty, and a scrollbar."""
 
 from collections.abc import Mapping
 
+from rich.segment import Segment
 from textual import events
 from textual.binding import Binding
-from textual.content import Content
+from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
 
-from ..analysis.plain import one_line
 from .lines import Line, wrap
-from .palette import Palette, Part, palette_of
+from .palette import THEMES, Part, fitted, palette_of, width_of
 
 WHEEL_ROWS = 3
 
@@ -23,16 +23,9 @@ def key(
 
 
 class Pane(Widget, can_focus=True):
+    """Draws its own frame: passing each line through Textual's borders takes as long as making it."""
+
     ALLOW_SELECT = False
-    DEFAULT_CSS = """
-    Pane {
-        background: $background;
-        border: round $foreground 25%;
-        border-title-color: $foreground 70%;
-        border-subtitle-color: $foreground 60%;
-        &:focus { border: round $primary; border-title-color: $primary; border-title-style: bold; }
-    }
-    """
     BINDINGS = [
         key("j,down", "step(1)", "down", name="down"),
         key("k,up", "step(-1)", "up", name="up"),
@@ -45,13 +38,18 @@ class Pane(Widget, can_focus=True):
     def __init__(self, title: str = "", id: str | None = None) -> None:
         super().__init__(id=id)
         self.empty_message = ""
-        self._titles: tuple[str, str] | None = None
+        self.palette = palette_of(THEMES[0])  # the app's, from the first painting on
+        self._titles = title, ""
         self._is_dragging_bar = False
-        self.set_titles(title)
+        self._strips: dict[tuple[Segment, ...], Strip] = {}
 
     @property
-    def palette(self) -> Palette:
-        return palette_of(self.app.current_theme)
+    def inner_width(self) -> int:
+        return max(0, self.outer_size.width - 2)
+
+    @property
+    def inner_height(self) -> int:
+        return max(0, self.outer_size.height - 2)
 
     @property
     def cursor_style(self) -> str:
@@ -60,15 +58,56 @@ class Pane(Widget, can_focus=True):
     def set_titles(self, title: str, subtitle: str = "") -> None:
         if self._titles != (title, subtitle):
             self._titles = title, subtitle
-            # Content, since a plain string in a border would be read as markup.
-            self.border_title = Content(one_line(title, 300))
-            self.border_subtitle = Content(one_line(subtitle, 300)) if subtitle else None
+            self.refresh()
+
+    def titles(self) -> tuple[str, list[Part]]:
+        """For the top of the frame, and for its bottom."""
+        return self._titles[0], [(self._titles[1], "dim")]
+
+    def line_at(self, y: int) -> list[Segment]:
+        """One line within the frame, `inner_width` cells long."""
+        raise NotImplementedError
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        self.palette = palette_of(self.app.current_theme)
+        width, height = self.outer_size
+        ink, (title, subtitle) = "you" if self.has_focus else "faint", self.titles()
+        side, filters, ground = (
+            Segment("│", self.palette[f" {ink}"]),
+            self.get_line_filters(),
+            self.background_colors[1],
+        )
+        earlier, self._strips, strips = self._strips, {}, []
+        for y in crop.line_range:
+            if y == 0:
+                line = tuple(self._edge("╭╮", [(title, "you bold" if self.has_focus else "dim")], ink))
+            elif y == height - 1:
+                line = tuple(self._edge("╰╯", subtitle, ink))
+            else:
+                line = (side, *self.line_at(y - 1), side)
+            strip = earlier.get(line)  # which has kept its escape codes
+            if strip is None:
+                strip = Strip(line, width)
+                for each in filters:
+                    strip = strip.apply_filter(each, ground)
+            self._strips[line] = strip
+            strips.append(strip if crop.width == width else strip.crop(*crop.column_span))
+        return strips
+
+    def _edge(self, corners: str, label: list[Part], ink: str) -> list[Segment]:
+        size = min(width_of(label), self.inner_width - 4)
+        label = [(" ", ""), *fitted(label, size), (" ", "")] if size > 0 else []
+        rule = "─" * (self.inner_width - width_of(label) - 1)
+        before, after = ("─", rule) if corners[0] == "╭" else (rule, "─")
+        return self.palette.segments(
+            [(corners[0] + before, ink), *label, (after + corners[1], ink)], self.outer_size.width
+        )
 
     def action_step(self, direction: int) -> None:
         self.scroll_rows(direction)
 
     def action_page(self, direction: int) -> None:
-        self.scroll_rows(direction * max(1, self.size.height - 2))
+        self.scroll_rows(direction * max(1, self.inner_height - 2))
 
     def action_edge(self, direction: int) -> None:
         self.scroll_to_share(max(0, direction))
@@ -79,22 +118,24 @@ class Pane(Widget, can_focus=True):
     def scroll_to_share(self, share: float) -> None:
         raise NotImplementedError
 
-    def message_line(self, y: int) -> Strip:
-        width = self.size.width
+    def message_line(self, y: int) -> list[Segment]:
+        width = self.inner_width
         rows = [row.text for text in self.empty_message.split("\n") for row in wrap(Line(text), width - 2)]
-        y -= len(rows) < self.size.height
-        return self.palette.strip([(f" {rows[y]}", "dim")] if 0 <= y < len(rows) else [], width)
+        y -= len(rows) < self.inner_height
+        return self.palette.segments([(f" {rows[y]}", "dim")] if 0 <= y < len(rows) else [], width)
 
-    def scrollbar_cell(self, y: int, first: int, shown: int, total: int, ticks: Mapping[int, Part] = {}) -> Strip:
+    def scrollbar_cell(
+        self, y: int, first: int, shown: int, total: int, ticks: Mapping[int, Part] = {}
+    ) -> list[Segment]:
         """One row of the bar, for `shown` items from `first` out of `total`."""
-        height = self.size.height
+        height = self.inner_height
         top = min(first * height // max(total, 1), height - 1)
         length = max(1, round(shown * height / max(total, 1)))
         top = height - length if first + shown >= total else top
         in_thumb = shown < total and top <= y < top + length
         if y in ticks:
-            return self.palette.strip([ticks[y]], 1, "selected" if in_thumb else "")
-        return self.palette.strip([("┃", "dim")] if in_thumb else [], 1)
+            return self.palette.segments([ticks[y]], 1, "selected" if in_thumb else "")
+        return self.palette.segments([("┃", "dim")] if in_thumb else [], 1)
 
     def on_mouse_scroll_down(self, event: events.MouseScrollDown) -> None:
         self.scroll_rows(WHEEL_ROWS)
@@ -103,18 +144,19 @@ class Pane(Widget, can_focus=True):
         self.scroll_rows(-WHEEL_ROWS)
 
     def on_mouse_down(self, event: events.MouseDown) -> None:
-        if (offset := event.get_content_offset(self)) is None or event.button != 1:
+        x, y = event.x - 1, event.y - 1
+        if event.button != 1 or not (0 <= x < self.inner_width and 0 <= y < self.inner_height):
             return
-        self._is_dragging_bar = offset.x >= self.size.width - 1
+        self._is_dragging_bar = x == self.inner_width - 1
         self.capture_mouse()
         if self._is_dragging_bar:
-            self.drag_to(offset.y)
+            self.drag_to(y)
         else:
-            self.press_at(offset.x, offset.y)
+            self.press_at(x, y)
 
     def on_mouse_move(self, event: events.MouseMove) -> None:
         if self.app.mouse_captured is self:
-            self.drag_to(event.get_content_offset_capture(self).y)
+            self.drag_to(event.y - 1)
 
     def on_mouse_up(self) -> None:
         self.release_mouse()
@@ -124,7 +166,7 @@ class Pane(Widget, can_focus=True):
 
     def drag_to(self, y: int) -> None:
         if self._is_dragging_bar:
-            self.scroll_to_share(min(1, max(0, y / max(1, self.size.height - 1))))
+            self.scroll_to_share(min(1, max(0, y / max(1, self.inner_height - 1))))
 
     def on_focus(self) -> None:
         self.refresh()

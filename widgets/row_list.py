@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Any, Generic, TypeVar
 
+from rich.segment import Segment
 from textual import events
 from textual.message import Message
-from textual.strip import Strip
 
 from .palette import Part
 from .pane import Pane, key
@@ -54,7 +54,7 @@ class RowList(Pane, Generic[T]):
 
     @property
     def capacity(self) -> int:
-        return max(1, (self.size.height - self.header_height) // self.row_height)
+        return max(1, (self.inner_height - self.header_height) // self.row_height)
 
     def show(self, items: Sequence[T], cursor: int = 0) -> None:
         self.items = items
@@ -63,7 +63,7 @@ class RowList(Pane, Generic[T]):
     def put_cursor(self, position: int) -> None:
         """Move the cursor without telling anyone."""
         self.cursor = max(0, min(position, len(self.items) - 1))
-        first = min(max(self.first, self.cursor - self.capacity + 1), self.cursor) if self.size.height else 0
+        first = min(max(self.first, self.cursor - self.capacity + 1), self.cursor) if self.inner_height else 0
         self.put_first(first)
 
     def move_cursor(self, position: int) -> None:
@@ -104,20 +104,20 @@ class RowList(Pane, Generic[T]):
         self.put_cursor(self.cursor)
         self.post_message(self.Scrolled(self))
 
-    def render_line(self, y: int) -> Strip:
+    def line_at(self, y: int) -> list[Segment]:
         if not self.items:
             return self.message_line(y)
-        width = self.size.width - 2
+        width = self.inner_width - 2
         if y < self.header_height:
-            return self.palette.strip([(" ", ""), *self.header_parts(width)], width + 2)
+            return self.palette.segments([(" ", ""), *self.header_parts(width)], width + 2)
         offset, line = divmod(y - self.header_height, self.row_height)
         position = self.first + offset
         is_current = position == self.cursor
         parts = self.row_parts(self.items[position], line, width) if position < len(self.items) else []
-        row = self.palette.strip(
+        row = self.palette.segments(
             [("▌" if is_current else " ", "you"), *parts], width + 1, self.cursor_style * is_current
         )
-        return Strip.join([row, self.scrollbar_cell(y, self.first, self.capacity, len(self.items))])
+        return row + self.scrollbar_cell(y, self.first, self.capacity, len(self.items))
 
     def put_first(self, first: int) -> None:
         first = max(0, min(first, len(self.items) - self.capacity))

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from textual.strip import Strip
+from rich.segment import Segment
 
 from ..history.highlight import Highlighter
 from .lines import Line, Row, row_parts, wrap
@@ -22,18 +22,20 @@ class TextPane(Pane):
         self.on_resize()
 
     def on_resize(self) -> None:
-        self._rows = [row for line in self.lines for row in wrap(line, self.size.width - 3)] if self.size.width else []
+        self._rows = (
+            [row for line in self.lines for row in wrap(line, self.inner_width - 3)] if self.inner_width else []
+        )
         self.scroll_rows(0)
 
     def scroll_rows(self, rows: int) -> None:
-        self._first = max(0, min(self._first + rows, len(self._rows) - self.size.height))
+        self._first = max(0, min(self._first + rows, len(self._rows) - self.inner_height))
         self.refresh()
 
     def scroll_to_share(self, share: float) -> None:
-        self.scroll_rows(round(share * (len(self._rows) - self.size.height)) - self._first)
+        self.scroll_rows(round(share * (len(self._rows) - self.inner_height)) - self._first)
 
-    def render_line(self, y: int) -> Strip:
+    def line_at(self, y: int) -> list[Segment]:
         row = self._rows[self._first + y] if self._first + y < len(self._rows) else None
         parts = [(" ", ""), *row_parts(row, self.highlighter)] if row else []
-        text = self.palette.strip(parts, self.size.width - 1, row.line.style if row else "")
-        return Strip.join([text, self.scrollbar_cell(y, self._first, self.size.height, len(self._rows))])
+        text = self.palette.segments(parts, self.inner_width - 1, row.line.style if row else "")
+        return text + self.scrollbar_cell(y, self._first, self.inner_height, len(self._rows))

@@ -3,10 +3,12 @@
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 
+from rich.segment import Segment
 from textual import events
 from textual.message import Message
-from textual.strip import Strip
 
+from ..analysis.plain import one_line
+from ..analysis.signals import HUMAN_SIDE
 from ..analysis.wording import count_of, short_day
 from ..history.flags import Passage
 from ..history.highlight import Highlighter
@@ -67,7 +69,7 @@ class Transcript(TurnScroller):
     def set_progress(self, progress: str) -> None:
         """For the border, in place of how far the cursor is through the hits."""
         self._progress = progress
-        self._retitle()
+        self.refresh()
 
     def go_to(self, number: int) -> None:
         """Put the cursor on a turn and bring it into view. A hit unfolds, and scrolls to its words."""
@@ -132,7 +134,7 @@ class Transcript(TurnScroller):
             return super().scroll_rows(direction * _LONG_TURN_STEP)
         self.cursor = self.neighbour(self.cursor, direction) or self.cursor
         block = self.block(self.cursor)
-        last = min(block.height, self.size.height - 2) - 1
+        last = min(block.height, self.inner_height - 2) - 1
         self._bring_into_view((self.cursor, last if direction > 0 else block.height - 1 - last))
 
     def action_page(self, direction: int) -> None:
@@ -165,7 +167,7 @@ class Transcript(TurnScroller):
             self.selection = self._opened_for_hit = None
             self.forget_layout()
             self.place_at((self.cursor, 0), y or 0)
-            self._bring_into_view((self.cursor, min(self.block(self.cursor).height, self.size.height) - 1))
+            self._bring_into_view((self.cursor, min(self.block(self.cursor).height, self.inner_height) - 1))
 
     def action_enter(self) -> None:
         if self.document and self.cursor in self.document.subagents:
@@ -197,7 +199,7 @@ class Transcript(TurnScroller):
         super().drag_to(y)
         if self._is_dragging_bar or not self._pressed:
             return
-        if not 0 <= y < self.size.height:
+        if not 0 <= y < self.inner_height:
             super().scroll_rows(1 if y > 0 else -1)
         if (place := self._place_on_line(y)) and (self.selection or place != self._pressed):
             self.cursor, self.selection = place[0], (self._pressed, place)
@@ -224,21 +226,19 @@ class Transcript(TurnScroller):
         if self._is_unplaced:
             self._place_cursor()
         else:
-            self.place_at((self.cursor, int(share * self.block(self.cursor).height)), min(y, self.size.height * 2 // 3))
+            self.place_at(
+                (self.cursor, int(share * self.block(self.cursor).height)), min(y, self.inner_height * 2 // 3)
+            )
 
     def body_arrived(self, number: int) -> None:
         if self._is_unplaced and number == self.cursor:
             self._place_cursor()
 
-    def repaint(self) -> None:
-        super().repaint()
-        self.call_next(self._retitle)
-
-    def render_line(self, y: int) -> Strip:
+    def line_at(self, y: int) -> list[Segment]:
         if not (self.document and self.order):
             return self.message_line(y)
-        palette, width, screenful = self.palette, self.size.width - 1, self.screenful()
-        strips = [palette.strip((), width)]
+        palette, width, screenful = self.palette, self.inner_width - 1, self.screenful()
+        line = palette.segments((), width)
         if y < len(screenful):
             block, row = screenful[y]
             is_current = block.number == self.cursor and row >= block.first_row
@@ -247,9 +247,9 @@ class Transcript(TurnScroller):
             wash = wash or (self.cursor_style if is_current and not self.selection else "")
             room = width - width_of(gutter)
             under = f"{under} {wash}" if wash == "selected" else f"{wash} {under}"
-            strips = [palette.strip(gutter, width - room, wash), palette.strip(content, room, under)]
+            line = palette.segments(gutter, width - room, wash) + palette.segments(content, room, under)
         first, last = (bisect_left(self.order, screenful[at][0].number) for at in (0, -1))
-        return Strip.join([*strips, self.scrollbar_cell(y, first, last - first + 1, len(self.order), self._marks())])
+        return line + self.scrollbar_cell(y, first, last - first + 1, len(self.order), self._marks())
 
     def _arrange(self, text_changed: bool = False) -> None:
         """Work out which turns are shown, and keep the cursor and the view on them."""
@@ -288,7 +288,7 @@ class Transcript(TurnScroller):
     def _place_cursor(self) -> None:
         if not self.order:
             return
-        block, height = self.block(self.cursor), self.size.height
+        block, height = self.block(self.cursor), self.inner_height
         self._is_unplaced = not height or self.is_waiting_for(self.cursor)
         row = block.best_row(self.highlighter) if self.highlighter and self.is_hit(self.cursor) else block.first_row
         last = min(block.height - 1, row + height // 3)
@@ -299,7 +299,7 @@ class Transcript(TurnScroller):
     def _bring_into_view(self, place: Place) -> None:
         self.repaint()
         if self.line_of(place) is None:
-            self.place_at(place, 0 if place < self.top else self.size.height - 1)
+            self.place_at(place, 0 if place < self.top else self.inner_height - 1)
 
     def _extend(self, direction: int) -> None:
         assert self.selection
@@ -326,23 +326,33 @@ class Transcript(TurnScroller):
         return block.number, max(row, block.first_row)
 
     def _marks(self) -> dict[int, Part]:
+        """By line of the scrollbar: the first kind of mark that its share of the turns has."""
         if self._ticks is None and self.document:
-            self._ticks = {}
-            troubles = sorted(self.document.troubles.values(), key=lambda trouble: trouble.weight)
-            marks = [(each.turn, ("▪", "bad" if each.weight > 1 else "warn")) for each in troubles]
-            marks += [(number, ("◂", "you bold")) for number in self.hits]
-            for number, mark in [*marks, *((number, ("⚑", "accent")) for number in self.document.flags)]:
-                if (position := bisect_left(self.order, number)) < len(self.order) and self.order[position] == number:
-                    self._ticks[position * self.size.height // len(self.order)] = mark
+            self._ticks, order, height, troubles = {}, self.order, self.inner_height, self.document.troubles
+            kinds = (
+                (sorted(self.document.flags), ("⚑", "accent")),
+                (self.hits, ("◂", "you bold")),
+                ([number for number, each in troubles.items() if each.kind in HUMAN_SIDE], ("▪", "bad")),
+                (list(troubles), ("▪", "warn")),
+            )
+            for y in range(height):
+                share = order[-(-y * len(order) // height) : -(-(y + 1) * len(order) // height)]
+                for numbers, mark in kinds if share else ():
+                    within = numbers[bisect_left(numbers, share[0]) : bisect_left(numbers, share[-1] + 1)]
+                    if any(number in share for number in within):
+                        self._ticks[y] = mark
+                        break
         return self._ticks or {}
 
-    def _retitle(self) -> None:
+    def titles(self) -> tuple[str, list[Part]]:
         if not self.document:
-            return self.set_titles("3 Transcript")
+            return "3 Transcript", []
         session = self.document.session
         title = "↳ " * bool(session.parent) + session.shown_title(self.document.mask)
-        about = " · ".join(filter(None, (session.agent, (session.branch or "")[:30], short_day(session.started))))
-        room = max(12, self.size.width - len(about) - 10)
+        about = " · ".join(
+            filter(None, (session.agent, one_line(session.branch or "", 30), short_day(session.started)))
+        )
+        room = max(12, self.inner_width - len(about) - 10)
         views = (f"{self.phase} only" * (self.phase != "all"), "dialogue only" * self.dialogue_only)
         hits = count_of(len(self.hits), "hit") if self.hits else ""
         if self.is_hit(self.cursor):
@@ -354,4 +364,4 @@ class Transcript(TurnScroller):
             size = count_of(last_row - first_row + 1, "line") if is_lines else count_of(last - first + 1, "turn")
             notes = [f"{size} selected", "j k extend", "v start here", "f flag", "esc"]
         title = title if len(title) <= room else title[: room - 1] + "…"
-        self.set_titles(f"3 {title} · {about}", " · ".join(filter(None, notes)))
+        return f"3 {title} · {about}", [(" · ".join(filter(None, notes)), "dim")]

@@ -20,6 +20,7 @@ from .lines import Row, joined_text, line_of, row_parts, wrap
 from .palette import Part, fitted, width_of
 from .turn_body import Body, failure_line, is_spoken, summary
 
+RowParts = tuple[list[Part], list[Part], str]  # a row's gutter, its content, and the style under the content
 LABEL = 6
 CLOCK = 6
 _LABELS: dict[str, Part] = {
@@ -74,9 +75,14 @@ class Block:
         self.first_row = len(self._markers)
         self.body_row = self.first_row + self._has_heading + len(self._above)
         self.height = self.body_row + len(self.body) + len(self._below)
+        self._painted: dict[tuple[int, bool], RowParts] = {}
 
-    def parts(self, row: int, is_current: bool, highlighter: Highlighter | None) -> tuple[list[Part], list[Part], str]:
-        """A row's gutter, its content, and the style that lies under the content."""
+    def parts(self, row: int, is_current: bool, highlighter: Highlighter | None) -> RowParts:
+        if (row, is_current) not in self._painted:
+            self._painted[row, is_current] = self._parts(row, is_current, highlighter)
+        return self._painted[row, is_current]
+
+    def _parts(self, row: int, is_current: bool, highlighter: Highlighter | None) -> RowParts:
         if row < self.first_row:
             return [], self._markers[row], ""
         is_heading = self._has_heading and row == self.first_row

@@ -16,7 +16,7 @@ from .turn_block import Block, Document, body_width
 from .turn_body import Body, is_slow, lay_out, starts_folded
 
 Place = tuple[int, int]  # a turn's number, and a row of its block
-_ROWS_KEPT = 120_000
+_ROWS_KEPT = 60_000
 
 
 class TurnScroller(Pane):
@@ -69,7 +69,7 @@ class TurnScroller(Pane):
         """The block and row on each line of the pane."""
         if self._screenful is None:
             self._screenful = [
-                pair for _, pair in zip(range(self.size.height), self._rows_from(self.top), strict=False)
+                pair for _, pair in zip(range(self.inner_height), self._rows_from(self.top), strict=False)
             ]
         return self._screenful
 
@@ -88,7 +88,7 @@ class TurnScroller(Pane):
         """Scroll so that a place is on line `y`, as far as the transcript's ends allow."""
         self.top = self.shifted(place, -y)
         self.repaint()
-        if (gap := self.size.height - len(self.screenful())) > 0:
+        if (gap := self.inner_height - len(self.screenful())) > 0:
             self.top = self.shifted(self.top, -gap)
             self.repaint()
 
@@ -104,7 +104,7 @@ class TurnScroller(Pane):
 
     def adopt_width(self) -> bool:
         """Lay out for the pane's present width. Returns whether it had changed."""
-        width = self.size.width - 1
+        width = self.inner_width - 1
         if width <= 0 or width == self._width:
             return False
         self._width = width
@@ -140,7 +140,7 @@ class TurnScroller(Pane):
 
     def _keep(self, key: tuple[int, int], body: Body) -> Body:
         self._bodies[key] = body
-        if body.code:
+        if any(language for _, language in body.code):
             self._in_background(partial(self._colour, key, body))
         return body
 
@@ -149,7 +149,7 @@ class TurnScroller(Pane):
 
         for lines, language in body.code if key in self._bodies else ():
             colour(lines, language)
-        return self.refresh
+        return self.forget_layout
 
     def _in_background(self, work: Callable[[], Callable[[], object]]) -> None:
         """`work` runs on a thread, and returns what is then to be done on the UI's."""

@@ -1,6 +1,7 @@
 """The Textual app: themes, keys, errors and the index, around the main screen."""
 
 import sys
+import time
 from collections.abc import Iterable, Mapping
 from functools import partial
 from typing import Any
@@ -71,7 +72,7 @@ class Explorer(OrderedKeysApp[object], inherit_bindings=False):
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key | events.MouseDown | events.MouseScrollDown):
-            self.main.is_untouched = False
+            self.main.last_input = time.monotonic()
         await super().on_event(event)
 
     @on(Reported)

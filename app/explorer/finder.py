@@ -1,7 +1,9 @@
 """Turns the filter bar's text into the projects and sessions that are listed."""
 
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from msgspec import Struct, field
@@ -9,7 +11,7 @@ from msgspec.structs import replace
 
 from ...analysis.plain import one_line
 from ...analysis.wording import count_of
-from ...history.errors import IndexDamaged, SondageError
+from ...history.errors import Abandoned, IndexDamaged, SondageError
 from ...history.folders import folder_name
 from ...history.listing import Key, Listing, Order, SessionRow, build_listing
 from ...history.query import Query, parse_query
@@ -23,6 +25,9 @@ from .jobs import PAUSE, Latest
 if TYPE_CHECKING:
     from ...history.search import Search
     from ...parsers.handoff import Handoff
+
+_SNIPPET_TIME = 0.006  # seconds
+_HANDOFFS_KEPT = 60  # seconds before their folders are looked through again for a count
 
 
 class Request(Struct, frozen=True):
@@ -53,6 +58,7 @@ class Finder:
         self.job, self._snippets = Latest(sessions), Latest(sessions)
         self._counting = Latest(sessions)
         self.handoffs = 0  # that hold the words
+        self._handoffs: tuple[Scope | None, float, list[Handoff]] = None, 0, []
         self._searched: tuple[object, Search] | None = None
 
     @property
@@ -94,8 +100,11 @@ class Finder:
         """The row of a session, else of the one that it is folded under."""
         if session is None:
             return None
-        positions = {row.session.key: at for at, row in enumerate(self.listing.rows)}
-        return positions.get(session.key, positions.get(self._run.cache.catalog.root(session).key))
+        for wanted in (session, self._run.cache.catalog.root(session)):
+            for position, row in enumerate(self.listing.rows):
+                if row.session.id == wanted.id and row.session.agent == wanted.agent:
+                    return position
+        return None
 
     def point_at(self, session: Session) -> None:
         if (position := self.position_of(session)) is not None:
@@ -107,15 +116,15 @@ class Finder:
             self._snippets.start(work, lambda _: self._sessions.put_first(self._sessions.first))
 
     def status(self) -> list[Part]:
-        rows = [row for row in self.listing.rows if not row.depth]
+        listed = self.listing.count
         if self.mistake:
             return [(self.mistake, "bad")]
         if self.embedding is not None:
             return [(f"embedding {self.embedding:.0%}", "warn")]
         parts: list[Part] = [("by meaning", "accent")] if self.request.by_meaning else []
         if search := self.listing.search:
-            found = f"{count_of(search.total, 'hit')} in {count_of(len(rows), 'session')}" if rows else "no hits"
-            parts.append((found, "you" if rows else "warn"))
+            found = f"{count_of(search.total, 'hit')} in {count_of(listed, 'session')}" if listed else "no hits"
+            parts.append((found, "you" if listed else "warn"))
         return parts + [(f"{count_of(self.handoffs, 'handoff')} (H)", "agent")] * bool(self.handoffs)
 
     def _work_out(self, request: Request) -> Answer | None:
@@ -134,13 +143,15 @@ class Finder:
         order = "recency" if order == "relevance" and not search else order
         listing = build_listing(self._run.cache, request.scope, query, order, request.expanded, search)
         listing.describe(
-            self._rows_near(0, listing)[: self._sessions.capacity], self._sessions.snippet_width, self._run.mask
+            _for_a_moment(self._rows_near(0, listing)[: self._sessions.capacity]),
+            self._sessions.snippet_width,
+            self._run.mask,
         )
         return Answer(request, listing, order)
 
     def _search(self, query: Query, request: Request) -> "Search | None":
         """None if newer text came before it was done."""
-        from ...history.search import Abandoned, Search
+        from ...history.search import Search
 
         def is_stale() -> bool:
             return (self.request.text, self.request.by_meaning) != (request.text, request.by_meaning)
@@ -169,7 +180,10 @@ class Finder:
     def _count_handoffs(self) -> int:
         from ...history.handoffs import matching_handoffs
 
-        return len(matching_handoffs(handoffs_in(self._run, self.listing.scope), self.words))
+        scope, now = self.listing.scope, time.monotonic()
+        if self._handoffs[0] != scope or now > self._handoffs[1]:
+            self._handoffs = scope, now + _HANDOFFS_KEPT, handoffs_in(self._run, scope)
+        return len(matching_handoffs(self._handoffs[2], self.words)) if self._handoffs[2] else 0
 
     def _show_handoffs(self, count: int) -> None:
         self.handoffs = count if self.words else 0
@@ -198,13 +212,18 @@ class Finder:
         sessions.first = 0 if is_new else sessions.first
         is_resorted = before.order != request.order
         sessions.show(listing.rows, 0 if is_resorted else self.position_of(wanted) or 0)
-        count = sum(not row.depth for row in listing.rows)
-        sessions.set_titles("2 Sessions", f"{count:,} by {answer.order}" if count else "")
+        sessions.set_titles("2 Sessions", f"{listing.count:,} by {answer.order}" if listing.count else "")
         self.describe_rows_in_view()
         self.handoffs = 0 if is_new else self.handoffs
         if self.words:
             self._counting.start(self._count_handoffs, self._show_handoffs, PAUSE)
         self._told(is_new and not (has_cleared and current))
+
+
+def _for_a_moment(rows: list[SessionRow]) -> Iterator[SessionRow]:
+    """A snippet from a huge turn must not hold up the list: those that are left over follow it."""
+    deadline = time.monotonic() + _SNIPPET_TIME
+    return takewhile(lambda _: time.monotonic() < deadline, rows)
 
 
 def handoffs_in(run: Run, scope: Scope) -> list["Handoff"]:

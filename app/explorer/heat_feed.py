@@ -1,8 +1,10 @@
 """Keeps the heatmap in step with the sessions that are listed."""
 
+import time
+from collections.abc import Callable
 from functools import partial
 
-from ...history.errors import BadInput
+from ...history.errors import Abandoned, BadInput
 from ...history.heat import Scan, scan_sessions
 from ...history.heat_grid import Grid, by_position, by_time
 from ...history.listing import Listing
@@ -14,8 +16,9 @@ from .reader import Place
 
 
 class HeatFeed:
-    def __init__(self, run: Run, heatmap: Heatmap) -> None:
-        self._run, self._heatmap = run, heatmap
+    def __init__(self, run: Run, heatmap: Heatmap, is_urgent: Callable[[], bool]) -> None:
+        """It waits while `is_urgent()`: Python runs one thread at a time, so it would slow the keys down."""
+        self._run, self._heatmap, self._is_urgent = run, heatmap, is_urgent
         self._atlas = Atlas(run.cache)
         self._scanned: tuple[Listing, Scan] | None = None
         self.job = Latest(heatmap)
@@ -32,15 +35,25 @@ class HeatFeed:
             return [(session, 1 + heatmap.column * session.turns // len(heatmap.grid.columns))]
         return [(spot.session, spot.trouble.turn) for spot in spots]
 
-    def _grid(self, listing: Listing, by_session: bool, columns: int) -> Grid | str:
+    def _grid(self, listing: Listing, by_session: bool, columns: int) -> Grid | str | None:
+        def give_way() -> None:
+            while self._is_urgent():
+                time.sleep(0.02)
+            if self.job.is_outdated:
+                raise Abandoned
+
         try:
             if not self._scanned or self._scanned[0] is not listing:
-                self._scanned = listing, scan_sessions(self._atlas, listing.sessions, listing.scope)
+                self._scanned = listing, scan_sessions(self._atlas, listing.sessions, listing.scope, give_way)
+            scan = self._scanned[1]
+            return by_position(scan, columns, self._run.mask) if by_session else by_time(scan, columns, give_way)
+        except Abandoned:
+            return None
         except BadInput as mistake:  # in a project's subsystems file
             return str(mistake)
-        scan = self._scanned[1]
-        return by_position(scan, columns, self._run.mask) if by_session else by_time(scan, columns)
 
-    def _show(self, grid: Grid | str) -> None:
+    def _show(self, grid: Grid | str | None) -> None:
+        if grid is None:
+            return
         self._heatmap.empty_message = grid if isinstance(grid, str) else "No trouble to show."
         self._heatmap.show_grid(Grid("") if isinstance(grid, str) else grid)

@@ -50,6 +50,11 @@ class Latest:
     def is_busy(self) -> bool:
         return not self._idle.is_set()
 
+    @property
+    def is_outdated(self) -> bool:
+        """Whether a newer job is waiting for the one that runs."""
+        return self._next is not None
+
     def start(self, work: Callable[[], T], deliver: Callable[[T], None], delay: float = 0) -> None:
         """`work` runs on a thread, once nothing newer has come for `delay` seconds; `deliver` runs on the UI's."""
         self._next = work, deliver, delay

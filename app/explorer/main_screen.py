@@ -1,6 +1,7 @@
 """The explorer's main screen: its keys, and how each pane answers the others."""
 
 import asyncio
+import time
 from contextlib import suppress
 from importlib import import_module
 
@@ -21,6 +22,7 @@ from .keeper import Keeper
 from .panes import Panes
 from .reader import Reader, Trail
 
+_A_FRAME_OR_TWO = 0.08  # seconds
 _PATIENCE = 5  # seconds for which a key waits for a search before it acts on what is shown
 
 FINDING = [
@@ -75,14 +77,23 @@ class MainScreen(Panes):
         self.run, self._start = run, start
         self.sessions.mask = run.mask
         self.index_status: list[Part] = []
-        self.is_untouched = start is None  # until then, the view follows what the first indexing finds
+        self.last_input = 0.0
         scope = run.scope()
         self.finder = Finder(run, self.projects, self.sessions, scope, self._listed)
         self.reader = Reader(run, self.transcript)
         self.keeper = Keeper(run, self.transcript, self.reader)
-        self.heat = HeatFeed(run, self.heatmap)
+        self.heat = HeatFeed(run, self.heatmap, self._is_answering)
         self._heated = self.finder.listing
         self._is_painted = False
+
+    @property
+    def is_untouched(self) -> bool:
+        """Until the first key, the view follows what indexing finds."""
+        return not (self._start or self.last_input)
+
+    def _is_answering(self) -> bool:
+        is_busy = self.finder.job.is_busy or self.reader.job.is_busy
+        return self.is_running and (is_busy or time.monotonic() - self.last_input < _A_FRAME_OR_TWO)
 
     def on_mount(self) -> None:
         if self._start and not self.finder.request.scope.holds(self._start[0]):

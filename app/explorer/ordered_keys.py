@@ -42,6 +42,6 @@ class OrderedKeysApp(App[R]):
 async def _caught_up(node: MessagePump) -> None:
     """Wait until a node has handled all that is in its queue now, or has closed."""
     reached: asyncio.Future[None] = asyncio.get_running_loop().create_future()
-    if node.is_running and node.call_later(reached.set_result, None):
+    if node.is_running and node.call_later(lambda: reached.set_result(None)):
         closed = () if isinstance(node, App) else (node.task,)
         await asyncio.wait((reached, *closed), return_when=asyncio.FIRST_COMPLETED)

@@ -38,6 +38,7 @@ class Panes(Screen[None], inherit_bindings=False):
         self.panes: tuple[Pane, ...] = (self.projects, self.sessions, self.transcript, self.heatmap)
         self.last_pane: Pane = self.sessions
         self.is_enlarged = False
+        self._arrangement: tuple[set[Pane], int, int] = set(), 0, 0
         self._lists = Vertical(self.projects, self.sessions, id="lists")
         self._middle = Horizontal(self._lists, self.transcript, id="middle")
 
@@ -73,15 +74,21 @@ class Panes(Screen[None], inherit_bindings=False):
             shown -= {self.projects, self.sessions}
         elif focused is self.filter_bar.input and height < SHORT:
             shown -= {self.heatmap}
+        most_projects = height // 2 if focused is self.projects else height // 5 if height >= SHORT else 3
+        rows = len(self.projects.items)
+        if focused is self.filter_bar.input:  # so that nothing jumps about while the list narrows
+            rows = max(rows, self._arrangement[1] - 2)
+        wanted_heat = min(3 + len(self.heatmap.items), height // 2 - 1) if focused is self.heatmap else 0
+        arrangement = shown, 2 + min(max(1, rows), most_projects), max(6, height // 5 + 1, wanted_heat)
+        if arrangement != self._arrangement:
+            self._arrangement = arrangement
+            self._apply(*arrangement)
+
+    def _apply(self, shown: set[Pane], projects_height: int, heatmap_height: int) -> None:
         for pane in self.panes:
             pane.display = pane in shown
         self._lists.display = self.projects in shown or self.sessions in shown
         self._middle.display = shown != {self.heatmap}
         self._lists.set_class(len(shown) == 1, "alone")
-        most_projects = height // 2 if focused is self.projects else height // 5 if height >= SHORT else 3
-        most_heat = height // 2 - 1 if focused is self.heatmap else height // 5 + 1
-        self.projects.styles.height = (
-            "1fr" if len(shown) == 1 else 2 + min(max(1, len(self.projects.items)), most_projects)
-        )
-        wanted_heat = max(height // 5 + 1, 3 + len(self.heatmap.items))
-        self.heatmap.styles.height = "1fr" if len(shown) == 1 else max(6, min(wanted_heat, most_heat))
+        self.projects.styles.height = "1fr" if len(shown) == 1 else projects_height
+        self.heatmap.styles.height = "1fr" if len(shown) == 1 else heatmap_height

@@ -11,11 +11,13 @@ from collections import defaultdict
 from functools import partialmethod
 from pathlib import Path
 
+from sondage.app.launch import explore  # before Textual, whose frame rate it sets
+
+# isort: split
 import psutil
 from textual import events
 
 from sondage.app.explorer.app import Explorer
-from sondage.app.launch import explore
 from sondage.app.run import Run
 from sondage.history.records import PROMPT
 
