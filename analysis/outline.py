@@ -1,5 +1,6 @@
 """The outline: all that analysis needs to know about each turn, without its text."""
 
+from binascii import b2a_base64
 from collections.abc import Iterable
 from hashlib import blake2b
 
@@ -48,6 +49,11 @@ def digest(text: str) -> int:
     return int.from_bytes(blake2b(text.encode(errors="replace"), digest_size=8).digest()) >> 1
 
 
+def short_digest(text: str) -> str:
+    """Stands in for an id that is only ever compared, at half its size."""
+    return b2a_base64(blake2b(text.encode(errors="replace"), digest_size=9).digest(), newline=False).decode()
+
+
 def anchor_of(turn: Turn) -> int:
     """The record's own id, else its time and text: either outlives a renumbering."""
     if turn.uid:
@@ -56,8 +62,11 @@ def anchor_of(turn: Turn) -> int:
 
 
 def entry_of(turn: Turn, session_id: str, number: int, before: Entry | None) -> Entry:
-    if turn.origin:
-        identity = digest(turn.origin if turn.call else f"{turn.origin} {turn.kind} {turn.text[:80]}")
+    anchor = anchor_of(turn)
+    if turn.call and turn.origin:
+        identity = anchor if turn.origin == turn.uid else digest(f"tool {turn.origin}")
+    elif turn.origin:
+        identity = digest(f"{turn.origin} {turn.kind} {turn.text[:80]}")
     elif turn.time:
         # Two sessions can say "yes" at the same moment; only a copy also has the same turn before it.
         identity = digest(f"{turn.time} {turn.input_text[:200]} {before.identity if before else ''}")
@@ -69,7 +78,7 @@ def entry_of(turn: Turn, session_id: str, number: int, before: Entry | None) -> 
         turn.time,
         turn.line,
         len(turn.text),
-        anchor_of(turn),
+        anchor,
         identity,
         turn.aside,
         turn.planning,

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
-from ..analysis.outline import Outline, entry_of
+from ..analysis.outline import Outline, entry_of, short_digest
 from ..analysis.trace import trace_of
 from ..parsers.format import Log, Reader
 from ..parsers.model import LogError
@@ -18,13 +19,15 @@ from .records import Guide
 from .store import Part, Store, compress, decode
 from .summarise import has_conversation, offered_titles, summarise
 
-_PAGES_A_MESSAGE = 16
+_PAGES_A_MESSAGE = 6
+_SLOW_TO_READ = 16 << 20  # bytes
 
 
 class Job(Struct, array_like=True):
     sid: int
     log: Log
     key: str
+    is_new: bool = False  # the index holds nothing of it
 
 
 class Result(Struct, array_like=True):
@@ -62,8 +65,8 @@ def explain(error: Exception) -> str:
 
 
 def _digest(job: Job, store: Store) -> Iterator[Update]:
-    reader = _resumed_reader(job, store)
-    pager = Pager(store, job.sid, resuming=reader is not None)
+    reader = None if job.is_new else _resumed_reader(job, store)
+    pager = Pager(store, job.sid, job.is_new, resuming=reader is not None)
     if reader:
         outline = decode(store.part(job.sid, "outline") or b"", Outline)
         before = decode(store.part(job.sid, "guide") or b"", Guide)
@@ -89,13 +92,14 @@ def _digest(job: Job, store: Store) -> Iterator[Update]:
         return
     session, guide = summarise(job.sid, job.log, out, entries, lambda n: out.fresh.get(n) or pager.recall(n), before)
     session.revision = int.from_bytes(os.urandom(4))
-    outline.replies = list(out.replies.values())
+    outline.replies = [replace(reply, id=short_digest(reply.id)) for reply in out.replies.values()]
     parts: dict[Part, bytes] = {
         "guide": compress(msgspec.msgpack.encode(guide)),
         "outline": compress(msgspec.msgpack.encode(outline)),
         "trace": compress(msgspec.msgpack.encode(trace_of(entries, guide.troubles))),
     }
-    if reader.has_checkpoint:
+    # Most logs never grow again, so one gets a checkpoint only once it has, or if a second reading would be felt.
+    if reader.has_checkpoint and (not job.is_new or job.log.size > _SLOW_TO_READ):
         parts["checkpoint"] = compress(pickle.dumps(reader))
     yield Update(job.sid, pages, Result(msgspec.msgpack.encode(session), parts, pager.dropped(), offered_titles(out)))
 

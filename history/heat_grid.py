@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from datetime import date, timedelta
-from functools import cache
+from functools import cache, cached_property
 
 from msgspec import Struct
 
@@ -22,9 +22,14 @@ _UNITS: dict[str, Callable[[date], date]] = {
 }
 
 
-class Cell(Heat):
+class Cell(Heat, dict=True):
     worked: bool = False
     unknown: bool = False  # worked on only by agents that record no results
+
+    @cached_property
+    def score(self) -> int:
+        """Asked for at every repaint."""
+        return super().score
 
 
 class Row(Struct):

@@ -74,7 +74,7 @@ class Indexer:
                          ON CONFLICT (path, key) DO UPDATE SET dirty = 1"""
                 self._store.rows(sql, log.path, key)
                 ((sid,),) = self._store.rows("SELECT sid FROM sessions WHERE path = ? AND key = ?", log.path, key)
-                self._jobs[sid], self._stamps[sid] = Job(sid, log, key), stamp + hints
+                self._jobs[sid], self._stamps[sid] = Job(sid, log, key, key not in held), stamp + hints
                 self._unfinished[log.path] += 1
         if not self._unfinished[log.path]:
             self._done_logs.append((log, None))

@@ -1,5 +1,6 @@
 """Packs a session's turns into pages, and tells which pages differ from the stored ones."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from zlib import crc32
@@ -13,8 +14,9 @@ from .errors import IndexDamaged
 from .store import Store, compress, decode_page
 from .tokens import SEARCHABLE, spaced
 
-PAGE_CHARACTERS = 64_000
-PAGE_TURNS = 200
+PAGE_CHARACTERS = 256_000
+PAGE_TURNS = 500
+_LINE_NUMBER = re.compile(r"\n *\d+(?:→|\t)")
 
 
 class Document(Struct, array_like=True, gc=False):
@@ -35,7 +37,9 @@ class Page(Struct, array_like=True, gc=False):
 
 
 def searchable_text(turn: Turn) -> str:
-    return without_escapes(turn.full_text[:SEARCHABLE])
+    text = without_escapes(turn.full_text[:SEARCHABLE])
+    # The numbers that a tool puts beside a file's lines: with them, `404` would find every long file ever read.
+    return _LINE_NUMBER.sub("\n", text) if turn.call and turn.call.kind in ("read", "edit") else text
 
 
 def _document(turn: Turn) -> Document:
@@ -48,9 +52,10 @@ def _document(turn: Turn) -> Document:
 
 
 class Pager:
-    def __init__(self, store: Store, sid: int, resuming: bool) -> None:
+    def __init__(self, store: Store, sid: int, is_new: bool, resuming: bool) -> None:
         self._store, self._sid = store, sid
-        self._checksums: dict[int, int] = dict(store.rows("SELECT first, checksum FROM pages WHERE sid = ?", sid))
+        stored = [] if is_new else store.rows("SELECT first, checksum FROM pages WHERE sid = ?", sid)
+        self._checksums: dict[int, int] = dict(stored)
         self._starts = sorted(self._checksums) if resuming else []
         self._packed: dict[int, bytes] = {}  # written in this run, so perhaps not in the store yet
         self._recalled: tuple[int, list[Turn]] = (0, [])

@@ -69,7 +69,7 @@ def new_build(index_folder: Path) -> Path:
     build = private_folder(index_folder / f"{index_version()}{os.urandom(4).hex()}")
     with storage_errors(build):
         connection = sqlite3.connect(build / "index.sqlite")
-        connection.executescript(f"PRAGMA journal_mode = WAL; BEGIN; {_SCHEMA} COMMIT;")
+        connection.executescript(f"PRAGMA page_size = 2048; PRAGMA journal_mode = WAL; BEGIN; {_SCHEMA} COMMIT;")
         connection.close()
     with replacing(index_folder / "current") as file:
         file.write(build.name.encode())
@@ -93,7 +93,7 @@ _compressors = threading.local()
 
 def compress(data: bytes) -> bytes:
     if not hasattr(_compressors, "own"):
-        _compressors.own = zstandard.ZstdCompressor(level=1, write_checksum=True)
+        _compressors.own = zstandard.ZstdCompressor(level=5, write_checksum=True)
     packed: bytes = _compressors.own.compress(data)
     return packed
 

@@ -11,6 +11,7 @@ from textual.widget import Widget
 from textual.widgets import Input
 
 from ..analysis.plain import one_line
+from ..history.query import LONGEST_QUERY
 from .palette import Part, fitted, palette_of, width_of
 from .pane import key
 
@@ -50,8 +51,15 @@ class FilterInput(Input):
     ]
 
     def __init__(self, placeholder: str) -> None:
-        super().__init__(placeholder=placeholder, id="filter", compact=True, select_on_focus=True, max_length=1000)
+        super().__init__(
+            placeholder=placeholder, id="filter", compact=True, select_on_focus=True, max_length=LONGEST_QUERY
+        )
         self.cursor_blink = False
+
+    @property
+    def content_width(self) -> int:
+        """Fixed, since each change of it would lay out the whole screen again."""
+        return 2 * LONGEST_QUERY + 1
 
 
 class FilterBar(Horizontal):

@@ -30,7 +30,7 @@ class Heatmap(RowList[Row]):
         self.column = 0
         self.by_session = False
         self._steps = (1, 2, 3, 4)  # the least score of each shade
-        self._asked_for = 0
+        self._asked_for = self._longest_label = 0
 
     @property
     def cell(self) -> Cell | None:
@@ -51,6 +51,7 @@ class Heatmap(RowList[Row]):
         if not is_kept:
             scores = [cell.score for cell in grid.rows[0].cells] if grid.rows else [0]
             self.column = max(range(len(scores)), key=lambda column: (scores[column], column), default=0)
+        self._longest_label = max(map(len, labels), default=0)
         top = max(8, round(grid.hottest * 0.6))
         self._steps = (1, max(3, top // 4), max(5, top // 2), top)
         self.show(grid.rows, cursor)
@@ -109,7 +110,7 @@ class Heatmap(RowList[Row]):
 
     def _widths(self) -> tuple[int, int]:
         """Of the labels, and of one column."""
-        label = min(self._widest_label(self.inner_width), max((len(row.label) for row in self.items), default=0) + 1)
+        label = min(self._widest_label(self.inner_width), self._longest_label + 1)
         room = self.inner_width - label - _FIGURES - 3 - (42 if self.inner_width >= 110 else 0)
         return label, max(3, min(7, room // max(1, len(self.grid.columns))))
 
