@@ -23,14 +23,12 @@ def explore(run: Run, start: tuple[Session, int | None] | None = None) -> None:
             watcher = Watcher(run.library)
     except IndexDamaged:
         watcher = Watcher(run.library, rebuild=True)
-    gc.disable()  # importing makes many objects and no garbage
     from .explorer.app import DEMO_WANTED, Explorer
     from .explorer.jobs import THREAD_NAME
 
     app = Explorer(run, start, watcher)
     gc.freeze()
     gc.set_threshold(30_000, 10, 50)  # a full collection would stall a keystroke
-    gc.enable()
     sys.setswitchinterval(0.001)  # a job on another thread must not hold up painting
     wish = app.run()
     if app.crash:

@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
+from typing import BinaryIO
 
 import msgspec
 from msgspec import Struct
@@ -81,6 +82,9 @@ def _archive(log: Log, stem: str, result: ArchiveReport) -> None:
             result.kept_longer.append(log.path)
             return
         private_folder(copy.parent)
+        if held > 0 and log.path.endswith(".jsonl") and not _begins_with(source, copy):
+            earlier = private_folder(copy.parent / f"earlier-{copy.stat().st_mtime_ns}")
+            copy.rename(earlier / copy.name)  # the log was written anew, so this holds what it no longer does
         if log.hints:
             with replacing(Path(stem + HINTS)) as file:
                 file.write(msgspec.json.encode(log.hints))
@@ -100,6 +104,18 @@ def _archive(log: Log, stem: str, result: ArchiveReport) -> None:
     result.copied += 1
     result.bytes_read += state.st_size
     result.bytes_written += copy.stat().st_size
+
+
+def _begins_with(source: BinaryIO, copy: Path) -> bool:
+    import zstandard
+
+    try:
+        with zstandard.open(copy, "rb") as kept:
+            return all(data == source.read(len(data)) for data in iter(lambda: kept.read(1 << 20), b""))
+    except zstandard.ZstdError:
+        return False
+    finally:
+        source.seek(0)
 
 
 def forget(places: Places, agent: str, paths: Iterable[str]) -> int:

@@ -200,7 +200,10 @@ class SessionCache:
 
 
 def oldest_first(sessions: Iterable[Session]) -> list[Session]:
-    return sorted(sessions, key=attrgetter("started", "ended", "id"))
+    found = list(sessions)
+    for field in ("id", "ended", "started"):  # three plain sorts are several times quicker than one by tuples
+        found.sort(key=attrgetter(field))
+    return found
 
 
 def _load_page(store: Store, sid: int, first: int) -> tuple[list[Turn], int]:

@@ -31,6 +31,7 @@ class Project(Struct):
 class Catalog:
     def __init__(self, summaries: Iterable[Session] = (), offered_titles: Mapping[str, str] | None = None) -> None:
         self._every_copy = list(summaries)
+        _tell_namesakes_apart(self._every_copy)
         self.by_key = _fullest(self._every_copy)
         self.sessions = sorted(self.by_key.values(), key=attrgetter("ended", "id"), reverse=True)
         self.by_sid = {session.sid: session for session in self.sessions}
@@ -60,28 +61,12 @@ class Catalog:
             self._scopes = dict([*self._scopes.items()][-3:]) | {scope: within}
         return within
 
-    @cached_property
-    def root_sids(self) -> dict[int, int]:
-        return {each.sid: self.root(each).sid if each.parent else each.sid for each in self.sessions}
-
-    @cached_property
-    def families(self) -> dict[int, list[Session]]:
-        """By a main session's sid: its subagents and theirs, oldest first."""
-        found = defaultdict(list)
-        for session in reversed(self.sessions):
-            if (root := self.root_sids[session.sid]) != session.sid:
-                found[root].append(session)
-        return dict(found)
-
-    @cached_property
-    def names_to_match(self) -> dict[int, str]:
-        """Each main session's title and project, in lower case."""
-        return {
-            each.sid: f"{each.title} {project.name}".lower() for project in self.projects for each in project.sessions
-        }
-
     def children(self, session: Session) -> list[Session]:
         return self._children.get(session.key, [])
+
+    def child(self, session: Session, name: str) -> Session | None:
+        """The subagent that one of a session's calls names."""
+        return self.by_key.get((session.agent, _namesake(name, session.id))) or self.by_key.get((session.agent, name))
 
     def parent(self, session: Session) -> Session | None:
         return self.by_key.get((session.agent, session.parent)) if session.parent else None
@@ -195,6 +180,19 @@ class Catalog:
         if moves:
             for session in self.sessions:
                 session.project = moves.get(session.project, session.project)
+
+
+def _namesake(name: str, parent: str) -> str:
+    return f"{name}-of-{parent[:8]}"
+
+
+def _tell_namesakes_apart(sessions: Sequence[Session]) -> None:
+    """Subagents' ids can be as short as seven digits. With another parent and another start, it is no copy."""
+    first: dict[tuple[str, str], Session] = {}
+    for session in sorted((each for each in sessions if each.parent), key=attrgetter("started")):
+        other = first.setdefault((session.agent, session.id), session)
+        if session.parent and other.parent != session.parent and other.started != session.started:
+            session.id = _namesake(session.id, session.parent)
 
 
 def _fullest(copies: Sequence[Session]) -> dict[tuple[str, str], Session]:

@@ -3,6 +3,7 @@
 import os
 import pickle
 from collections.abc import Iterator
+from contextlib import closing
 
 import msgspec
 from msgspec import Struct
@@ -49,7 +50,9 @@ class Update(Struct, array_like=True):
 
 def digest(job: Job, store: Store) -> Iterator[Update]:
     try:
-        yield from _digest(job, store)
+        reader = None if job.is_new else _resumed_reader(job, store)
+        with closing(Pager(store, job.sid, job.is_new, resuming=reader is not None)) as pager:
+            yield from _digest(job, store, reader, pager)
     except SondageError:
         raise
     except Exception as error:  # one log must not keep all the others out of the index
@@ -64,9 +67,7 @@ def explain(error: Exception) -> str:
     return str(error) if isinstance(error, LogError) else f"its parser failed ({type(error).__name__}: {error})"
 
 
-def _digest(job: Job, store: Store) -> Iterator[Update]:
-    reader = None if job.is_new else _resumed_reader(job, store)
-    pager = Pager(store, job.sid, job.is_new, resuming=reader is not None)
+def _digest(job: Job, store: Store, reader: Reader | None, pager: Pager) -> Iterator[Update]:
     if reader:
         outline = decode(store.part(job.sid, "outline") or b"", Outline)
         before = decode(store.part(job.sid, "guide") or b"", Guide)

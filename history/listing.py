@@ -1,15 +1,16 @@
 """What the explorer's lists hold for a query: projects, sessions, and why there may be none."""
 
-from collections.abc import Collection, Iterable, Sequence
-from operator import attrgetter
-from typing import TYPE_CHECKING, Literal
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Literal, overload
 
-from msgspec import Struct
+from msgspec import Struct, field
 from msgspec.structs import replace
 
 from ..analysis.wording import count_of
 from .cache import SessionCache
 from .catalog import Catalog
+from .listing_tables import tables_of
 from .query import Query
 from .records import Session
 from .scope import Scope
@@ -23,36 +24,66 @@ _RANKED_HITS = 300
 _TITLE_LIKENESS = 85
 
 
-class ProjectRow(Struct, gc=False):
+class ProjectRow(Struct):
     path: str | None  # None is every project
     name: str
-    sessions: int = 0
-    hits: int = 0
-    turns: int = 0
-    score: int = 0
-    with_results: int = 0  # sessions whose format records them
-
-    @property
-    def rate(self) -> float | None:
-        """Its score in 100 turns, or None if that cannot be known."""
-        return 100 * self.score / max(50, self.turns) if self.score or self.with_results or not self.sessions else None
+    sessions: int
+    hits: int
+    rate: float | None  # of all its sessions, whatever the query
 
 
-class SessionRow(Struct, eq=False, gc=False):
+class SessionRow(Struct, eq=False):
     session: Session
     depth: int = 0
-    subagents: Sequence[Session] = ()
+    subagents: int = 0
     project: str = ""  # named only in a list of several projects
     hits: int = 0  # its subagents' too
     best_turn: int | None = None
     snippet: str | None = None  # None until it has been worked out
 
 
+class SessionRows(Sequence[SessionRow]):
+    """Each row is made when it is first looked at: a keystroke may list tens of thousands."""
+
+    def __init__(
+        self, catalog: Catalog, sids: list[int], hits: Mapping[int, int], best_turns: Mapping[int, int], is_mixed: bool
+    ) -> None:
+        self.sids, self.catalog, self.tables = sids, catalog, tables_of(catalog)
+        self._hits, self._best_turns, self._is_mixed = hits, best_turns, is_mixed
+        self._made: dict[int, SessionRow] = {}
+
+    def __len__(self) -> int:
+        return len(self.sids)
+
+    @overload
+    def __getitem__(self, at: int) -> SessionRow: ...
+
+    @overload
+    def __getitem__(self, at: slice) -> list[SessionRow]: ...
+
+    def __getitem__(self, at: int | slice) -> SessionRow | list[SessionRow]:
+        return list(map(self._row, self.sids[at])) if isinstance(at, slice) else self._row(self.sids[at])
+
+    def position_of(self, key: Key) -> int | None:
+        """The row of a session, else of the one that it is folded under."""
+        session = self.catalog.by_key.get(key)
+        wanted = (session.sid, self.tables.roots[session.sid]) if session else ()
+        return next((self.sids.index(sid) for sid in wanted if sid in self.sids), None)
+
+    def _row(self, sid: int) -> SessionRow:
+        if sid not in self._made:
+            session, is_main = self.catalog.by_sid[sid], self.tables.roots[sid] == sid
+            project = self.catalog.project_name(session.project) if self._is_mixed and is_main else ""
+            subagents, hits = len(self.tables.families.get(sid, ())), self._hits.get(sid, 0)
+            self._made[sid] = SessionRow(session, int(not is_main), subagents, project, hits, self._best_turns.get(sid))
+        return self._made[sid]
+
+
 class Listing(Struct):
     scope: Scope = Scope()
     projects: list[ProjectRow] = []
-    rows: list[SessionRow] = []
-    count: int = 0  # of the rows that are not subagents'
+    rows: SessionRows = field(default_factory=lambda: SessionRows(Catalog(), [], {}, {}, False))
+    mains: list[int] = []  # the sids of the rows that are not subagents'
     search: "Search | None" = None
     best: tuple[Session, int] | None = None
     why_empty: str = ""
@@ -60,7 +91,8 @@ class Listing(Struct):
     @property
     def sessions(self) -> list[Session]:
         """Those in the rows, with all their subagents."""
-        return [each for row in self.rows if not row.depth for each in (row.session, *row.subagents)]
+        by_sid, families = self.rows.catalog.by_sid, self.rows.tables.families
+        return [each for sid in self.mains for each in (by_sid[sid], *families.get(sid, ()))]
 
     def describe(self, rows: Iterable[SessionRow], width: int, mask: bool) -> None:
         """Work out the best hit and its snippet, for rows that are about to be seen."""
@@ -77,68 +109,62 @@ def build_listing(
     cache: SessionCache, scope: Scope, query: Query, order: Order, expanded: Collection[Key], search: "Search | None"
 ) -> Listing:
     """`search` has run the query over `scope`, if the query picks turns."""
-    catalog, asked = cache.catalog, scope
-    scope = query.narrow(scope)
+    catalog, asked = search.catalog if search else cache.catalog, scope
+    scope, tables = query.narrow(scope), tables_of(catalog)
     anywhere = replace(scope, project=None, folder=None)
-    own_hits, root_sids = search.counts_in(anywhere) if search else {}, catalog.root_sids
-    hits = dict.fromkeys(_titled(catalog, query) if search else catalog.names_to_match, 0)
+    hits = dict.fromkeys(_titled(tables.names, query) if search else tables.names, 0)
     if anywhere != Scope() or query.filters:
         allowed = catalog.sids_in(anywhere)
         hits = {sid: 0 for sid in hits if sid in allowed and query.admits(catalog.by_sid[sid])}
+    own_hits, unfolded = search.counts_in(anywhere) if search else {}, defaultdict(list)
     for sid, count in own_hits.items():
-        if root := root_sids.get(sid):
-            hits[root] = hits.get(root, 0) + count
-    best = [hit for hit in search.best(_RANKED_HITS) if hit.session.sid in root_sids] if search else []
-    best_turns = {hit.session.sid: hit.turn for hit in reversed(best)}
+        root = tables.roots[sid]
+        hits[root] = hits.get(root, 0) + count
+        if root != sid:
+            unfolded[root].append(sid)
+    for session in filter(None, map(catalog.by_key.get, expanded)):
+        unfolded[session.sid] = [each.sid for each in tables.families.get(session.sid, ())]
+    best = search.best(_RANKED_HITS) if search else []
     within = catalog.sids_in(Scope(scope.project, scope.folder))
-    listed = [each for each in catalog.sessions if each.sid in hits and each.sid in within]
+    mains = sorted(hits if scope.project is None else filter(within.__contains__, hits), key=tables.recency.__getitem__)
     if order == "score":
-        listed = sorted(listed, key=lambda each: -each.score)
+        mains.sort(key=lambda sid: -catalog.by_sid[sid].score)
     elif order == "relevance":
-        ranks = {root_sids[hit.session.sid]: rank - len(best) for rank, hit in reversed(list(enumerate(best)))}
-        listed = sorted(listed, key=lambda each: (ranks.get(each.sid, 0), -hits[each.sid]))
-    listing = Listing(scope, _project_rows(catalog, hits, scope.project), count=len(listed), search=search)
+        mains.sort(key=hits.__getitem__, reverse=True)
+        leading = [root for hit in best if (root := tables.roots[hit.session.sid]) in within]
+        mains = list(dict.fromkeys(leading + mains))
+    sids = []
+    for sid in mains:
+        sids.append(sid)
+        if sid in unfolded:
+            sids += unfolded[sid]
+    best_turns = {hit.session.sid: hit.turn for hit in reversed(best)}
+    rows = SessionRows(catalog, sids, own_hits | hits, best_turns, scope.project is None)
+    listing = Listing(scope, _project_rows(catalog, hits, scope.project), rows, mains, search)
     listing.best = (best[0].session, best[0].turn) if best else None
-    names = {project.path: project.name for project in catalog.projects} if scope.project is None else {}
-    rows, families = listing.rows, catalog.families
-    for session in listed:
-        sid, family = session.sid, families.get(session.sid, ())
-        rows.append(
-            SessionRow(session, 0, family, names.get(session.project or "", ""), hits[sid], best_turns.get(sid))
-        )
-        for child in family:
-            if child.sid in own_hits or (expanded and session.key in expanded):
-                rows.append(SessionRow(child, 1, (), "", own_hits.get(child.sid, 0), best_turns.get(child.sid)))
-    if not rows:
-        listing.why_empty = _why_empty(cache, asked, query, listing, search)
+    listing.why_empty = "" if sids else _why_empty(cache, asked, query, listing, search)
     return listing
 
 
 def _project_rows(catalog: Catalog, hits: dict[int, int], chosen: str | None) -> list[ProjectRow]:
-    rows, everywhere = [], ProjectRow(None, "All")
-    for project in catalog.projects:
-        row = ProjectRow(project.path, project.name)
-        for session in project.sessions:
-            if session.sid in hits:
-                row.sessions += 1
-                row.hits += hits[session.sid]
-                row.turns += session.turns
-                row.score += session.score if session.strip else 0
-                row.with_results += session.records_results
-        if row.sessions or row.path == chosen:
-            rows.append(row)
-    for name in ("sessions", "hits", "turns", "score", "with_results"):
-        setattr(everywhere, name, sum(map(attrgetter(name), rows)))
-    if chosen is not None and all(row.path != chosen for row in rows):
-        rows.append(ProjectRow(chosen, catalog.project_name(chosen)))
-    return [everywhere, *rows]
+    tables = tables_of(catalog)
+    homes = list(map(tables.projects.get, hits))
+    sessions, found = Counter(homes), defaultdict[str | None, int](int)
+    for path, count in zip(homes, hits.values(), strict=True):
+        found[path] += count
+    names = {each.path: each.name for each in catalog.projects if each.path in sessions or each.path == chosen}
+    if chosen is not None:
+        names.setdefault(chosen, catalog.project_name(chosen))
+    rows = [
+        ProjectRow(path, name, sessions[path], found[path], tables.rates.get(path, 0)) for path, name in names.items()
+    ]
+    return [ProjectRow(None, "All", len(hits), sum(hits.values()), tables.rates[None]), *rows]
 
 
-def _titled(catalog: Catalog, query: Query) -> Iterable[int]:
+def _titled(names: dict[int, str], query: Query) -> Iterable[int]:
     """The main sessions whose title and project hold every word, or failing that something like it."""
     if not query.words or replace(query, words=()).picks_turns or any(len(word.text) < 3 for word in query.words):
         return ()
-    names = catalog.names_to_match
     for word in query.words:
         text = word.text.lower()
         found = {sid: name for sid, name in names.items() if text in name}

@@ -1,22 +1,22 @@
 """Packs a session's turns into pages, and tells which pages differ from the stored ones."""
 
-import re
 from bisect import bisect_right
 from collections.abc import Iterator
+from os import SEEK_END
+from tempfile import SpooledTemporaryFile
 from zlib import crc32
 
 import msgspec
 from msgspec import Struct
 
-from ..analysis.plain import without_escapes
 from ..parsers.model import Turn
 from .errors import IndexDamaged
 from .store import Store, compress, decode_page
-from .tokens import SEARCHABLE, spaced
+from .tokens import searchable_text, spaced
 
 PAGE_CHARACTERS = 256_000
 PAGE_TURNS = 500
-_LINE_NUMBER = re.compile(r"\n *\d+(?:→|\t)")
+_SPOOLED = 8 << 20  # bytes
 
 
 class Document(Struct, array_like=True, gc=False):
@@ -36,12 +36,6 @@ class Page(Struct, array_like=True, gc=False):
     replaces: bool
 
 
-def searchable_text(turn: Turn) -> str:
-    text = without_escapes(turn.full_text[:SEARCHABLE])
-    # The numbers that a tool puts beside a file's lines: with them, `404` would find every long file ever read.
-    return _LINE_NUMBER.sub("\n", text) if turn.call and turn.call.kind in ("read", "edit") else text
-
-
 def _document(turn: Turn) -> Document:
     text, time = spaced(searchable_text(turn)), int(turn.time or 0)
     if turn.call is None:
@@ -57,7 +51,9 @@ class Pager:
         stored = [] if is_new else store.rows("SELECT first, checksum FROM pages WHERE sid = ?", sid)
         self._checksums: dict[int, int] = dict(stored)
         self._starts = sorted(self._checksums) if resuming else []
-        self._packed: dict[int, bytes] = {}  # written in this run, so perhaps not in the store yet
+        # The pages of this run, which may not be in the store yet. A huge log's go to disk.
+        self._spool = SpooledTemporaryFile(_SPOOLED, dir=str(store.build))  # noqa: SIM115
+        self._spooled: dict[int, tuple[int, int]] = {}  # where each starts, and its length
         self._recalled: tuple[int, list[Turn]] = (0, [])
         self._count = self._starts[-1] + len(self._turns_of(self._starts[-1])) - 1 if self._starts else 0
 
@@ -88,20 +84,29 @@ class Pager:
         """Stored pages that the session no longer has."""
         return sorted(self._checksums.keys() - self._starts)
 
+    def close(self) -> None:
+        self._spool.close()
+
     def _first_of(self, number: int) -> int:
         return self._starts[bisect_right(self._starts, number) - 1]
 
     def _turns_of(self, first: int) -> list[Turn]:
         if self._recalled[0] != first:
-            found = (first, self._packed[first]) if first in self._packed else self._store.page(self._sid, first)
+            found = self._unspool(first) if first in self._spooled else self._store.page(self._sid, first)
             if found is None:
                 raise IndexDamaged("the index is damaged (a page is missing)")
             self._recalled = first, decode_page(found[1])
         return self._recalled[1]
 
+    def _unspool(self, first: int) -> tuple[int, bytes]:
+        start, length = self._spooled[first]
+        self._spool.seek(start)
+        return first, self._spool.read(length)
+
     def _seal(self, first: int, turns: list[Turn]) -> Iterator[Page]:
         data = compress(msgspec.msgpack.encode(turns))
         checksum, before = crc32(data), self._checksums.get(first)
         if checksum != before:
-            self._checksums[first], self._packed[first] = checksum, data
+            self._checksums[first] = checksum
+            self._spooled[first] = self._spool.seek(0, SEEK_END), self._spool.write(data)
             yield Page(first, checksum, data, [_document(turn) for turn in turns], before is not None)

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from functools import cached_property
 from math import log
 
@@ -18,12 +18,11 @@ from .errors import Abandoned
 from .flags import flagged_turns
 from .highlight import Highlighter
 from .matching import EXACT, TYPO, Expansion, expand
-from .paging import searchable_text
 from .query import Query
 from .records import Session
 from .scope import Scope
 from .terms import schema, split_key, term_errors, turn_key
-from .tokens import SEARCHABLE, folded
+from .tokens import SEARCHABLE, folded, searchable_text
 
 # Added to a turn's score, on the scale of matching.EXACT: less than a whole word's step from exact to fuzzy.
 _SPEAKERS = {"human": 30.0, "agent": 22.0, "thinking": 6.0}
@@ -46,7 +45,7 @@ class Search:
         self, cache: SessionCache, query: Query, scope: Scope, abandoned: Callable[[], bool] = lambda: False
     ) -> None:
         self.cache, self.query, self.scope = cache, query, query.narrow(scope)
-        self._catalog, self._terms, self._abandoned = cache.catalog, cache.terms(), abandoned
+        self.catalog, self._terms, self._abandoned = cache.catalog, cache.terms(), abandoned
         self._expansions: list[Expansion] = []
         self._checked: list[Hit] | None = None  # every hit, where the index alone cannot tell
         self._counts: dict[int, int] = {}
@@ -60,7 +59,7 @@ class Search:
     @cached_property
     def sessions(self) -> list[Session]:
         """Those in scope, with or without hits."""
-        sessions = self._catalog.select(self.scope, subagents=True)
+        sessions = self.catalog.select(self.scope, subagents=True)
         return list(filter(self._is_admitted, sessions)) if self.query.filters else sessions
 
     @cached_property
@@ -82,8 +81,8 @@ class Search:
 
     def best(self, limit: int = 0, sessions: Iterable[Session] | None = None) -> list[Hit]:
         """The best hits in scope, or in the given sessions. A limit of 0 gives them all."""
-        sids = set(self.counts) if sessions is None else {each.sid for each in sessions} & self._counts.keys()
-        total = sum(self._counts[sid] for sid in sids)
+        sids = self.counts.keys() if sessions is None else {each.sid for each in sessions} & self._counts.keys()
+        total = sum(map(self._counts.__getitem__, sids))
         if self._checked is not None:
             hits = [hit for hit in self._checked if hit.session.sid in sids]
         elif total:
@@ -124,12 +123,12 @@ class Search:
         return turn.line
 
     def _counts_in(self, scope: Scope) -> dict[int, int]:
-        within, by_sid = self._catalog.sids_in(scope), self._catalog.by_sid
+        within, by_sid = self.catalog.sids_in(scope), self.catalog.by_sid
         counts = {sid: count for sid, count in self._counts.items() if sid in within}
         return {sid: n for sid, n in counts.items() if self._is_admitted(by_sid[sid])} if self.query.filters else counts
 
     def _is_admitted(self, session: Session) -> bool:
-        return self.query.admits(self._catalog.root(session))
+        return self.query.admits(self.catalog.root(session))
 
     def _run(self, eager: bool) -> None:
         assert self._terms
@@ -146,7 +145,7 @@ class Search:
             if needs_check or any(each.literal for each in self._expansions):
                 self.replace_hits(list(self._check(self._fetch(self._ranking, self._terms.searcher.num_docs))))
             else:
-                size = len(self._catalog.by_sid) * 2 + 1000
+                size = len(self.catalog.by_sid) * 2 + 1000
                 groups = {"sessions": {"terms": {"field": "sid", "size": size, "segment_size": size}}}
                 buckets = self._terms.searcher.aggregate(self._matching, groups)["sessions"]["buckets"]
                 self._counts = {int(bucket["key"]): bucket["doc_count"] for bucket in buckets}
@@ -202,15 +201,17 @@ class Search:
             dated = _time_range(int(scope.since or 1), int(scope.until or 1 << 40) - 1)
             yield _some([dated, _time_range(0, 0)])
 
-    def _within(self, query: TermQuery, sids: set[int]) -> TermQuery:
-        others = self._counts.keys() - sids
-        occur, listed = (Occur.MustNot, others) if len(others) < len(sids) else (Occur.Must, sids)
+    def _within(self, query: TermQuery, sids: Set[int]) -> TermQuery:
+        if len(sids) == len(self._counts):
+            return query
+        is_most = 2 * len(sids) > len(self._counts)
+        occur, listed = (Occur.MustNot, self._counts.keys() - sids) if is_most else (Occur.Must, sids)
         members = TermQuery.const_score_query(TermQuery.term_set_query(schema(), "sid", list(listed)), 0)
-        return TermQuery.boolean_query([(Occur.Must, query), (occur, members)]) if listed else query
+        return TermQuery.boolean_query([(Occur.Must, query), (occur, members)])
 
     def _fetch(self, query: TermQuery, limit: int) -> list[Hit]:
         assert self._terms
-        searcher, by_sid = self._terms.searcher, self._catalog.by_sid
+        searcher, by_sid = self._terms.searcher, self.catalog.by_sid
         with term_errors():
             found = searcher.search(query, max(limit, 1), count=False).hits
             addresses = [address for _, address in found]

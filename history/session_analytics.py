@@ -90,7 +90,7 @@ def _family_usage(cache: SessionCache, session: Session) -> Usage:
 
 def _subagents(cache: SessionCache, session: Session, entries: Sequence[Entry]) -> list[Subagent]:
     def subagent(turn: int | None, name: str | None) -> Subagent:
-        own = cache.catalog.by_key.get((session.agent, name or ""))
+        own = cache.catalog.child(session, name or "")
         return Subagent(turn, name, own, _family_usage(cache, own) if own else None)
 
     found: list[Subagent] = []

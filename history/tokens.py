@@ -4,6 +4,9 @@ import re
 from functools import cache
 from typing import TYPE_CHECKING
 
+from ..analysis.plain import without_escapes
+from ..parsers.model import Turn
+
 if TYPE_CHECKING:
     import tantivy
 
@@ -13,6 +16,7 @@ LONGEST_TERM = 100  # bytes
 # Scripts that put no space between words. Each character is a term, and a word is a phrase of them.
 UNSPACED = "\u0e01-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3\uf900-\ufaff\uff66-\uff9f"
 _OTHER_BYTES = bytes(set(range(256)) - {0xE0, *range(0xE3, 0xF0)})
+_LINE_NUMBER = re.compile(r"\n *\d+(?:→|\t)")
 
 
 @cache
@@ -26,6 +30,12 @@ def analyzer() -> "tantivy.TextAnalyzer":
 
     builder = TextAnalyzerBuilder(Tokenizer.simple()).filter(Filter.remove_long(LONGEST_TERM))
     return builder.filter(Filter.lowercase()).filter(Filter.ascii_fold()).build()
+
+
+def searchable_text(turn: Turn) -> str:
+    text = without_escapes(turn.full_text[:SEARCHABLE])
+    # The numbers that a tool puts beside a file's lines: with them, `404` would find every long file ever read.
+    return _LINE_NUMBER.sub("\n", text) if turn.call and turn.call.kind in ("read", "edit") else text
 
 
 def spaced(text: str) -> str:

@@ -12,8 +12,10 @@ from contextlib import suppress
 from typing import IO
 
 from .errors import SondageError
+from .folders import is_home_or_above
 from .library import Library, Survey
 from .refresh import Progress, refresh
+from .store import current_build
 
 # Progress while it works; a Survey, or None if that has no news, when it is done; a string if it failed.
 Report = Progress | Survey | str | None
@@ -55,27 +57,14 @@ def _send(pipe: IO[bytes], message: object) -> None:
 
 
 def _changes(library: Library) -> Iterator[None]:
-    """Yields at the start, and then whenever the logs may have changed."""
+    """Yields at the start, and then whenever the logs may have changed or another Sondage has rebuilt the index."""
     yield
-    from watchfiles import watch
-
     while True:
-        roots, checked = _existing_roots(library), 0.0
-        with suppress(OSError):  # no folder yet, or too many for the system to watch
-            for changes in (
-                watch(
-                    *roots,
-                    watch_filter=None,
-                    debounce=200,
-                    step=50,
-                    rust_timeout=1000,
-                    yield_on_timeout=True,
-                    ignore_permission_denied=True,
-                )
-                if roots
-                else ()
-            ):
-                if changes or time.monotonic() - checked > RECHECK_SECONDS:
+        roots, checked, build = _existing_roots(library), 0.0, current_build(library.index_folder)
+        with suppress(OSError):  # a folder has just gone, or there are too many for the system to watch
+            for has_changed in _watch(roots):
+                before, build = build, current_build(library.index_folder)
+                if has_changed or build != before or time.monotonic() - checked > RECHECK_SECONDS:
                     checked = time.monotonic()
                     yield
                 if roots != _existing_roots(library):
@@ -85,8 +74,28 @@ def _changes(library: Library) -> Iterator[None]:
         yield
 
 
+def _watch(roots: list[str]) -> Iterator[bool]:
+    """Whether anything has changed, at least once a second."""
+    from watchfiles import watch
+
+    if roots:
+        changes = watch(
+            *roots,
+            watch_filter=None,
+            yield_on_timeout=True,
+            ignore_permission_denied=True,
+            debounce=200,
+            step=100,
+            rust_timeout=1000,
+        )
+        yield from map(bool, changes)
+
+
 def _existing_roots(library: Library) -> list[str]:
-    return sorted({str(root) for _, root in library.roots() if os.path.exists(root)})
+    """A database can be put straight into a home folder, which is far too much to watch."""
+    return sorted(
+        {str(root) for _, root in library.roots() if os.path.exists(root) and not is_home_or_above(str(root))}
+    )
 
 
 def _exit_with_explorer() -> None:

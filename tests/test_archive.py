@@ -99,3 +99,13 @@ def test_doctor_warns_of_logs_near_deletion_until_they_are_archived(log, days, i
     assert ("sondage archive" in text_of("doctor")) == is_due
     archive()
     assert json_of("doctor")["at_risk"] == []
+
+
+def test_a_log_written_anew_leaves_its_earlier_copy_in_place(log):
+    first = log.path.read_bytes()
+    archive()
+    log.path.unlink()
+    log.prompt("start again").reply("A much longer answer than before. " * 50).prompt("and more")
+    archive()
+    assert {zstandard.decompress(copy.read_bytes()) for copy in copies()} == {first, log.path.read_bytes()}
+    assert len(json_of("list")["sessions"]) == 1

@@ -6,7 +6,7 @@ import pytest
 
 from support.asking import hits, sessions, signals
 from support.claude_log import ClaudeLog
-from support.command import json_of, text_of
+from support.command import fresh_cache, json_of, text_of
 from support.parsing import read_home, read_log
 
 
@@ -295,3 +295,11 @@ def test_titles_in_order_of_preference(log, home):
     assert sessions()[0]["title"] == "Generated"
     log.write({"type": "custom-title", "customTitle": "Mine"}).write({"type": "ai-title", "aiTitle": "Later"})
     assert sessions()[0]["title"] == "Mine"
+
+
+def test_subagents_of_different_sessions_may_share_an_id(home):
+    for day, work in ((4, "count the pears"), (5, "weigh the plums")):
+        ClaudeLog(home, start=f"2026-05-0{day}T09:00:00").prompt("Go").subagent("a1").prompt(work).reply("Done.")
+    catalog = fresh_cache().catalog
+    children = [catalog.child(each, "agent-a1") for each in catalog.sessions if not each.parent]
+    assert [child.title for child in children] == ["weigh the plums", "count the pears"]

@@ -1,6 +1,9 @@
 """The explorer while logs, the index and the user's files change or break under it."""
 
+import asyncio
 import sqlite3
+import subprocess
+import sys
 from pathlib import Path
 
 import psutil
@@ -12,6 +15,7 @@ from sondage.history.store import current_build
 from support.claude_log import ClaudeLog
 from support.command import fresh_cache, json_of, sondage
 from support.explorer import SMALL, explorer, make_app
+from support.mcp_client import connected
 from support.orchard import orchard
 
 NASTY = "[/bold][link=x]\x1b]52;c;eA==\x07\x1b[2J\x9b1m\u202e&#x202e;"
@@ -77,13 +81,31 @@ async def test_drift_and_unreadable_logs_are_shown(home):
         assert "loop.jsonl" in user.screen and "hologram" in user.screen
 
 
-async def test_two_explorers_and_a_command_lose_nothing(home):
-    orchard(home)
-    async with explorer("aaaa1111:1") as one, explorer("bbbb2222:1") as other:
-        await other.press("e")
-        assert sondage("index", "--rebuild").code == 0
-        await one.press("e")
-    assert len(json_of("flags", "--global")["flags"]) == Path("notes.md").read_text().count("\n## ") + 1 == 2
+async def test_two_explorers_a_command_the_hook_and_the_server_at_once(home):
+    logs = orchard(home)
+    fresh_cache()
+    async with (
+        explorer("aaaa1111:1", live=True) as one,
+        explorer("bbbb2222:1", live=True) as other,
+        connected() as agent,
+    ):
+        logs.cider.prompt("Order the bungs")
+        commands = (["hook", "--archive"], ["index", "--rebuild"], ["lessons", "add", "--title", "A", "--content", "B"])
+        others = [
+            subprocess.Popen([sys.executable, "-m", "sondage.app", *each], stdin=subprocess.DEVNULL)
+            for each in commands
+        ]
+        found, *_ = await asyncio.gather(
+            agent.ask("search", query="bungs", all_projects=True), agent.ask("remember", title="Bungs", content="Oak")
+        )
+        assert found["total"] == 1 and [await asyncio.to_thread(each.wait) for each in others] == [0, 0, 0]
+        for user in (one, other):
+            await user.until(lambda user=user: user.main.run.cache.store.build.is_dir() and user.app.index.is_idle)
+            await user.press("e")
+            await user.search("bungs")
+            assert user.place == (logs.cider.id, 3)
+    assert len(json_of("flags", "--global")["flags"]) == Path("notes.md").read_text().count("\n> ") == 2
+    assert len(json_of("lessons", "recall", "--global")["lessons"]) == 2
 
 
 async def test_unreadable_user_data_is_named_and_left_alone(home, scratch):

@@ -57,7 +57,7 @@ class SessionList(RowList[SessionRow]):
         if line == 2:
             return fitted([indent, *marked(item.snippet or "", self.highlighter, "dim")], width)
         facts = (short_day(session.ended), session.agent, item.project, one_line(session.branch or "", 40))
-        right: list[Part] = [(f" ↳{len(item.subagents)}", "dim")] if item.subagents else []
+        right: list[Part] = [(f" ↳{item.subagents}", "dim")] if item.subagents else []
         if item.hits:
             right.append((f" {count_of(item.hits, 'hit')}", "you"))
         elif session.score:

@@ -97,14 +97,7 @@ class Finder:
         self.ask(order=orders[(orders.index(self.answer.order) + 1) % len(orders)])
 
     def position_of(self, session: Session | None) -> int | None:
-        """The row of a session, else of the one that it is folded under."""
-        if session is None:
-            return None
-        for wanted in (session, self._run.cache.catalog.root(session)):
-            for position, row in enumerate(self.listing.rows):
-                if row.session.id == wanted.id and row.session.agent == wanted.agent:
-                    return position
-        return None
+        return self.listing.rows.position_of(session.key) if session else None
 
     def point_at(self, session: Session) -> None:
         if (position := self.position_of(session)) is not None:
@@ -116,7 +109,7 @@ class Finder:
             self._snippets.start(work, lambda _: self._sessions.put_first(self._sessions.first))
 
     def status(self) -> list[Part]:
-        listed = self.listing.count
+        listed = len(self.listing.mains)
         if self.mistake:
             return [(self.mistake, "bad")]
         if self.embedding is not None:
@@ -212,7 +205,7 @@ class Finder:
         sessions.first = 0 if is_new else sessions.first
         is_resorted = before.order != request.order
         sessions.show(listing.rows, 0 if is_resorted else self.position_of(wanted) or 0)
-        sessions.set_titles("2 Sessions", f"{listing.count:,} by {answer.order}" if listing.count else "")
+        sessions.set_titles("2 Sessions", f"{len(listing.mains):,} by {answer.order}" if listing.mains else "")
         self.describe_rows_in_view()
         self.handoffs = 0 if is_new else self.handoffs
         if self.words:

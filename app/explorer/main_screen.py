@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from importlib import import_module
 
@@ -221,18 +222,19 @@ class MainScreen(Panes):
             self.reader.follow(self.reader.trail, direction)
         elif not search or not search.total:
             return self.notify("No hits to step through. Press / to search.")
-        elif not self.transcript.step_to(self.transcript.hits, direction):
-            following = self._next_session([row.session.sid in search.counts for row in self.sessions.items], direction)
+        elif not self.transcript.step_to(self.transcript.hits, direction) and (
+            following := self._next_session(lambda session: session.sid in search.counts, direction)
+        ):
             self.reader.open_at_edge(following, direction)
         await self._show_reading()
 
     async def action_trouble(self, direction: int) -> None:
         await self.settled()
-        document, is_troubled = self.transcript.document, [bool(row.session.strip) for row in self.sessions.items]
+        document = self.transcript.document
         if not (document and self.transcript.step_to(document.troubles, direction)):
-            if not any(is_troubled):
+            following = self._next_session(lambda session: bool(session.strip), direction)
+            if following is None:
                 return self.notify("No more signals in these sessions.")
-            following = self._next_session(is_troubled, direction)
             troubles = self.run.cache.troubles(following)
             self.reader.leave_trail()
             self.reader.open(following, troubles[0 if direction > 0 else -1].turn if troubles else None)
@@ -330,13 +332,14 @@ class MainScreen(Panes):
             self.finder.point_at(self.reader.session)
         self.give_focus(self.transcript)
 
-    def _next_session(self, qualifies: list[bool], direction: int) -> Session:
-        """The nearest listed session that qualifies, going round at the ends. There must be one."""
-        here = self.finder.position_of(self.reader.session)
+    def _next_session(self, qualifies: Callable[[Session], bool], direction: int) -> Session | None:
+        """The nearest listed session that qualifies, going round at the ends."""
+        rows, here = self.sessions.items, self.finder.position_of(self.reader.session)
         here = self.sessions.cursor - direction if here is None else here
-        ahead = (here + direction * step for step in range(1, len(qualifies) + 1))
-        position = next(at for at in ahead if qualifies[at % len(qualifies)])
-        if not 0 <= position < len(qualifies):
-            self.notify(f"Round again from the {'first' if direction > 0 else 'last'} session.", timeout=2)
-        self.reader.callers = []
-        return self.sessions.items[position % len(qualifies)].session
+        for position in range(here + direction, here + direction * (len(rows) + 1), direction):
+            if qualifies(session := rows[position % len(rows)].session):
+                if not 0 <= position < len(rows):
+                    self.notify(f"Round again from the {'first' if direction > 0 else 'last'} session.", timeout=2)
+                self.reader.callers = []
+                return session
+        return None

@@ -125,9 +125,7 @@ class Reader:
 
     def _children(self, session: Session) -> dict[int, Session]:
         cache = self._run.cache
-        started = (
-            (number, cache.catalog.by_key.get((session.agent, name))) for number, name in cache.guide(session).children
-        )
+        started = ((number, cache.catalog.child(session, name)) for number, name in cache.guide(session).children)
         return {number: child for number, child in started if child}
 
     def _turn(self, session: Session, number: int) -> Turn | None:
