@@ -18,6 +18,9 @@ _REMINDER = rf"(?i)^\W*{FILLER}(?:(?:i|i've) (?:already )?(?:told you|said)(?: b
 _CONDITION = rf"(?:^|[,;:] +){FILLER}(if|when|whenever|unless|in|for|before|after)\b"
 _FOR_NOW = r"\b(?:yet|for now|this time|this (?:one )?session|that command|exactly|never \w{4,}ing)\b"
 _POINTING = r" (?:(?:for|on|in) (?:these|those|this)\b[^,;]*|here|please)$"
+_STANDING = r"\b(?:always|must|every|before|after|when|whenever)\b"
+_MARKUP = r"[*`]|^[ \t]*(?:[-+>#]+|\d+[.)])[ \t]"
+_LONGEST_RULE = 400  # characters
 _ENDINGS = re.compile(r"(?<=\w{3})(?:ing|ed|es|e|s)$")
 
 
@@ -65,6 +68,27 @@ def group_alike(sentences: Iterable[str]) -> dict[str, str]:
             for word in own.words:
                 leaders.setdefault(word, []).append(sentence)
     return groups
+
+
+def rules_in(document: str) -> list[Wording]:
+    """The sentences of a Markdown file of instructions, whether each has a line to itself or they are wrapped."""
+    text = re.sub(_MARKUP, lambda mark: "\n" * mark[0][-1].isspace(), document, flags=re.MULTILINE)
+    passages = [*text.split("\n"), *re.split(r"\n\s*\n", text)]
+    sentences = {each for passage in passages for each in re.split(r"(?<=[.?!]) ", " ".join(passage.split()))}
+    rules = [(each, wording_of(each)) for each in sentences if len(each) <= _LONGEST_RULE]
+    # "Run the tests with pytest" says how, and asks for nothing.
+    return [rule if _compiled(_STANDING).search(each) else rule._replace(chore="") for each, rule in rules]
+
+
+def is_among(rules: Iterable[Wording], line: str, chore: str = "") -> bool:
+    """Whether one of the rules says what the line's first sentence does, or asks for that chore."""
+    own = wording_of(re.sub(r" \(`.*?`\)", "", line).split(". ")[0])
+    least = max(1, 0.7 * len(own.words))  # a heading of one word states no rule
+    return any(
+        (chore and rule.chore == chore)
+        or ((shared := len(own.words & rule.words)) >= least and _says_the_same(own, rule, shared))
+        for rule in rules
+    )
 
 
 def _says_the_same(one: Wording, other: Wording, shared: int) -> bool:

@@ -22,6 +22,14 @@ def short_day(moment: float) -> str:
     return f"{local.tm_mday} " + time.strftime("%b" if -_DAY < time.time() - moment < 270 * _DAY else "%b %Y", local)
 
 
+def day_span(first: float, last: float) -> str:
+    """`3 Dec`, `22 Oct to 3 Dec`, or with both years if the first needs its own."""
+    start, end = short_day(first), short_day(last)
+    if start[-1].isdigit() and not end[-1].isdigit():
+        end += f" {time.localtime(last).tm_year}"
+    return start if start == end else f"{start} to {end}"
+
+
 def day_and_time(moment: float) -> str:
     return time.strftime("%Y-%m-%d %H:%M", time.localtime(moment))
 

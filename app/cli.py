@@ -2,20 +2,22 @@
 
 import os
 import sys
+from contextlib import redirect_stderr
 from importlib import import_module
+from typing import TextIO, cast
 
 import click
 
 from ..history.errors import BadInput, SondageError, describe
 from .commands.common import example_text, general_options, notes_option, scope_options
-from .output import warn
+from .output import ScrubbedStream, warn
 from .run import Run
 
 # By section of the help: each command's name, and where it is declared in commands/.
 COMMANDS = {
     "Explore": {"open": "browse:open_session", "projects": "browse:projects", "list": "browse:list_sessions"},
     "Recall": {
-        "search": "recall:search",
+        "search": "search:search",
         "context": "recall:context",
         "expand": "recall:expand",
         "extract": "extract:extract",
@@ -26,16 +28,16 @@ COMMANDS = {
     "Find trouble": {
         "signals": "trouble:signals",
         "scan": "trouble:scan",
-        "mistakes": "insights:mistakes",
-        "patterns": "insights:patterns",
+        "mistakes": "mistakes:mistakes",
+        "patterns": "patterns:patterns",
         "analytics": "analytics:analytics",
         "review": "review:review",
     },
     "Keep": {
-        "flags": "browse:flags",
+        "flags": "flags:flags",
         "lessons": "lessons:lessons",
-        "report": "insights:report",
-        "skill": "insights:skill",
+        "report": "report:report",
+        "skill": "patterns:skill",
         "archive": "upkeep:archive",
     },
     "Set up": {
@@ -64,7 +66,11 @@ class _Commands(click.Group):
         if cmd_name not in _PLACES:
             if ctx.resilient_parsing:  # tab completion
                 return None
-            raise click.UsageError(f"No such command {cmd_name!r}. Choose from: {', '.join(_PLACES)}.", ctx)
+            from difflib import get_close_matches
+
+            close = get_close_matches(cmd_name, _PLACES, 1, 0.75)
+            advice = f"Did you mean {close[0]}?" if close else f"Choose from: {', '.join(_PLACES)}."
+            raise click.UsageError(f"No such command {cmd_name!r}. {advice}", ctx)
         return _load(cmd_name)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
@@ -105,12 +111,20 @@ def main() -> None:
 
 def run_command(arguments: list[str]) -> int:
     """Run one command line and return its exit code. Nothing here ends in a traceback."""
+    run = Run()
+    if "--anonymize" not in arguments:  # not asked of the Run, since a usage error can come before the option is read
+        return _exit_code(run, arguments)
+    with redirect_stderr(cast(TextIO, ScrubbedStream(sys.stderr, lambda text: run.anonymiser()(text)))):
+        return _exit_code(run, arguments)
+
+
+def _exit_code(run: Run, arguments: list[str]) -> int:
     stdout = sys.stdout
     try:
         for argument in arguments:
             if argument != argument.encode(errors="replace").decode():
                 raise BadInput(f"The argument {argument!a} is not UTF-8 text.")
-        code = sondage.main(arguments, "sondage", standalone_mode=False)
+        code = sondage.main(arguments, "sondage", standalone_mode=False, obj=run)
         sys.stdout.flush()
         return code or 0
     except (BrokenPipeError, SystemExit) as ending:

@@ -4,7 +4,7 @@ import os
 import re
 import sys
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from typing import Any, TextIO
 from unicodedata import east_asian_width
 
 import msgspec
@@ -73,6 +73,19 @@ class Output:
         if isinstance(value, list | tuple):
             return [self._scrubbed(item) for item in value]
         return self._scrub(value) if self._scrub and isinstance(value, str) else value
+
+
+class ScrubbedStream:
+    """Stands in for a stream, so that no writer can pass the scrubbing by."""
+
+    def __init__(self, stream: TextIO, scrub: Callable[[str], str]) -> None:
+        self._stream, self._scrub = stream, scrub
+
+    def write(self, text: str) -> int:
+        return self._stream.write(self._scrub(text))
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
 
 
 def warn(message: str) -> None:

@@ -64,6 +64,8 @@ class Run:
         if self.demo:
             from .demo.install import demo_library
 
+            if self.homes:
+                warn("--demo reads only the invented history, so --home is not read.")
             return demo_library(places)
         homes = self.homes or [config.resolve(home) for home in config.settings.homes]
         library = Library.of_homes(places, homes) if self.homes else Library.of_user(places, homes)
@@ -131,12 +133,15 @@ class Run:
     @cached_property
     def scrub(self) -> Callable[[str], str]:
         """What --anonymize does to a text; without it, nothing."""
-        if not self.anonymize:
-            return str
+        return self.anonymiser(self.cache) if self.anonymize else str
+
+    def anonymiser(self, cache: SessionCache | None = None) -> Callable[[str], str]:
+        """Without `cache` it knows the names of the sessions loaded so far, so that a message never starts indexing."""
         from ..analysis.anonymity import Anonymiser
 
-        folders = {session.cwd for session in self.cache.catalog.sessions if session.cwd}
-        return Anonymiser([*folders, str(Path.home())], filter(None, [os.environ.get("USER")]))
+        cache = cache or self._cache
+        folders = {session.cwd for session in cache.catalog.sessions if session.cwd} if cache else set()
+        return Anonymiser([*folders, *map(str, (Path.home(), *self.homes))], filter(None, [os.environ.get("USER")]))
 
     @property
     def folder(self) -> str:
@@ -150,8 +155,8 @@ class Run:
         except FileNotFoundError:  # the shell stands in a worktree that has been removed
             return os.environ.get("PWD", os.sep)
 
-    def scope(self, widen: bool = True) -> Scope:
-        """The current folder's project. If it has none: everything when `widen`, unless --cwd named the folder."""
+    def filters(self) -> Scope:
+        """What the scope options ask for, apart from the project."""
         if self.everywhere and self.cwd:
             raise BadInput("--global and --cwd ask for different things. Give one of them.")
         since = [*([parse_day(self.since)] if self.since else []), *([parse_days(self.days)] if self.days else [])]
@@ -159,15 +164,14 @@ class Run:
         if since and until and max(since) >= until:
             raise BadInput("The dates leave no day: the start lies after --until.")
         agents = tuple(parse_agent(name) for names in self.agents for name in names.split(","))
+        start = max(since, default=None)
+        return Scope(agents=agents, branch=self.branch, since=start, until=until, min_size=self.min_size)
+
+    def scope(self, widen: bool = True) -> Scope:
+        """The current folder's project. If it has none: everything when `widen`, unless --cwd named the folder."""
+        filters = self.filters()
         place = Scope() if self.everywhere else self.cache.catalog.scope_at(self.folder, widen and not self.cwd)
-        return replace(
-            place,
-            agents=agents,
-            branch=self.branch,
-            since=max(since, default=None),
-            until=until,
-            min_size=self.min_size,
-        )
+        return replace(filters, project=place.project, folder=place.folder)
 
     def limited(self, items: list[T], default: int) -> list[T]:
         return items[: (default if self.limit is None else self.limit) or None]

@@ -113,11 +113,6 @@ class SessionCache:
         key = session.sid, session.revision, "outline"
         return self.remember(key, lambda: self._part(session, "outline", Outline))
 
-    def outlines(self, sessions: Iterable[Session]) -> Iterator[tuple[Session, Outline]]:
-        """Oldest first, so that the first to hold a copied turn is its original. They pass the LRU by."""
-        for session in oldest_first(sessions):
-            yield session, self._part(session, "outline", Outline)[0]
-
     def trace(self, session: Session) -> Trace:
         """It passes the LRU by, as traces are read for a whole scope at once."""
         return self._part(session, "trace", Trace)[0]
@@ -179,12 +174,20 @@ class SessionCache:
                 by_turn[number] = trouble_on(signal, self.outline(session).entries[number - 1], opening_words(turn))
         return sorted(by_turn.values(), key=attrgetter("turn"))
 
+    def dismissed(self) -> set[int]:
+        """The identities of the signals that the user dismissed, which their copies in resumed logs share."""
+        found: set[int] = set()
+        for session in filter(None, map(self.catalog.by_key.get, self._verdicts)):
+            kept = {trouble.turn for trouble in self.troubles(session)}
+            found.update(trouble.identity for trouble in self.guide(session).troubles if trouble.turn not in kept)
+        return found
+
     def incidents(self, sessions: Iterable[Session]) -> Iterator[tuple[Session, list[Trouble]]]:
         """What totals across sessions are made of: each incident once, however many logs repeat it."""
-        seen: set[int] = set()
+        seen, dismissed = set[int](), self.dismissed()
         for session in oldest_first(sessions):
             troubles = self.troubles(session) if session.strip else []
-            troubles = counted(troubles)
+            troubles = counted([trouble for trouble in troubles if trouble.identity not in dismissed])
             yield session, [trouble for trouble in troubles if trouble.identity not in seen]
             seen.update(trouble.identity for trouble in troubles)
 

@@ -10,7 +10,7 @@ from ..analysis import causes, habits
 from ..analysis.outline import digest
 from ..analysis.redaction import presentable
 from ..analysis.shell_actions import CHECKS
-from ..analysis.wording import compact, count_of, short_day
+from ..analysis.wording import compact, count_of, day_span
 from .heat import SPEC_FIRST, SPECIALIST, scan_sessions
 from .instructions import instructions_file, repeated_instructions
 from .mistake_advice import resolution_text, specific_fix, suggested_fix
@@ -79,8 +79,8 @@ def _where(traces: Traces, sessions: Sequence[Session]) -> str:
 
 
 def _span(times: Sequence[float]) -> str:
-    first, last = short_day(min(times)), short_day(max(times))
-    return f"on {first}" if first == last else f"from {first} to {last}"
+    span = day_span(min(times), max(times))
+    return f"from {span}" if " to " in span else f"on {span}"
 
 
 def _instructions(traces: Traces) -> Iterator[Finding]:

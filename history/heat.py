@@ -96,7 +96,7 @@ class Subsystem(Heat, kw_only=True):
             early_turns += count
         early_score = sum(spot.trouble.weight for spot in self.spots if spot.session in early)
         before, after = early_score / early_turns, (self.score - early_score) / (total - early_turns)
-        return "rising" if after > 1.5 * before else "falling" if before > 1.5 * after else "steady"
+        return trend_between(before, after)
 
     def examples(self, count: int = 3) -> list[Spot]:
         """The person's own words first, newest first."""
@@ -146,3 +146,7 @@ def scan_sessions(
     subsystems = sorted(found.values(), key=lambda each: (each.name == UNPLACED, -each.score, -each.turns, each.name))
     hotspots = [Hotspot(some, session=session) for session, some in spots.items() if some]
     return Scan(sessions, subsystems, sorted(hotspots, key=lambda each: (-each.score, -each.session.ended)))
+
+
+def trend_between(before: float, after: float) -> Trend:
+    return "rising" if after > 1.5 * before else "falling" if before > 1.5 * after else "steady"

@@ -1,11 +1,14 @@
 """Instructions that the person had to give in several sessions, and the line that would make that unnecessary."""
 
 from collections import Counter
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
 
 from msgspec import Struct
 
 from ..analysis.marks import Order
-from ..analysis.orders import group_alike, wording_of
+from ..analysis.orders import Wording, group_alike, is_among, rules_in, wording_of
 from ..analysis.redaction import presentable
 from ..analysis.shell_actions import LINT, TEST
 from .records import Session
@@ -28,6 +31,8 @@ _CHORES = {
 }
 _AFTER_EDITS_ONLY = ("tests", "checks", "docs")  # before any edit, these are the task itself
 _FILES = {"claude": "CLAUDE.md", "gemini": "GEMINI.md"}
+_WRITTEN_IN = ("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md", "AGENTS.md", "GEMINI.md")
+_MOST_READ = 100_000  # characters of each
 
 
 class Instruction(Struct):
@@ -45,7 +50,7 @@ class Instruction(Struct):
 
 
 def repeated_instructions(traces: Traces) -> list[Instruction]:
-    """The most often repeated first."""
+    """The most often repeated first. A project whose instruction files already hold one does not count towards it."""
     cases = traces.cases(lambda trace: trace.orders)
     group_of = group_alike(case.mark.text for case in cases)
     groups: dict[str, list[Case[Order]]] = {}
@@ -54,12 +59,28 @@ def repeated_instructions(traces: Traces) -> list[Instruction]:
         if group and (case.mark.follows_edits or group not in _AFTER_EDITS_ONLY):
             groups.setdefault(group, []).append(case)
     together: dict[frozenset[Place], Instruction] = {}  # sentences that always came in one prompt are one instruction
-    for group, some in groups.items():
+    rules_of = cache(_written_rules)
+    for group, said in groups.items():
+        if not _recurs(group, said):
+            continue
+        line, chore = _instruction(traces, group, said).line, group if group in _CHORES else ""
+        told = {each for each in {case.root.project for case in said} if each and is_among(rules_of(each), line, chore)}
+        some = [case for case in said if case.root.project not in told]
         if _recurs(group, some):
             new = _instruction(traces, group, some)
             if (old := together.setdefault(frozenset(case.place for case in some), new)) is not new:
                 old.line += f" {new.line}"
     return sorted(together.values(), key=lambda each: (-len(each.roots), -len(each.cases)))
+
+
+def _written_rules(project: str) -> list[Wording]:
+    rules = []
+    for name in _WRITTEN_IN:
+        with suppress(OSError):
+            if (path := Path(project, name)).is_absolute() and path.is_file():
+                with path.open(encoding="utf-8-sig", errors="replace") as file:
+                    rules += rules_in(file.read(_MOST_READ))
+    return rules
 
 
 def _recurs(group: str, cases: list[Case[Order]]) -> bool:

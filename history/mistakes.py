@@ -9,7 +9,7 @@ from msgspec import Struct
 from ..analysis.causes import CAUSES, MISSING_PATH, OVERREACH, UNKNOWN, Cause, cause_of, objects_to_overreach
 from ..analysis.marks import Slip
 from ..analysis.shell_actions import CHECKS
-from .heat import Trend
+from .heat import Trend, trend_between
 from .records import Session
 from .traces import Case, Traces, one_a_session, roots_of
 
@@ -56,7 +56,8 @@ class Mistake(Struct):
 def find_mistakes(traces: Traces) -> list[Mistake]:
     """Those seen at least twice, the most widespread first."""
     groups: dict[tuple[str, str], list[Case[Slip]]] = {}
-    for case in traces.cases(lambda trace: trace.slips):
+    dismissed = traces.cache.dismissed()
+    for case in traces.cases(lambda trace: [slip for slip in trace.slips if slip.identity not in dismissed]):
         name = cause_of(case.mark.message)[0]
         if name == MISSING_PATH and not case.mark.is_about_input:
             name = ""  # a program missed a file of its own: the agent guessed nothing
@@ -91,6 +92,4 @@ def trend_of(mistake: Mistake, roots: Sequence[Session]) -> Trend | None:
         return None
     half = len(series) // 2
     before, after = sum(series[:half]), sum(series[-half:])
-    if abs(after - before) < 2:
-        return "steady"
-    return "rising" if after > 1.5 * before else "falling" if before > 1.5 * after else "steady"
+    return "steady" if abs(after - before) < 2 else trend_between(before, after)

@@ -112,6 +112,11 @@ class Reading:
             raise BadInput(f"{self._session.agent} keeps this session without lines. Name a turn as SESSION:TURN.")
         return -max((place for place in places if place[0] <= line), default=(0, -1))[1]
 
+    def last_line(self) -> int:
+        """The last line of the log that holds a turn or a result; 0 where the log has no lines."""
+        entries = self._cache.outline(self._session).entries
+        return max((max(entry.line or 0, entry.output_line or 0) for entry in entries), default=0)
+
     def opening(self, count: int) -> list[int]:
         return [number for number, kind in enumerate(self._guide.kinds, 1) if kind != MACHINERY][:count]
 

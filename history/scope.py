@@ -43,12 +43,13 @@ class Scope(Struct, frozen=True):
     def _ran_below(self, session: Session) -> bool:
         return bool(self.folder and session.cwd and is_within(session.cwd, self.folder))
 
-    def describe(self) -> str:
-        parts = ["all projects" if self.project is None else self.project or "no known folder"]
+    def describe(self, everywhere: str = "all projects") -> str:
+        parts = [everywhere if self.project is None else self.project or "no known folder"]
         parts += [" or ".join(self.agents)] if self.agents else []
         parts += [f"branch {self.branch}"] if self.branch else []
         parts += [f"since {local_day(self.since)}"] if self.since else []
         parts += [f"until {local_day(self.until - 1)}"] if self.until else []
+        parts += [f"logs from {self.min_size:,} bytes"] if self.min_size else []
         return ", ".join(parts)
 
 
@@ -58,12 +59,6 @@ def scope_of_folder(project: str, folder: str | None = None) -> Scope:
 
 def local_day(moment: float) -> str:
     return time.strftime("%Y-%m-%d", time.localtime(moment))
-
-
-def local_week(moment: float) -> str:
-    """The Monday that starts a moment's week."""
-    day = date.fromtimestamp(moment)
-    return (day - timedelta(days=day.weekday())).isoformat()
 
 
 def parse_agent(name: str) -> str:

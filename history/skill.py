@@ -63,7 +63,7 @@ def choose_pattern(found: Patterns, wanted: str) -> Pattern:
                     f"{count_of(pattern.sessions, 'session')}, confidence {share}. A skill needs {FEWEST_SESSIONS} "
                     "sessions, --min-frequency and --min-confidence."
                 )
-    raise BadInput(f"No pattern is called {one_line(wanted, 80)!r}. `sondage patterns` shows their numbers and names.")
+    raise BadInput(f"There is no pattern {one_line(wanted, 80)!r}. `sondage patterns` shows their numbers and steps.")
 
 
 def skill_name(text: str) -> str:

@@ -111,7 +111,7 @@ def test_a_whole_id_wins_over_a_longer_one(log, home):
 @pytest.mark.parametrize(
     ("command", "advice"),
     [
-        ("lsit", "Choose from: open"),
+        ("lsit", "Did you mean list?"),
         ("list --agent hal", "Choose from: claude"),
         ("list --since 04/05/2026", "YYYY-MM-DD"),
         ("list --until 2026-02-30", "YYYY-MM-DD"),

@@ -1,3 +1,5 @@
+from datetime import date, timedelta
+
 import pytest
 from markdown_it import MarkdownIt
 
@@ -166,3 +168,60 @@ def test_real_sessions_give_findings_with_evidence(corpus):
     assert found[0]["kind"] == "Repeated instruction"
     assert len({each["kind"] for each in found}) >= 4
     assert all(len(each["evidence"]) > 1 and all(one["text"] for one in each["evidence"]) for each in found)
+
+
+def test_a_dismissed_failure_is_no_mistake_in_any_log_that_repeats_it(home):
+    first, *_ = [stale_schema(home, day) for day in (1, 2, 3)]
+    resumed = ClaudeLog(home, start="2026-05-05T09:00:00")
+    resumed.write(first.path.read_bytes().replace(first.id.encode(), resumed.id.encode())).prompt("And now?")
+
+    def counts():
+        hotspots = json_of("scan")["session_hotspots"]
+        return json_of("mistakes")["mistakes"][0]["count"], sum(each["score"] for each in hotspots)
+
+    cache = fresh_cache()
+    for expected in ((2, 2), (3, 3)):  # the second time takes the verdict back
+        cache.toggle_trouble(cache.catalog.find(first.id), 2)
+        assert counts() == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "is_offered"),
+    [
+        ("CLAUDE.md", "# Rules\n\n- Use pnpm, not npm.\n", False),
+        ("AGENTS.md", "\ufeff1. Be brief\r\n2. **Always** use `pnpm`, not `npm`\r\n", False),
+        (".claude/CLAUDE.md", "This is a shop. Use pnpm,\nnot npm. It is quick.", False),
+        ("CLAUDE.md", "Use npm, not pnpm.", True),
+        ("CLAUDE.md", "## pnpm\n\nNever use pnpm.", True),
+        ("README.md", "Use pnpm, not npm.", True),
+    ],
+)
+def test_an_instruction_that_the_project_holds_is_not_offered(home, scratch, name, text, is_offered):
+    project = scratch / "shop"
+    (project / ".claude").mkdir(parents=True)
+    (project / name).write_bytes(text.encode())
+    for day in (1, 2):
+        session(home, day, cwd=str(project)).reply("So.").prompt("Use pnpm, not npm.")
+    assert bool(json_of("mistakes")["instructions"]) == is_offered
+
+
+@pytest.mark.parametrize("words", ["add a test", "run the tests", "update the docs", "rebase on main", "back to main"])
+def test_writing_the_offered_line_down_ends_the_offer_for_that_project_alone(home, scratch, words):
+    projects = [scratch / "shop", scratch / "shed"]
+    for project in projects:
+        project.mkdir()
+        (project / "CLAUDE.md").write_text("Run the tests with pytest.\n")
+        for day in (1, 2):
+            session(home, day, cwd=str(project)).read(FILE).edit(FILE).prompt(f"please {words}").shell("make test")
+    for project, sessions in zip(projects, (4, 2), strict=True):
+        (found,) = json_of("mistakes")["instructions"]
+        assert found["sessions"] == sessions
+        (project / "CLAUDE.md").write_text(f"- {found['line']}\n")
+    assert json_of("mistakes")["instructions"] == []
+
+
+def test_a_span_that_starts_in_an_earlier_year_names_both_years(home):
+    recent = date.today() - timedelta(days=2)
+    for start in ("2021-05-01", recent.isoformat()):
+        ClaudeLog(home, start=f"{start}T09:00:00").prompt("Go").shell("make", "Error: no pears", failed=True)
+    assert f"1 May 2021 to {recent.day} {recent:%b %Y}" in text_of("mistakes")

@@ -163,7 +163,7 @@ def test_a_skill_never_replaces_a_file(home, scratch):
 
 @pytest.mark.parametrize(
     ("arguments", "message"),
-    [(["read-edit"], "watch list"), (["7"], "No pattern"), (["1", "--name", "../Up"], "lower-case")],
+    [(["read-edit"], "watch list"), (["7"], "no pattern"), (["1", "--name", "../Up"], "lower-case")],
 )
 def test_a_skill_needs_a_proven_pattern_and_a_valid_name(home, arguments, message):
     worked(home), worked(home)

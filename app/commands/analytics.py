@@ -44,7 +44,7 @@ def tools(run: Run, by: Grouping | None) -> None:
     shown = _print_rows(run, [by, "tool"], _TOOL_HEADERS, rows, statistics.tool_use, _tool_cells)
     if rows:
         run.out.line(("Output, mean and largest are in characters.", "dim"))
-    footer(run, scope, count_of(len(rows), "row"), shown, len(rows))
+    footer(run, scope, count_of(len(rows), "row" if by else "tool"), shown, len(rows))
 
 
 @command("tokens", "sondage analytics tokens --group-by project --global", scoped=True)
@@ -104,7 +104,8 @@ def _show_usage(
     _explain_cost(run, statistics.usage)
     if silent:
         run.out.line((f"No tokens are recorded for {count_of(silent, 'session')}.", "warn"))
-    footer(run, scope, count_of(len(rows), "row"), shown, len(rows))
+    noun, *others = filter(None, titles)
+    footer(run, scope, count_of(len(rows), "row" if others else noun), shown, len(rows))
 
 
 def _explain_cost(run: Run, usage: Usage) -> None:

@@ -4,12 +4,16 @@ import os
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from ...history.scope import Scope
+from ..output import Piece
 from ..run import Run
+
+if TYPE_CHECKING:
+    from ...history.highlight import Highlighter
 
 
 def _keep(context: click.Context, option: click.Parameter, value: Any) -> None:
@@ -75,6 +79,7 @@ def command(name: str, example: str, scoped: bool = False) -> Callable[[Callable
         @wraps(function)
         def invoke(**arguments: Any) -> None:
             run = click.get_current_context().ensure_object(Run)
+            run.filters()  # a wrong date or agent is refused before any work, and whether or not it is used
             run.attempt(lambda: function(run, **arguments))
             run.attempt(run.warn_of_problems)
 
@@ -95,11 +100,20 @@ def example_text(example: str) -> str:
     return "\b\nExample:\n" + "\n".join(f"  {line}" for line in example.split("\n"))
 
 
-def footer(run: Run, scope: Scope, what: str, shown: int, total: int) -> None:
+def footer(run: Run, scope: Scope, what: str, shown: int, total: int, everywhere: str = "all projects") -> None:
     """The last line of a listing: how much was found, where, and how to get the rest."""
-    text = f"{what} in {scope.describe()}."
+    text = f"{what} in {scope.describe(everywhere)}."
     if shown < total:
         text += f" Showing {shown:,}; --limit 0 shows all."
     if not total and scope.project is not None:
         text += " --global looks in every project."
     run.out.line((text, "dim"))
+
+
+def highlighted(text: str, highlighter: "Highlighter | None") -> list[Piece]:
+    pieces: list[Piece] = []
+    position = 0
+    for start, end in highlighter.spans(text) if highlighter else ():
+        pieces += (text[position:start], (text[start:end], "hit"))
+        position = end
+    return [*pieces, text[position:]]

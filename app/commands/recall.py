@@ -1,99 +1,25 @@
-"""search, context and expand."""
+"""context and expand."""
 
-from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import click
-from msgspec.structs import replace
 
-from ...analysis.plain import one_line
 from ...analysis.quoting import speaker_of
 from ...analysis.wording import count_of, day_and_time
 from ...history.errors import BadInput
-from ...history.handoffs import HandoffHit
-from ...history.recall import Excerpt, Grouping, Reading, hit_counts, top_hits
+from ...history.recall import Excerpt, Reading
 from ...history.records import Session
-from ...history.scope import Scope, local_day
-from ..handoff_views import decision_json, handoff_hit_json, search_handoffs
-from ..output import Piece
-from ..run import Mode, Run
-from ..views import hit_json, scope_json, turn_json
-from .common import command, footer
-from .handoffs import print_decision, short_path
+from ...history.scope import Scope
+from ..output import warn
+from ..run import Run
+from ..views import turn_json
+from .common import command, highlighted
 
 if TYPE_CHECKING:
-    from ...history.decisions import Decision
     from ...history.highlight import Highlighter
     from ...history.search import Search
 
 _COUNT = click.IntRange(min=0)
-_FEW = 5  # handoffs, and decisions, after a search's hits
-
-
-@command("search", "sondage search retry backof from:human\nsondage search '\"circuit breaker\"' --global", scoped=True)
-@click.argument("words", metavar="QUERY...", nargs=-1, required=True)
-@click.option("--any", "any_word", is_flag=True, help="Turns that hold any of the words.")
-@click.option("--mode", type=click.Choice(["lexical", "semantic", "hybrid"]), default="lexical", show_default=True)
-@click.option("--fields", type=click.Choice(["all", "summary"]), default="all", help="summary: address and snippet.")
-@click.option("--aggregate", type=click.Choice(["agent", "date", "workspace"]), help="Count all matches by this.")
-def search(run: Run, words: Sequence[str], any_word: bool, mode: Mode, fields: str, aggregate: Grouping | None) -> None:
-    """Find the turns that hold every word, best first. Typos and fragments match too."""
-    found = run.search(" ".join(words), run.scope(), mode, any_word)
-    answer = {"query": " ".join(words), "scope": scope_json(found.scope), "total": found.total}
-    summary = f"{count_of(found.total, 'hit')} in {count_of(len(found.counts), 'session')}"
-    if aggregate:
-        buckets = hit_counts(found, aggregate)
-        if run.json:
-            return run.out.json(answer | {"buckets": [{"key": key, "count": count} for key, count in buckets]})
-        run.out.table((">hits", aggregate), [(count, key) for key, count in buckets])
-        return footer(run, found.scope, summary, found.total, found.total)
-    hits = top_hits(found, 20 if run.limit is None else run.limit, 100 if fields == "summary" else 200, run.mask)
-    elsewhere = sum(found.counts_in(replace(found.scope, project=None)).values()) - found.total
-    handoffs, decisions = search_handoffs(run, found.query, found.scope)
-    if run.json:
-        listed = [hit_json(hit, run.mask, fields == "summary") for hit in hits]
-        answer |= {
-            "handoffs": [handoff_hit_json(run.cache.catalog, each) for each in run.limited(handoffs, 20)],
-            "handoffs_total": len(handoffs),
-            "decisions": [decision_json(each) for each in run.limited(decisions, 20)],
-            "decisions_total": len(decisions),
-        }
-        return run.out.json(answer | {"hits": listed, "truncated": len(hits) < found.total, "elsewhere": elsewhere})
-    for hit in hits:
-        session, address = hit.session, (run.address(hit.session, hit.number), "id")
-        label = f"{hit.turn.call.name} " if hit.turn.call and fields != "summary" else ""  # printed apart, below
-        snippet = highlighted(hit.snippet.removeprefix(label), found.highlighter)
-        if fields == "summary":
-            run.out.line(address, "  ", *snippet)
-            continue
-        speaker = hit.turn.call.name if hit.turn.call else speaker_of(hit.turn)
-        facts = (
-            local_day(hit.turn.time or session.ended),
-            session.agent,
-            run.cache.catalog.project_name(session.project),
-        )
-        title = one_line(session.shown_title(run.mask), 50)
-        run.out.line(address, "  ", (title, "bold"), (f"  {' · '.join(facts)}", "dim"))
-        run.out.line((f"  {one_line(speaker, 40)}: ", "dim"), *snippet, "\n")
-    _print_written(run, handoffs, decisions)
-    footer(run, found.scope, summary + ",", len(hits), found.total)
-    if handoffs:
-        counts = f"{count_of(len(handoffs), 'handoff')} and {count_of(len(decisions), 'decision')} in them"
-        run.out.line((f"Also {counts}: `sondage handoffs` and `sondage decisions` take the same words.", "dim"))
-    if elsewhere:
-        run.out.line((f"{count_of(elsewhere, 'hit')} in other projects: add --global.", "dim"))
-    elif not found.total and mode == "lexical" and len(found.query.words) > 1:
-        unknown = ", ".join(map(repr, found.unknown_words()))
-        run.out.line((f"No turn anywhere holds {unknown}." if unknown else "--any finds turns with some words.", "dim"))
-
-
-def _print_written(run: Run, handoffs: list[HandoffHit], decisions: list["Decision"]) -> None:
-    for hit in run.limited(handoffs, _FEW):
-        facts = f"  {local_day(hit.handoff.time)} · {hit.handoff.kind}"
-        run.out.line((f"{short_path(run, hit.handoff.path)}:{hit.line}", "id"), (facts, "dim"))
-        run.out.line("  ", *highlighted(hit.snippet, hit.highlighter), "\n")
-    for decision in run.limited(decisions, _FEW):
-        print_decision(run, decision)
 
 
 @command("context", "sondage context 3f2a91c0 --grep 'retry backoff'")
@@ -115,6 +41,8 @@ def context(run: Run, name: str, grep: str | None, count: int, around: int, max_
         shown = sum(excerpt.is_hit for excerpt in excerpts)
         advice = f" Showing {shown}; raise --turns or --max-chars for more." if shown < total else ""
         run.out.line((f"{count_of(total, 'turn')} of {session.turns:,} match.{advice}", "dim"))
+    else:
+        _print_extent(run, session, excerpts, "--grep looks for words")
 
 
 def context_of(
@@ -139,11 +67,20 @@ def expand(run: Run, address: str, line: int | None, radius: int, max_chars: int
     if number and line:
         raise BadInput("Give either SESSION:TURN or --line, not both.")
     reading = Reading(run.cache, session, run.mask)
+    if line and line > (last := reading.last_line()) > 0:
+        warn(f"No turn lies past line {last:,}, so these are the last ones.")
     excerpts = reading.around(reading.turn_at_line(line) if line else number or 1, radius, max_chars)
     if run.json:
         turns = [turn_json(excerpt) | {"is_hit": excerpt.is_hit} for excerpt in excerpts]
         return run.out.json({"session": session.id, "total_turns": session.turns, "turns": turns})
     _print_turns(run, session, excerpts, None)
+    _print_extent(run, session, excerpts, "-C shows more")
+
+
+def _print_extent(run: Run, session: Session, excerpts: list[Excerpt], advice: str) -> None:
+    if len(excerpts) < session.turns:
+        whole = f"`sondage extract {run.address(session)} --tools` prints them all"
+        run.out.line((f"Showing {len(excerpts):,} of {count_of(session.turns, 'turn')}. {advice}, and {whole}.", "dim"))
 
 
 def _print_turns(run: Run, session: Session, excerpts: list[Excerpt], highlighter: "Highlighter | None") -> None:
@@ -157,12 +94,3 @@ def _print_turns(run: Run, session: Session, excerpts: list[Excerpt], highlighte
         if excerpt.cut:
             run.out.line((f"    [{excerpt.cut:,} characters cut: sondage expand {address} -C 0 --max-chars 0]", "dim"))
         run.out.line()
-
-
-def highlighted(text: str, highlighter: "Highlighter | None") -> list[Piece]:
-    pieces: list[Piece] = []
-    position = 0
-    for start, end in highlighter.spans(text) if highlighter else ():
-        pieces += (text[position:start], (text[start:end], "hit"))
-        position = end
-    return [*pieces, text[position:]]

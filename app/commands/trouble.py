@@ -33,6 +33,8 @@ def signals(run: Run, name: str | None) -> None:
         for trouble in (run.cache.troubles(session) if session.strip else ())
         if scope.covers(trouble.time)
     ]
+    originals = {trouble.identity: session for session, trouble in found}  # the oldest log comes last
+    copies = sum(originals[trouble.identity] is not session for session, trouble in found)
     shown = run.limited(found, 0 if name else 100)
     if run.json:
         rows = [
@@ -44,19 +46,21 @@ def signals(run: Run, name: str | None) -> None:
                 "kind": trouble.kind,
                 "reason": trouble.reason,
                 "incident": trouble.incident,
+                "is_copy": originals[trouble.identity] is not session,
                 "time": iso_moment(trouble.time),
                 "text": trouble.words,
             }
             for session, trouble in shown
         ]
-        return run.out.json({"scope": None if name else scope_json(scope), "total": len(found), "signals": rows})
+        about = {"scope": None if name else scope_json(scope), "total": len(found) - copies, "copies": copies}
+        return run.out.json(about | {"truncated": len(shown) < len(found), "signals": rows})
     run.out.table(
         ("turn", "kind", "reason", "text"),
         [
             (
                 (run.address(session, each.turn), "id"),
                 (each.kind, "bad" if each.weight > 1 else "warn"),
-                each.reason,
+                each.reason + " (copy)" * (originals[each.identity] is not session),
                 each.words[:160],
             )
             for session, each in shown
@@ -65,7 +69,8 @@ def signals(run: Run, name: str | None) -> None:
     if name:
         run.out.line((f"{count_of(len(found), 'signal')}, score {sessions[0].score}.", "dim"))
     else:
-        footer(run, scope, count_of(len(found), "signal"), len(shown), len(found))
+        repeated = f", and {count_of(copies, 'copy', 'copies')} in resumed or forked logs," * bool(copies)
+        footer(run, scope, count_of(len(found) - copies, "signal") + repeated, len(shown), len(found))
 
 
 @command("scan", "sondage scan --days 30\nsondage scan --init", scoped=True)

@@ -48,6 +48,7 @@ def doctor(run: Run) -> None:
         found = msgspec.structs.asdict(health) | {"skipped": skipped, "warnings": health.warnings()}
         places = {name: str(path) for name, path in own.items()}
         return run.out.json({"folders": folders, "archived_sessions": archived} | found | places)
+    in_use = {each.agent for each in folders if each.logs}
     run.out.table(
         ("agent", ">logs", ">sessions", "folder"),
         [
@@ -55,6 +56,7 @@ def doctor(run: Run) -> None:
             if each.exists
             else ((each.agent, "dim"), None, None, (f"{each.path} (not there)", "dim"))
             for each in folders
+            if each.exists or each.agent not in in_use
         ],
     )
     run.out.line()
@@ -92,7 +94,9 @@ def archive(run: Run, name: str | None) -> None:
         run.refresh()
         if run.json:
             return run.out.json({"session": session.id, "removed": removed})
-        return run.out.line(f"Removed {count_of(removed, 'copy', 'copies')} of {session.id}.")
+        return run.out.line(
+            f"Removed {count_of(removed, 'copy', 'copies')} of {session.id}. It will not be copied again."
+        )
     logs = list(run.library.survey().logs.values())
     run.everywhere = run.everywhere or not run.cwd
     if (scope := run.scope()) != Scope():

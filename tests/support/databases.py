@@ -3,11 +3,9 @@
 import sqlite3
 from contextlib import closing
 
-import msgspec
-
 from sondage.parsers.format import Finder, Home
-from sondage.parsers.model import Reply, SessionInfo, Turn
 from sondage.parsers.registry import FORMATS
+from support.line_logs import assert_sound
 
 
 def run_sql(path, sql, *values):
@@ -42,9 +40,4 @@ def watch_queries(monkeypatch):
 
 def assert_all_sound(sessions):
     for out, turns in sessions:
-        whole = (turns, list(out.replies.values()), out.info)
-        kinds = tuple[list[Turn], list[Reply], SessionInfo]
-        assert msgspec.msgpack.decode(msgspec.msgpack.encode(whole), type=kinds) == whole
-        uids = [turn.uid for turn in turns if turn.uid]
-        assert len(uids) == len(set(uids))
-        assert all(1 <= first <= last <= len(turns) for first, last in out.info.abandoned)
+        assert_sound(out, turns)

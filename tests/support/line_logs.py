@@ -112,6 +112,10 @@ def assert_reads_soundly(home, agent):
     except LogError as error:
         assert str(error).startswith("not a ")
         return
+    assert_sound(out, turns)
+
+
+def assert_sound(out, turns):
     whole = (turns, list(out.replies.values()), out.info)
     kinds = tuple[list[Turn], list[Reply], SessionInfo]
     assert msgspec.msgpack.decode(msgspec.msgpack.encode(whole), type=kinds) == whole

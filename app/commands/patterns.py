@@ -1,22 +1,17 @@
-"""patterns, mistakes, report and skill."""
+"""patterns and skill."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import click
 
-from ...analysis.plain import one_line
-from ...analysis.wording import compact, count_of, short_day
+from ...analysis.wording import compact, count_of
 from ...history import insight_views as views
 from ...history.comparisons import ENOUGH_SESSIONS, Comparison, compare
 from ...history.errors import BadInput
-from ...history.instructions import Instruction, instructions_file, repeated_instructions
-from ...history.mistake_advice import resolution_text, suggested_fix
-from ...history.mistakes import Mistake, find_mistakes, trend_of
 from ...history.patterns import LEAST_CONFIDENCE, LEAST_FREQUENCY, Pattern, find_patterns
 from ...history.practices import Practice, find_practices
 from ...history.traces import Traces, outcomes_text
-from ..output import warn
 from ..run import Run
 from ..views import scope_json
 from .common import command, footer
@@ -49,6 +44,7 @@ def patterns(run: Run, min_frequency: int, min_confidence: float) -> None:
                 "scope": scope_json(traces.scope),
                 "total": len(found.passed),
                 "patterns": [views.pattern_json(each) for each in shown],
+                "watch_list_total": len(found.watch_list),
                 "watch_list": [views.pattern_json(each) for each in watched],
                 "workflows": [views.practice_json(each) for each in workflows],
                 "anti_patterns": [views.practice_json(each) for each in anti_patterns],
@@ -56,79 +52,12 @@ def patterns(run: Run, min_frequency: int, min_confidence: float) -> None:
             }
         )
     _print_patterns(run, "Patterns (`sondage skill N` makes a skill of one)", shown, numbered=True)
-    _print_patterns(run, "Watch list (too few sessions, or too many failures)", watched, numbered=False)
+    cut = f", {len(watched):,} of {len(found.watch_list):,}" * (len(watched) < len(found.watch_list))
+    _print_patterns(run, f"Watch list (too few sessions, or too many failures){cut}", watched, numbered=False)
     _print_practices(run, "Workflows", workflows)
     _print_practices(run, "Anti-patterns", anti_patterns)
     _print_comparisons(run, compare(traces))
     footer(run, traces.scope, count_of(len(found.passed), "pattern"), len(shown), len(found.passed))
-
-
-@command("mistakes", "sondage mistakes --days 30", scoped=True)
-def mistakes(run: Run) -> None:
-    """Show errors that recur with what fixed them, and instructions that you had to repeat."""
-    traces = Traces(run.cache, run.scope())
-    found, instructions = find_mistakes(traces), repeated_instructions(traces)
-    shown, said = (50, 50) if run.json else (12, 8)
-    errors, repeated = run.limited(found, shown), run.limited(instructions, said)
-    if run.json:
-        return run.out.json(
-            {
-                "scope": scope_json(traces.scope),
-                "total": len(found),
-                "mistakes": [views.mistake_json(traces, each) for each in errors],
-                "instructions": [views.instruction_json(each) for each in repeated],
-            }
-        )
-    for mistake in errors:
-        _print_mistake(run, traces, mistake)
-    for instruction in repeated:
-        _print_instruction(run, instruction)
-    what = f"{count_of(len(found), 'recurring mistake')} and {count_of(len(instructions), 'repeated instruction')}"
-    footer(run, traces.scope, what, len(errors) + len(repeated), len(found) + len(instructions))
-
-
-@command("report", "sondage report --days 30 --output report.md\nsondage report webhook --save 1", scoped=True)
-@click.argument("topic", nargs=-1)
-@click.option("--save", "saved", type=int, multiple=True, metavar="N", help="Keep finding N as a lesson. Repeatable.")
-@click.option("-o", "--output", type=click.Path(path_type=Path, dir_okay=False), help="Write a new file.")
-@click.option("--force", is_flag=True, help="Replace the file if it exists.")
-def report(run: Run, topic: Sequence[str], saved: Sequence[int], output: Path | None, force: bool) -> None:
-    """Write what is worth acting on as Markdown. TOPIC keeps to the sessions that mention it."""
-    from ...history.findings import gather_findings, save_finding, stored_lessons
-    from ...history.report import quotation, report_markdown
-    from .saving import check_destination, save
-
-    if output:
-        check_destination(output, force)
-    cache, scope, words = run.cache, run.scope(), " ".join(topic)
-    about = [cache.catalog.by_sid[sid] for sid in run.search(words, scope).counts_in(scope)] if topic else None
-    found = gather_findings(cache, scope, run.mask, about)
-    if missing := [number for number in saved if not 1 <= number <= len(found)]:
-        raise BadInput(f"There is no finding {missing[0]}: this report has {len(found)}. Nothing was saved.")
-    for number in saved:
-        lesson, was_there = save_finding(cache, found[number - 1], run.mask)
-        warn(f"Finding {number} {'was already' if was_there else 'is now'} lesson {lesson.id}.")
-    shown = run.limited(found, 12)
-    subject = scope.describe() + (f", in the sessions that mention “{words}”" if topic else "")
-    subject += f". They are the most useful of {len(found)}; --limit 0 shows all" if len(shown) < len(found) else ""
-    text = report_markdown(cache, shown, subject, run.mask, run.scrub)
-    if output:
-        save(output, text, force)
-    if not run.json:
-        return run.out.line(f"Wrote {output}." if output else text.rstrip("\n"))
-    stored = stored_lessons(cache)
-    rows = [
-        {name: getattr(each, name) for name in ("kind", "title", "pattern", "lesson", "project")}
-        | {
-            "evidence": [
-                views.place_json(place) | {"text": quotation(cache, place, run.mask, run.scrub)}
-                for place in each.evidence
-            ],
-            "stored": stored[each.key].id if each.key in stored else None,
-        }
-        for each in shown
-    ]
-    run.out.json({"scope": scope_json(scope), "total": len(found), "findings": rows, "written": output and str(output)})
 
 
 @command("skill", "sondage skill 1\nsondage skill edit-test-run --out-dir .claude/skills", scoped=True)
@@ -224,25 +153,3 @@ def _print_comparisons(run: Run, rows: Sequence[Comparison]) -> None:
         ],
     )
     run.out.line()
-
-
-def _print_mistake(run: Run, traces: Traces, mistake: Mistake) -> None:
-    facts = (
-        mistake.cause.category,
-        f"{count_of(len(mistake.cases), 'time')} in {count_of(len(mistake.roots), 'session')}",
-        " to ".join(dict.fromkeys(short_day(mistake.cases[at].time) for at in (0, -1))),
-        trend_of(mistake, traces.roots),
-    )
-    run.out.line((mistake.title, "bold"))
-    run.out.line((f"  {' · '.join(filter(None, facts))}", "dim"))
-    for case in mistake.examples(2):
-        run.out.line("  ", (run.address(*case.place), "id"), "  ", one_line(run.scrub(case.mark.message), 110))
-    run.out.line(f"  {resolution_text(mistake)}")
-    run.out.line(("  Fix: ", "good"), suggested_fix(mistake), "\n")
-
-
-def _print_instruction(run: Run, instruction: Instruction) -> None:
-    run.out.line((f"{instruction.title} in {count_of(len(instruction.roots), 'session')}", "bold"))
-    for case in instruction.examples(2):
-        run.out.line("  ", (run.address(*case.place), "id"), "  ", one_line(run.scrub(case.mark.text), 110))
-    run.out.line((f"  Add to {instructions_file(instruction.roots)}: ", "good"), instruction.line, "\n")
