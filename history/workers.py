@@ -20,13 +20,15 @@ from .errors import SondageError
 from .store import Store
 
 SMALL_LOAD = 24 << 20  # bytes of log that take less time to read than workers take to start
+_HUGE_LOG = 500 << 20  # its memory is better taken by a process that then ends
 MOST_WORKERS = 4
 _JOBS_AHEAD = 4  # queued at each worker, so that it never waits for the next
 _FAILURE = b"!"
 
 
 def run_jobs(jobs: Sequence[Job], build: Path, load: int) -> Generator[Update, None, None]:
-    if load < SMALL_LOAD or len(jobs) == 1:
+    is_one_append = len(jobs) == 1 and not jobs[0].is_new and load < _HUGE_LOG
+    if load < SMALL_LOAD or is_one_append:
         store = Store(build)
         try:
             for job in jobs:
@@ -39,7 +41,7 @@ def run_jobs(jobs: Sequence[Job], build: Path, load: int) -> Generator[Update, N
     retried: set[int] = set()
     try:
         while waiting or any(worker.jobs for worker in workers.values()):
-            while waiting and len(workers) < min(os.cpu_count() or 1, MOST_WORKERS):
+            while waiting and len(workers) < min(os.cpu_count() or 1, MOST_WORKERS, len(jobs)):
                 worker = _Worker(build)
                 workers[worker.pipe] = worker
             for worker in workers.values():

@@ -1,4 +1,4 @@
-"""Runs and watches the programs that the benchmark measures. Unix only."""
+"""Runs and watches the programs that the benchmark measures. Linux only."""
 
 import json
 import os
@@ -21,13 +21,15 @@ def timed(work):
 
 
 def peak_memory(process):
-    """The most resident memory, in MB, that a process and its children held at once."""
-    parent, peak = psutil.Process(process.pid), 0
+    """The most resident memory, in MB, that a process and its children held at once: all, and without mapped files."""
+    parent, peak, own = psutil.Process(process.pid), 0, 0
     while process.poll() is None:
         with suppress(psutil.Error):
-            peak = max(peak, sum(each.memory_info().rss for each in (parent, *parent.children(recursive=True))))
+            uses = [each.memory_info() for each in (parent, *parent.children(recursive=True))]
+            peak = max(peak, sum(use.rss for use in uses))
+            own = max(own, sum(use.rss - use.shared for use in uses))
         time.sleep(0.1)
-    return peak / 1e6
+    return peak / 1e6, own / 1e6
 
 
 class Terminal:

@@ -57,7 +57,7 @@ def indexing(bench, fr):
         3, lambda: bench.time(rebuild), lambda: bench.time([fr, "--rebuild", "--json", "--limit", "1"])
     )
     row("Cold index", f"{ours:.1f} s, {ours / theirs:.1f}x fr's {theirs:.1f} s", "2x", ours <= 2 * theirs)
-    memory = peak_memory(subprocess.Popen(rebuild, env=bench.env, stdout=subprocess.DEVNULL))
+    memory, _ = peak_memory(subprocess.Popen(rebuild, env=bench.env, stdout=subprocess.DEVNULL))
     row("Memory while indexing, all processes", f"{memory:.0f} MB", "600 MB", memory <= 600)
     size, logs = size_of(bench.state), size_of(bench.home / ".claude")
     row("Index size", f"{size / 1e6:.0f} MB, {size / logs:.1%}", "15%", size <= 0.15 * logs)
@@ -131,9 +131,13 @@ def growth(bench, large, huge_log):
         seconds, memory = timed(
             lambda r=rebuild, e=each: peak_memory(subprocess.Popen(r, env=e.env, stdout=subprocess.DEVNULL))
         )
-        figures.append((seconds, size_of(each.state) / 1e6, memory))
+        figures.append((seconds, size_of(each.state) / 1e6, *memory))
     for what, unit, most, small, big in zip(
-        ("time", "size", "memory"), ("s", "MB", "MB"), (12, 12, 2), *figures, strict=True
+        ("time", "size", "memory", "memory without mapped files"),
+        ("s", "MB", "MB", "MB"),
+        (12, 12, 2, 2),
+        *figures,
+        strict=True,
     ):
         row(f"At 10 GB: index {what}", f"{big:.0f} {unit}, {big / small:.1f}x", f"{most}x", big <= most * small)
     typing = p95(large.drive("typing")["keystroke"])
@@ -144,7 +148,7 @@ def growth(bench, large, huge_log):
         stdout=subprocess.PIPE,
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (1_500_000_000,) * 2),
     )
-    seconds, memory = timed(lambda: peak_memory(capped))
+    seconds, (memory, _) = timed(lambda: peak_memory(capped))
     is_indexed = capped.returncode == 0 and json.load(capped.stdout)["sessions"] == 1
     row("One 2 GB log, address space capped", f"{seconds:.0f} s, {memory:.0f} MB at most", "1.5 GB", is_indexed)
 
