@@ -9,6 +9,7 @@ from operator import attrgetter
 from msgspec import Struct
 
 from ..analysis.plain import one_line
+from ..analysis.redaction import presentable
 from ..parsers.registry import FORMATS
 from .errors import BadInput
 from .folders import folder_name, is_home_or_above, is_within, locate, slashed
@@ -95,7 +96,7 @@ class Catalog:
         return [Project(path, names[path], sessions) for path, sessions in groups.items()]
 
     def project_name(self, path: str | None) -> str:
-        return self._names.get(path or "") or one_line(folder_name(path or UNKNOWN_PROJECT))
+        return self._names.get(path or "") or _shown(folder_name(path or UNKNOWN_PROJECT))
 
     @cached_property
     def _names(self) -> dict[str, str]:
@@ -214,6 +215,11 @@ def _merit(session: Session) -> tuple[int, int, bool, float, str]:
     return session.rank, session.turns, not session.path.endswith(".zst"), session.modified, session.path
 
 
+def _shown(name: str) -> str:
+    """A short name holds no key, and spares the first frame the loading of the patterns."""
+    return one_line(name if len(name) < 16 else presentable(name))
+
+
 def _distinct_names(paths: list[str]) -> dict[str, str]:
     """Each folder's own name, with as much of its path as it takes to tell it from its namesakes."""
     names = {"": UNKNOWN_PROJECT}
@@ -227,6 +233,6 @@ def _distinct_names(paths: list[str]) -> dict[str, str]:
             for path in alike:
                 if len(alike) == 1 or depth >= len(pending[path]):
                     parts = pending.pop(path)
-                    names[path] = one_line(f"{parts[-1]} ({parts[-depth:][0]})" if "/" in name else name or path)
+                    names[path] = _shown(f"{parts[-1]} ({parts[-depth:][0]})" if "/" in name else name or path)
         depth += 1
     return names

@@ -1,5 +1,6 @@
 """The two one-line bars: the filter above the panes, and the keys below them."""
 
+import re
 from collections.abc import Iterator
 
 from textual import events
@@ -10,10 +11,10 @@ from textual.strip import Strip
 from textual.widget import Widget
 from textual.widgets import Input
 
-from ..analysis.plain import one_line
+from ..analysis.plain import one_line, plain
 from ..history.query import LONGEST_QUERY
 from .palette import Part, fitted, palette_of, width_of
-from .pane import key
+from .pane import Pane, key
 
 
 class TextBar(Widget):
@@ -42,7 +43,18 @@ class TextBar(Widget):
         return Strip(palette_of(self.app.current_theme).segments(parts, self.size.width, self._under))
 
 
-class FilterInput(Input):
+class LineInput(Input):
+    """Takes a paste as one line of plain text. Textual keeps only its first line, and drops one that is too long."""
+
+    def on_paste(self, event: events.Paste) -> None:
+        event.stop().prevent_default()
+        start, end = sorted(self.selection)
+        text = re.sub(r"[\n\t]\s*", " ", plain(event.text).strip("\n"))
+        room = self.max_length - len(self.value) + end - start if self.max_length else None
+        self.replace(text[:room], start, end)
+
+
+class FilterInput(LineInput):
     BINDINGS = [
         key("enter", "screen.open_hit", "open", show=True, name="open_hit"),
         key("down,ctrl+n", "screen.step_session(1)", "next", show=True, name="next_result"),
@@ -107,8 +119,12 @@ class KeyBar(TextBar):
     def _list_keys(self) -> None:
         bindings = list(self._shown())
         labels = [[(f" {self.app.get_key_display(b)}", "you bold"), (f" {b.description} ", "dim")] for b in bindings]
+        spare = self.screen.focused.spare_keys if isinstance(self.screen.focused, Pane) else ()
         while len(labels) > 1 and sum(map(width_of, labels)) > self.size.width:
-            del labels[-2], bindings[-2]  # the last is the way to all the others
+            at = len(bindings) - 2  # the last is the way to all the others
+            if not bindings[at].key.isupper():
+                at = max((at for at, each in enumerate(bindings) if each.id in spare), default=at)
+            del labels[at], bindings[at]
         self._targets = [(sum(map(width_of, labels[: at + 1])), binding) for at, binding in enumerate(bindings)]
         self.show([part for label in labels for part in label])
 

@@ -20,6 +20,7 @@ class Heatmap(RowList[Row]):
         key("m,space", "toggle_view", "by time / by session", show=True, name="heat_view"),
     ]
     header_height = 1
+    spare_keys = ("next_hit", "flag", "export")
 
     class LayoutWanted(Message):
         """The view or the room for columns has changed."""

@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 
+from rich.cells import cell_len
 from rich.segment import Segment
 from textual import events
 from textual.message import Message
@@ -13,12 +14,13 @@ from ..analysis.wording import count_of, short_day
 from ..history.flags import Passage
 from ..history.highlight import Highlighter
 from ..history.records import MACHINERY, PROMPT
-from .palette import Part, width_of
+from .palette import Part, fitted, width_of
 from .pane import key
-from .turn_block import Document
+from .turn_block import Document, Spot
 from .turn_scroller import Place, TurnScroller
 
 _NEXT_PHASE = {"all": "brainstorm", "brainstorm": "implement", "implement": "all"}
+_TITLE_CELLS = 36
 _LONG_TURN_STEP = 3  # rows that j and k scroll within a turn that does not fit
 
 
@@ -44,6 +46,8 @@ class Transcript(TurnScroller):
         self._by_turns = False
         self._pressed: Place | None = None
         self._is_unplaced = False  # the cursor waits for a size, or for its turn's rows
+        self._placed: tuple[int, Place] | None = None  # the cursor and the top, as the last jump left them
+        self._bookmark: tuple[int, Spot, int] | None = None  # the turn, text and line to return to after a resize
         self._opened_for_hit: int | None = None
         self._ticks: dict[int, Part] | None = None
 
@@ -58,7 +62,7 @@ class Transcript(TurnScroller):
         self.document = document
         if not is_same:
             self.cursor, self.top, self.selection, self._opened_for_hit = 1, (1, 0), None, None
-            self.toggled, self._is_unplaced = set(), False
+            self.toggled, self._is_unplaced, self._bookmark = set(), False, None
         self.hits, self.highlighter = hits, highlighter
         self._arrange(has_changed)
         if number:
@@ -150,7 +154,7 @@ class Transcript(TurnScroller):
 
     def scroll_rows(self, rows: int) -> None:
         super().scroll_rows(rows)
-        self._is_unplaced = False
+        self._is_unplaced, self._bookmark = False, None
         shown = [block.number for block, row in self.screenful() if row >= block.first_row]
         if shown and not self.selection:
             self.cursor = max(shown[0], min(self.cursor, shown[-1]))
@@ -218,21 +222,25 @@ class Transcript(TurnScroller):
         if not self.order:
             self.adopt_width()
             return
-        lines = [(y, row) for y, (block, row) in enumerate(self._screenful or ()) if block.number == self.cursor]
-        y, row = lines[0] if lines else (0, 0)
-        share = row / self.block(self.cursor).height
+        self._is_unplaced |= self._placed == (self.cursor, self.top) and self.is_hit(self.cursor)
+        if not (self._is_unplaced or self._bookmark):
+            shown = enumerate(self._screenful or self.screenful())
+            y, row = next(((y, row) for y, (block, row) in shown if block.number == self.cursor), (0, 0))
+            self._bookmark = self.cursor, self.block(self.cursor).spot_of(row), y
         if self.adopt_width():
             self.selection = self.selection if self._by_turns else None
-        if self._is_unplaced:
-            self._place_cursor()
-        else:
-            self.place_at(
-                (self.cursor, int(share * self.block(self.cursor).height)), min(y, self.inner_height * 2 // 3)
-            )
+        self.body_arrived(self.cursor)
 
     def body_arrived(self, number: int) -> None:
-        if self._is_unplaced and number == self.cursor:
+        if number != self.cursor:
+            return
+        bookmark, self._bookmark = self._bookmark, None
+        if self._is_unplaced:
             self._place_cursor()
+        elif bookmark and bookmark[0] == number:
+            _, spot, y = bookmark
+            self.place_at((number, self.block(number).row_of(spot)), min(y, self.inner_height * 2 // 3))
+            self._bookmark = bookmark if self.is_waiting_for(number) else None
 
     def line_at(self, y: int) -> list[Segment]:
         if not (self.document and self.order):
@@ -242,9 +250,10 @@ class Transcript(TurnScroller):
         if y < len(screenful):
             block, row = screenful[y]
             is_current = block.number == self.cursor and row >= block.first_row
+            if self.selection:  # the cursor's bar marks it, so that it reads without colour
+                is_current = row >= block.first_row and self._is_selected(block.number, row)
             gutter, content, under = block.parts(row, is_current, self.highlighter)
-            wash = "selected" if self._is_selected(block.number, row) and gutter else ""
-            wash = wash or (self.cursor_style if is_current and not self.selection else "")
+            wash = ("selected" if self.selection else self.cursor_style) * is_current
             room = width - width_of(gutter)
             under = f"{under} {wash}" if wash == "selected" else f"{wash} {under}"
             line = palette.segments(gutter, width - room, wash) + palette.segments(content, room, under)
@@ -294,6 +303,7 @@ class Transcript(TurnScroller):
         last = min(block.height - 1, row + height // 3)
         if self.line_of((self.cursor, 0)) is None or self.line_of((self.cursor, last)) is None:
             self.place_at((self.cursor, row), min(max(row + height // 4, height // 3), height * 2 // 3))
+        self._placed, self._bookmark = (self.cursor, self.top), None
         self.repaint()
 
     def _bring_into_view(self, place: Place) -> None:
@@ -349,10 +359,6 @@ class Transcript(TurnScroller):
             return "3 Transcript", []
         session = self.document.session
         title = "↳ " * bool(session.parent) + session.shown_title(self.document.mask)
-        about = " · ".join(
-            filter(None, (session.agent, one_line(session.branch or "", 30), short_day(session.started)))
-        )
-        room = max(12, self.inner_width - len(about) - 10)
         views = (f"{self.phase} only" * (self.phase != "all"), "dialogue only" * self.dialogue_only)
         hits = count_of(len(self.hits), "hit") if self.hits else ""
         if self.is_hit(self.cursor):
@@ -363,5 +369,15 @@ class Transcript(TurnScroller):
             is_lines = first == last and not self._by_turns
             size = count_of(last_row - first_row + 1, "line") if is_lines else count_of(last - first + 1, "turn")
             notes = [f"{size} selected", "j k extend", "v start here", "f flag", "esc"]
-        title = title if len(title) <= room else title[: room - 1] + "…"
-        return f"3 {title} · {about}", [(" · ".join(filter(None, notes)), "dim")]
+        about = [session.agent, one_line(session.branch or "", 30), short_day(session.started)]
+        return _heading(f"3 {title}", about, self.inner_width - 4), [(" · ".join(filter(None, notes)), "dim")]
+
+
+def _heading(title: str, about: list[str], width: int) -> str:
+    """Where there is no room for both, the facts give way to the start of the title: the branch first."""
+    wanted = cell_len(title)
+    for facts in (about, about[::2], []):
+        tail = "".join(f" · {fact}" for fact in facts if fact)
+        if (room := width - cell_len(tail)) >= min(wanted, _TITLE_CELLS):
+            break
+    return "".join(text for text, _ in fitted([(title, "")], min(room, wanted))) + tail

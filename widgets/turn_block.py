@@ -3,7 +3,7 @@
 import time
 from bisect import bisect_right
 from collections.abc import Callable, Mapping
-from itertools import accumulate
+from itertools import accumulate, takewhile
 
 from msgspec import Struct
 
@@ -21,6 +21,7 @@ from .palette import Part, fitted, width_of
 from .turn_body import Body, failure_line, is_spoken, summary
 
 RowParts = tuple[list[Part], list[Part], str]  # a row's gutter, its content, and the style under the content
+Spot = tuple[int, int]  # a line of the body, from 1, and a character in it; or 0, and a row above the body
 LABEL = 6
 CLOCK = 6
 _LABELS: dict[str, Part] = {
@@ -106,6 +107,18 @@ class Block:
         text = "".join(row.text + "\n" * (row.end == len(row.line.text)) for row in self.body)
         position = highlighter.best_position(text, 200)
         return self.first_row if position is None else self.body_row + bisect_right(ends, position)
+
+    def spot_of(self, row: int) -> Spot:
+        """Where a row is in the text, which a change of width leaves as it is."""
+        rows = self.body[: max(0, row - self.body_row + 1)]
+        return (sum(not each.start for each in rows), rows[-1].start) if rows else (0, row)
+
+    def row_of(self, spot: Spot) -> int:
+        if not spot[0]:
+            return min(spot[1], self.height - 1)
+        lines = accumulate(not each.start for each in self.body)
+        spots = zip(lines, (each.start for each in self.body), strict=True)
+        return self.body_row - 1 + sum(1 for _ in takewhile(spot.__ge__, spots))
 
     def excerpt(self, first: int, last: int) -> str | None:
         """The text of some rows, or None if that is the whole turn."""

@@ -81,7 +81,7 @@ def summary(turn: Turn, checkout: str | None, mask: bool) -> tuple[list[Part], l
     elif call.status == "ok" and (lines := call.output.count("\n", 0, SEARCHABLE)) > 1:
         size = count_of(lines + 1, "line") if len(call.output) < SEARCHABLE else f"{compact(len(call.output))} chars"
         tail.append((f" {size}", "faint"))
-    name = one_line(call.name.removeprefix("mcp__").replace("__", " "), 40)
+    name = one_line(_opening(call.name, mask).removeprefix("mcp__").replace("__", " "), 40)
     return [(name, "accent"), (f" {subject}", "dim")], tail
 
 

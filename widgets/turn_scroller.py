@@ -6,6 +6,7 @@ A place is a turn and a row within it, so there is never a count of all the rows
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import islice
 
 from cachetools import LRUCache
 
@@ -34,7 +35,7 @@ class TurnScroller(Pane):
         )
         self._in_progress: dict[tuple[int, int], object] = {}
         self._screenful: list[tuple[Block, int]] | None = None
-        self._width = 0
+        self._width = self._height = 0
 
     def forget_layout(self, text_too: bool = False) -> None:
         self._blocks.clear()
@@ -67,10 +68,9 @@ class TurnScroller(Pane):
 
     def screenful(self) -> list[tuple[Block, int]]:
         """The block and row on each line of the pane."""
-        if self._screenful is None:
-            self._screenful = [
-                pair for _, pair in zip(range(self.inner_height), self._rows_from(self.top), strict=False)
-            ]
+        height = self.inner_height
+        if self._screenful is None or height != self._height:  # a pane can be painted before it hears of its size
+            self._screenful, self._height = list(islice(self._rows_from(self.top), height)), height
         return self._screenful
 
     def line_of(self, place: Place) -> int | None:

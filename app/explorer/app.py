@@ -112,7 +112,7 @@ class Explorer(OrderedKeysApp[object], inherit_bindings=False):
 
         for active in {each.binding.id: each for each in screen.active_bindings.values()}.values():
             binding = active.binding
-            if binding.id and binding.id != "command_palette":
+            if binding.id and binding.id not in ("command_palette", "quit_anywhere"):
                 title = binding.tooltip or binding.description
                 act = partial(self.run_action, binding.action, active.node)
                 yield SystemCommand(title[0].upper() + title[1:], shown_key(binding.key), act)

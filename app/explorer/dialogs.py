@@ -12,7 +12,7 @@ from ...analysis.plain import one_line
 from ...analysis.redaction import presentable
 from ...analysis.wording import count_of
 from ...history.flags import Flag
-from ...widgets.bars import KeyBar, TextBar
+from ...widgets.bars import KeyBar, LineInput, TextBar
 from ...widgets.pane import key
 
 
@@ -39,7 +39,7 @@ class Dialog(ModalScreen[None], inherit_bindings=False):
         yield from (self._box, KeyBar())
 
 
-class NoteInput(Input):
+class NoteInput(LineInput):
     BINDINGS = [key("enter", "screen.save", "save", show=True, name="save")]
 
 
@@ -47,7 +47,8 @@ class NoteDialog(Dialog):
     """Stays open if the note cannot be saved, so that its text is not lost."""
 
     def __init__(self, flag: Flag, mask: bool, save: Callable[[str], Awaitable[None]]) -> None:
-        self._note = NoteInput(flag.note, "A note, if you like", compact=True, select_on_focus=False)
+        self._shown_note, self._stored_note = presentable(flag.note, mask), flag.note
+        self._note = NoteInput(self._shown_note, "A note, if you like", compact=True, select_on_focus=False)
         self._note.cursor_blink = False
         self._save = save
         what = f"turn {flag.turn}" if flag.turns == 1 else f"{count_of(flag.turns, 'turn')} from {flag.turn}"
@@ -57,7 +58,8 @@ class NoteDialog(Dialog):
         self.set_focus(self._note)
 
     async def action_save(self) -> None:
-        await self._save(self._note.value)
+        typed = self._note.value
+        await self._save(self._stored_note if typed == self._shown_note else typed)
         self.app.pop_screen()
 
 

@@ -10,6 +10,7 @@ from textual.app import App
 
 from ...analysis.plain import one_line, plain
 from ...analysis.quoting import block_quote
+from ...analysis.redaction import presentable
 from ...analysis.wording import count_of
 from ...history.errors import SondageError
 from ...history.flags import Flag, Passage, draft_flag, existing_flag, save_flag
@@ -51,6 +52,8 @@ class Keeper:
 
     def copy_resume_command(self) -> None:
         command = resume_line(self._run.cache.catalog.root(self._passage().session))
+        if presentable(command, self._run.mask) != command:
+            raise SondageError("This session's id or folder looks like a secret. Start with --no-redact to copy it.")
         self._transcript.app.copy_to_clipboard(command)
         self._transcript.notify(one_line(command, 300), title="Copied")
 

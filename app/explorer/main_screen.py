@@ -6,9 +6,10 @@ from collections.abc import Callable
 from contextlib import suppress
 from importlib import import_module
 
-from textual import on
+from textual import events, on
 from textual.widgets import Input
 
+from ...analysis.plain import one_line
 from ...history.records import Session
 from ...widgets.heatmap import Heatmap
 from ...widgets.lists import SessionList
@@ -114,8 +115,6 @@ class MainScreen(Panes):
         self.heat.update(self._heated, at_once=True)
 
     def index_changed(self) -> None:
-        if self.is_untouched:
-            self.sessions.show(())
         self.finder.ask(**({"scope": self.run.scope()} if self.is_untouched else {}))
         self.reader.reload()
 
@@ -172,7 +171,10 @@ class MainScreen(Panes):
                 self._preview()
             await self._show_reading()
         elif heatmap.current and (places := self.heat.places()):
-            label = f"{heatmap.current.label[-30:]} · {heatmap.grid.columns[heatmap.column]}"
+            name = heatmap.current.label
+            label = (
+                f"{one_line(name, 30) if heatmap.by_session else name[-30:]} · {heatmap.grid.columns[heatmap.column]}"
+            )
             await self.follow(Trail(label, places, lambda: self.action_pane(3)))
         else:
             self.notify("No trouble in this cell.")
@@ -191,6 +193,11 @@ class MainScreen(Panes):
     @on(Heatmap.LayoutWanted)
     def _lay_out_heat(self) -> None:
         self.heat.update(self.finder.listing, at_once=True)
+
+    def on_paste(self, event: events.Paste) -> None:
+        """Pasted into a pane, text can only be something to look for."""
+        self.action_filter()
+        self.filter_bar.input.on_paste(event)
 
     def action_filter(self) -> None:
         self.give_focus(self.filter_bar.input)
@@ -320,6 +327,8 @@ class MainScreen(Panes):
         if not self._is_painted:
             return
         has_other_hits, reader.search, self._heated = reader.search is not listing.search, listing.search, listing
+        if self.is_untouched:
+            self.sessions.put_cursor(0)
         if is_new or self.is_untouched or not reader.session:
             self._preview()
         elif has_other_hits:

@@ -32,11 +32,20 @@ class OrderedKeysApp(App[R]):
     async def _feed_keys(self) -> None:
         while True:
             event = await self.typed.get()
+            if isinstance(event, events.Key) and event.key == "enter":
+                await self._palette_answered()
             await super().on_event(event)
             for _ in ("the key bubbles up and acts", "then the messages that its action posted do"):
                 for node in (self.focused or self.screen).ancestors_with_self:
                     await _caught_up(node)
             self.typed.task_done()
+
+    async def _palette_answered(self) -> None:
+        """Or enter would run the best match for the first letter alone."""
+        while self.screen.has_class("--textual-command-palette") and any(
+            each.node is self.screen and not each.is_finished for each in self.workers
+        ):
+            await asyncio.sleep(0.01)
 
 
 async def _caught_up(node: MessagePump) -> None:

@@ -13,6 +13,7 @@ from ...widgets.pane import Pane
 from ...widgets.transcript import Transcript
 
 NARROW, SHORT = 110, 32
+_ONE_COLUMN, _ONE_PANE = 64, 16  # the width and the height below which there is no room for more
 _HINT = 'a few words, "a phrase", agent: tool: file: from:human is:failed days:7'
 
 
@@ -20,6 +21,7 @@ class Panes(Screen[None], inherit_bindings=False):
     AUTO_FOCUS = ""
     DEFAULT_CSS = """
     Panes {
+        overflow: hidden;
         #middle { height: 1fr; }
         #lists { width: 30%; min-width: 36; max-width: 56; }
         #sessions { height: 1fr; }
@@ -65,16 +67,18 @@ class Panes(Screen[None], inherit_bindings=False):
         if isinstance(focused, Pane):
             self.last_pane = focused
         shown = set(self.panes)
-        if self.is_enlarged and isinstance(focused, Pane):
-            shown = {focused}
+        if height < _ONE_PANE or (self.is_enlarged and isinstance(focused, Pane)):
+            shown = {focused if isinstance(focused, Pane) else self.sessions}
         elif focused is self.transcript:
             shown -= {self.projects, self.sessions} if width < NARROW else set()
             shown -= {self.heatmap} if height < SHORT else set()
         elif focused is self.heatmap and width < NARROW:
             shown -= {self.projects, self.sessions}
-        elif focused is self.filter_bar.input and height < SHORT:
+        elif focused in (self.filter_bar.input, self.projects) and height < SHORT:
             shown -= {self.heatmap}
-        most_projects = height // 2 if focused is self.projects else height // 5 if height >= SHORT else 3
+        if width < _ONE_COLUMN and self.sessions in shown:
+            shown -= {self.transcript}
+        most_projects = height // 2 - 2 if focused is self.projects else height // 5 if height >= SHORT else 3
         rows = len(self.projects.items)
         if focused is self.filter_bar.input:  # so that nothing jumps about while the list narrows
             rows = max(rows, self._arrangement[1] - 2)
@@ -89,6 +93,6 @@ class Panes(Screen[None], inherit_bindings=False):
             pane.display = pane in shown
         self._lists.display = self.projects in shown or self.sessions in shown
         self._middle.display = shown != {self.heatmap}
-        self._lists.set_class(len(shown) == 1, "alone")
+        self._lists.set_class(self.transcript not in shown, "alone")
         self.projects.styles.height = "1fr" if len(shown) == 1 else projects_height
         self.heatmap.styles.height = "1fr" if len(shown) == 1 else heatmap_height

@@ -106,7 +106,8 @@ class Reader:
             self._wanted_turn = None
             self._transcript.show(document, hits, search.highlighter if search else None, number)
             trail = self.trail
-            self._transcript.set_progress(f"{trail.label} {trail.position + 1}/{len(trail.places)}" if trail else "")
+            progress = f"{trail.label}: {trail.position + 1:,} of {len(trail.places):,}" if trail else ""
+            self._transcript.set_progress(progress)
 
         self.job.start(load, show)
 

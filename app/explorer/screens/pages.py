@@ -106,6 +106,7 @@ class Welcome(Page):
     BINDINGS = [
         key("enter,d", "app.demo", "try the demo", show=True, name="demo"),
         key("H", "app.handoffs", "handoffs", show=True, name="handoffs"),
+        key("exclamation_mark", "app.health", "what was read", name="health"),
         key("escape,q", "app.quit", "quit", show=True, name="leave"),
     ]
 
@@ -123,7 +124,8 @@ class Welcome(Page):
 
 
 def _folders(run: Run, index: IndexFeed) -> Iterator[Line]:
-    for folder in folders_read(run.cache, index.survey) if index.survey else ():
+    folders = folders_read(run.cache, index.survey) if index.survey else []
+    for folder in sorted(folders, key=lambda each: not each.exists):
         found = f"  {count_of(folder.sessions, 'session')}" if folder.exists else "  not there"
         yield line_of(
             (_short(folder.path), "" if folder.exists else "dim"),
