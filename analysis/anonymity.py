@@ -3,7 +3,10 @@
 import re
 from collections.abc import Iterable
 
-_HOME = re.compile(r"(?:[A-Za-z]:|/mnt/[a-z])?(?:[/\\]+(?:Users|home)[/\\]+([^/\\\s\"'`:;,)\]]+)|(?<![\w.])/root\b)")
+_NO_NAME = r"(?!\.|[\w.-]+\.(?:[jt]sx?|py|html|s?css|vue|svelte|json)(?![\w/\\-]))"  # as in pages/home/index.tsx
+_HOME = re.compile(
+    rf"(?:[A-Za-z]:|/mnt/[a-z])?(?:[/\\]+(?:Users|home)[/\\]+{_NO_NAME}([^/\\\s\"'`:;,)\]]+)|(?<![\w.])/root\b)"
+)
 _SLUGGED_HOME = re.compile(r"(?<=-Users-)[^-/\s]+|(?<=-home-)[^-/\s]+")
 _EMAIL = re.compile(r"(?<![\w.+-])(?!git@)[\w.+-]+@[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)*\.[A-Za-z]{2,}")
 _NOBODY = frozenset(

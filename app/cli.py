@@ -90,7 +90,10 @@ class _Commands(click.Group):
 @click.version_option(package_name="sondage")
 @click.pass_context
 def sondage(context: click.Context) -> None:
-    """Explore the logs that coding agents leave behind. With no command, opens the explorer."""
+    """Explore the logs that coding agents leave behind. With no command, opens the explorer.
+
+    Commands look at the current folder's project, or with --global at every project. `sondage COMMAND --help` has more.
+    """
     if context.invoked_subcommand is None:
         from .launch import explore
 

@@ -1,7 +1,9 @@
 """What the command line tells a person besides its answer: warnings, advice and what was left out."""
 
 import pytest
+from click.shell_completion import BashComplete
 
+from sondage.app import cli
 from support.claude_log import ClaudeLog
 from support.command import json_of, sondage, text_of
 
@@ -92,3 +94,20 @@ def test_a_cut_watch_list_says_so():
     found = json_of("--demo", "patterns", "--limit", 1)
     assert found["watch_list_total"] > len(found["watch_list"]) == 1
     assert f"1 of {found['watch_list_total']}" in text_of("--demo", "patterns", "--limit", 1)
+
+
+def test_handoffs_name_the_filters_that_found_none(scratch):
+    assert "They are read from thoughts/" in text_of("handoffs")
+    assert text_of("handoffs", "--agent", "pi") == f"0 handoffs in {scratch / 'work'}, pi.\n"
+
+
+def test_completion_comes_as_json_too_and_knows_the_agents():
+    assert json_of("completion", "zsh")["script"].strip() == text_of("completion", "zsh").strip()
+    completer = BashComplete(cli.sondage, {}, "sondage", "_SONDAGE_COMPLETE")
+    assert [each.value for each in completer.get_completions(["list", "--agent"], "co")] == ["codex", "copilot"]
+
+
+def test_anonymize_takes_no_file_in_a_folder_called_home_for_a_person(home):
+    kept = "See pages/home/index.tsx and backup/home/.claude/projects, then index.tsx"
+    ClaudeLog(home, "abc1").prompt(f"{kept} in /var/home/ann.lee/shop or /Users/bo.js/shop")
+    assert json_of("extract", "abc1", "--anonymize")["turns"][0]["text"] == f"{kept} in /var~/shop or ~/shop"

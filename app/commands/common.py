@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ...history.scope import Scope
+from ...parsers.registry import FORMATS
 from ..output import Piece
 from ..run import Run
 
@@ -34,6 +35,10 @@ def _shared(*names: str, **settings: Any) -> click.Option:
     return click.Option(names, expose_value=False, callback=_keep, **settings)
 
 
+def _agents(context: click.Context, option: click.Parameter, typed: str) -> list[str]:
+    return [name for name in FORMATS if name.startswith(typed)]
+
+
 def general_options() -> list[click.Option]:
     folder = click.Path(path_type=Path)
     return [
@@ -51,7 +56,7 @@ def scope_options(hidden: bool = False) -> list[click.Option]:
     options = [
         _shared("--global", "everywhere", is_flag=True, help="Every project, not just this folder's."),
         _shared("--cwd", metavar="PATH", help="The project of this folder."),
-        _shared("--agent", "agents", multiple=True, metavar="NAME", help="Only this agent's sessions."),
+        _shared("--agent", "agents", multiple=True, metavar="NAME", shell_complete=_agents, help="Only this agent's."),
         _shared("--branch", metavar="NAME", help="Only sessions on this git branch."),
         _shared("--days", metavar="N", help="Only the last N days."),
         _shared("--since", metavar="DATE", help="From this local day (YYYY-MM-DD)."),

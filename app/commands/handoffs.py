@@ -13,7 +13,7 @@ from ...analysis.wording import count_of
 from ...history.folders import is_within
 from ...history.handoffs import briefing, current_handoff, find_handoffs, matching_handoffs, session_of
 from ...history.query import parse_query
-from ...history.scope import local_day
+from ...history.scope import Scope, local_day
 from ..handoff_views import decision_json, handoff_json, handoffs_of
 from ..output import warn
 from ..run import Run
@@ -33,7 +33,8 @@ _KINDS = {"handoff": "handoff", "plan": "approved plan", "answer": "answered que
 def handoffs(run: Run, words: Sequence[str], now: bool) -> None:
     """List the handoffs and ledgers under thoughts/, newest first."""
     query = parse_query(" ".join(words))
-    is_narrowed = run.everywhere or run.agents or run.branch or run.days or run.since or run.until or query.filters
+    is_filtered = run.filters() != Scope()
+    is_narrowed = run.everywhere or is_filtered or query.filters
     # Only a narrower question needs the index, so that --now never waits for one.
     found = handoffs_of(run, query.narrow(run.scope())) if is_narrowed else find_handoffs(run.folder, mask=run.mask)
     warn_of_unread(found)
@@ -41,7 +42,7 @@ def handoffs(run: Run, words: Sequence[str], now: bool) -> None:
     if now:
         found = [current] if (current := current_handoff(found)) else []
     shown = run.limited(found, 50)
-    place = "all projects" if run.everywhere else run.folder
+    place = run.filters().describe("all projects" if run.everywhere else run.folder)
     if run.json:
         listed = [handoff_json(run.cache.catalog, each) for each in shown]
         return run.out.json({"folder": run.folder, "total": len(found), "handoffs": listed})
@@ -52,7 +53,8 @@ def handoffs(run: Run, words: Sequence[str], now: bool) -> None:
     for each in shown:
         _print_handoff(run, each)
     advice = f" Showing {len(shown)}; --limit 0 shows all." if len(shown) < len(found) else ""
-    advice = advice if found or words else " They are read from thoughts/shared/handoffs/ and thoughts/ledgers/."
+    if not (found or words or is_filtered):
+        advice = " They are read from thoughts/shared/handoffs/ and thoughts/ledgers/."
     run.out.line((f"{count_of(len(found), 'handoff')} in {place}.{advice}", "dim"))
 
 

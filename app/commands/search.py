@@ -27,7 +27,13 @@ _FEW = 5  # handoffs, and decisions, after a search's hits
 @command("search", "sondage search retry backof from:human\nsondage search '\"circuit breaker\"' --global", scoped=True)
 @click.argument("words", metavar="QUERY...", nargs=-1, required=True)
 @click.option("--any", "any_word", is_flag=True, help="Turns that hold any of the words.")
-@click.option("--mode", type=click.Choice(["lexical", "semantic", "hybrid"]), default="lexical", show_default=True)
+@click.option(
+    "--mode",
+    type=click.Choice(["lexical", "semantic", "hybrid"]),
+    default="lexical",
+    show_default=True,
+    help="By words, by meaning, or both.",
+)
 @click.option("--fields", type=click.Choice(["all", "summary"]), default="all", help="summary: address and snippet.")
 @click.option("--aggregate", type=click.Choice(["agent", "date", "workspace"]), help="Count all matches by this.")
 def search(run: Run, words: Sequence[str], any_word: bool, mode: Mode, fields: str, aggregate: Grouping | None) -> None:

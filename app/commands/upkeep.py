@@ -123,6 +123,7 @@ def completion(run: Run, shell: str) -> None:
     """Print the script that sets up tab completion."""
     from click.shell_completion import get_completion_class
 
-    script = get_completion_class(shell)
-    assert script
-    run.out.line(script(click.get_current_context().find_root().command, {}, "sondage", "_SONDAGE_COMPLETE").source())
+    writer = get_completion_class(shell)
+    assert writer
+    script = writer(click.get_current_context().find_root().command, {}, "sondage", "_SONDAGE_COMPLETE").source()
+    return run.out.json({"shell": shell, "script": script}) if run.json else run.out.line(script)
