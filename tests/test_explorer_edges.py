@@ -1,12 +1,15 @@
 """The explorer in small terminals, across resizes, and with odd input."""
 
+import threading
 from pathlib import Path
 
 import pytest
 from textual import events
 
+from sondage.app.explorer import main_screen
+from sondage.history import semantic
 from support.claude_log import ClaudeLog
-from support.explorer import LARGE, SMALL, explorer
+from support.explorer import LARGE, SMALL, Driver, explorer, make_app
 from support.orchard import SECRET, orchard
 
 
@@ -147,3 +150,91 @@ async def test_a_secret_in_any_field_stays_masked(home):
                 seen += [(step, line) for line in (user.screen + user.app.clipboard).split("\n") if SECRET[:20] in line]
     assert not seen, seen
     assert "**Note:**" in Path("notes.md").read_text() and SECRET[:20] not in Path("notes.md").read_text()
+
+
+async def test_marks_stand_beside_their_turns_when_all_is_in_view(logs):
+    async with explorer() as user:
+        await user.search("fermentation barrels")
+        marked = [line for line in user.screen.split("\n") if line.endswith("◂│")]
+        assert marked and all("fermentation" in line[50:] for line in marked)
+
+
+async def test_an_outcome_shows_its_evidence_in_the_preview_and_on_the_last_turn(home):
+    ClaudeLog(home).prompt("Fix the pump").edit("/src/orchard/pump.py").shell("pytest", "Exit code 1\n1 failed", True)
+    async with explorer() as user:
+        evidence = f"✗ {user.transcript.document.session.outcome.evidence} · turn"
+        assert evidence in user.screen
+        await user.press("3")
+        assert evidence not in user.screen
+        await user.press("G")
+        assert evidence in user.screen
+
+
+async def test_keys_with_nowhere_to_go_say_so(logs):
+    async with explorer() as user:
+        await user.press("j", "space")
+        assert "no subagents" in user.notice
+        await user.press("[")
+        assert "No earlier prompt" in user.notice
+
+
+async def test_only_the_main_filter_offers_search_by_meaning(logs):
+    async with explorer() as user:
+        await user.press("/")
+        assert "by meaning" in user.screen and "/ filter" not in user.screen
+        await user.press("escape", "F", "/", "ctrl+t")
+        assert "by meaning" not in user.screen and not user.main.finder.request.by_meaning
+
+
+async def test_the_flag_list_is_current_on_coming_back_from_a_turn(logs):
+    async with explorer() as user:
+        await user.press("f", "enter", "F", "enter", "f", *"at dusk", "enter", "escape")
+        assert user.app.screen is not user.main and "⚑ at dusk" in user.screen
+
+
+async def test_related_sessions_keep_their_origin_on_coming_back():
+    async with explorer(demo=True) as user:
+        await user.press("R", "enter", "escape")
+        assert "to Payment webhook retries" in user.screen
+
+
+async def test_insights_compare_agents_with_their_sample_sizes():
+    async with explorer(demo=True) as user:
+        await user.press("I", "G")
+        assert "Agents and models on the same work" in user.screen and "(too few to judge)" in user.screen
+        await user.press("l")
+        assert "no lesson" in user.notice
+        await user.press("enter")
+        assert "whole sessions" in user.notice
+
+
+async def test_a_first_index_that_fails_is_not_taken_for_an_empty_history(logs):
+    app = make_app(live=True)
+    (app.main.run.library.index_folder / "lock").mkdir(parents=True)
+    async with app.run_test(size=LARGE) as pilot:
+        user = Driver(pilot)
+        await user.until(lambda: "The logs could not be indexed" in user.screen)
+        assert "No sessions were found" not in user.screen and "SONDAGE_DIR" in user.screen
+
+
+async def test_search_by_meaning_says_how_far_it_is_and_holds_up_no_key(logs, monkeypatch):
+    loaded, embedded = threading.Event(), threading.Event()
+
+    def slow_model(search, mode, model, report):
+        loaded.wait(30)
+        report(1, 4)
+        embedded.wait(60)
+
+    monkeypatch.setattr(semantic, "require_extra", lambda: None)
+    monkeypatch.setattr(semantic, "search_by_meaning", slow_model)
+    monkeypatch.setattr(main_screen, "_PATIENCE", 60)
+    async with explorer() as user:
+        await user.press("/", *"xylophone")
+        await user.pilot.press("ctrl+t")
+        await user.sees("loading the model")
+        loaded.set()
+        await user.sees("embedding 25%")
+        await user.pilot.press("tab")
+        await user.sees("space subagents")
+        embedded.set()
+        await user.until(lambda: "close to them in meaning" in user.screen)

@@ -59,6 +59,7 @@ class FilterInput(LineInput):
         key("enter", "screen.open_hit", "open", show=True, name="open_hit"),
         key("down,ctrl+n", "screen.step_session(1)", "next", show=True, name="next_result"),
         key("up", "screen.step_session(-1)", "previous", name="previous_result"),
+        key("ctrl+t", "screen.meaning", "by meaning", show=True, name="meaning"),
         key("escape", "screen.back", "clear", show=True, name="back"),
     ]
 
@@ -134,7 +135,7 @@ class KeyBar(TextBar):
             self.screen.active_bindings.values(),
             key=lambda each: (each.binding.id == "help", each.binding.key.isupper(), each.node is not self.screen),
         )
-        actions = set()
+        actions = {"filter"} if isinstance(self.screen.focused, Input) else set()  # there, a slash is typed
         for each in active:
             if each.binding.show and each.enabled and each.binding.action not in actions:
                 actions.add(each.binding.action)

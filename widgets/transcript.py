@@ -9,18 +9,19 @@ from textual import events
 from textual.message import Message
 
 from ..analysis.plain import one_line
-from ..analysis.signals import HUMAN_SIDE
 from ..analysis.wording import count_of, short_day
 from ..history.flags import Passage
 from ..history.highlight import Highlighter
 from ..history.records import MACHINERY, PROMPT
+from .lists import OUTCOME_MARKS
 from .palette import Part, fitted, width_of
 from .pane import key
+from .ticks import Ticks
 from .turn_block import Document, Spot
 from .turn_scroller import Place, TurnScroller
 
 _NEXT_PHASE = {"all": "brainstorm", "brainstorm": "implement", "implement": "all"}
-_TITLE_CELLS = 36
+_TITLE_CELLS, _OUTCOME_CELLS = 36, 30  # the least that is worth showing
 _LONG_TURN_STEP = 3  # rows that j and k scroll within a turn that does not fit
 
 
@@ -49,7 +50,7 @@ class Transcript(TurnScroller):
         self._placed: tuple[int, Place] | None = None  # the cursor and the top, as the last jump left them
         self._bookmark: tuple[int, Spot, int] | None = None  # the turn, text and line to return to after a resize
         self._opened_for_hit: int | None = None
-        self._ticks: dict[int, Part] | None = None
+        self._ticks: Ticks | None = None
 
     def show(
         self, document: Document | None, hits: Sequence[int], highlighter: Highlighter | None, number: int | None
@@ -218,7 +219,6 @@ class Transcript(TurnScroller):
                 self.action_fold()
 
     def on_resize(self) -> None:
-        self._ticks = None
         if not self.order:
             self.adopt_width()
             return
@@ -257,8 +257,12 @@ class Transcript(TurnScroller):
             room = width - width_of(gutter)
             under = f"{under} {wash}" if wash == "selected" else f"{wash} {under}"
             line = palette.segments(gutter, width - room, wash) + palette.segments(content, room, under)
+        if len(screenful) < self.inner_height:  # all is in view, so each mark can stand beside its turn
+            mark = self._marks().of([block.number]) if y < len(screenful) and row == block.first_row else None
+            return line + palette.segments([mark] if mark else [], 1)
+        ticks = self._marks().by_line(self.order, self.inner_height)
         first, last = (bisect_left(self.order, screenful[at][0].number) for at in (0, -1))
-        return line + self.scrollbar_cell(y, first, last - first + 1, len(self.order), self._marks())
+        return line + self.scrollbar_cell(y, first, last - first + 1, len(self.order), ticks)
 
     def _arrange(self, text_changed: bool = False) -> None:
         """Work out which turns are shown, and keep the cursor and the view on them."""
@@ -335,24 +339,10 @@ class Transcript(TurnScroller):
         block, row = screenful[max(0, min(y, len(screenful) - 1))]
         return block.number, max(row, block.first_row)
 
-    def _marks(self) -> dict[int, Part]:
-        """By line of the scrollbar: the first kind of mark that its share of the turns has."""
-        if self._ticks is None and self.document:
-            self._ticks, order, height, troubles = {}, self.order, self.inner_height, self.document.troubles
-            kinds = (
-                (sorted(self.document.flags), ("⚑", "accent")),
-                (self.hits, ("◂", "you bold")),
-                ([number for number, each in troubles.items() if each.kind in HUMAN_SIDE], ("▪", "bad")),
-                (list(troubles), ("▪", "warn")),
-            )
-            for y in range(height):
-                share = order[-(-y * len(order) // height) : -(-(y + 1) * len(order) // height)]
-                for numbers, mark in kinds if share else ():
-                    within = numbers[bisect_left(numbers, share[0]) : bisect_left(numbers, share[-1] + 1)]
-                    if any(number in share for number in within):
-                        self._ticks[y] = mark
-                        break
-        return self._ticks or {}
+    def _marks(self) -> Ticks:
+        assert self.document
+        self._ticks = self._ticks or Ticks(self.document, self.hits)
+        return self._ticks
 
     def titles(self) -> tuple[str, list[Part]]:
         if not self.document:
@@ -370,7 +360,12 @@ class Transcript(TurnScroller):
             size = count_of(last_row - first_row + 1, "line") if is_lines else count_of(last - first + 1, "turn")
             notes = [f"{size} selected", "j k extend", "v start here", "f flag", "esc"]
         about = [session.agent, one_line(session.branch or "", 30), short_day(session.started)]
-        return _heading(f"3 {title}", about, self.inner_width - 4), [(" · ".join(filter(None, notes)), "dim")]
+        footing: list[Part] = [(" · ".join(filter(None, notes)), "dim")]
+        room, mark = self.inner_width - 7 - width_of(footing), OUTCOME_MARKS.get(session.outcome.result)
+        if mark and room >= _OUTCOME_CELLS and (not self.has_focus or self.cursor == session.turns):
+            outcome = [mark, (f" {session.outcome.evidence}", "dim")]
+            footing = [*fitted(outcome, min(room, width_of(outcome))), (" · ", "dim"), *footing]
+        return _heading(f"3 {title}", about, self.inner_width - 4), footing
 
 
 def _heading(title: str, about: list[str], width: int) -> str:

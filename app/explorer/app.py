@@ -71,7 +71,7 @@ class Explorer(OrderedKeysApp[object], inherit_bindings=False):
         self.index.stop()
 
     async def on_event(self, event: events.Event) -> None:
-        if isinstance(event, events.Key | events.MouseDown | events.MouseScrollDown):
+        if isinstance(event, events.Key | events.Paste | events.MouseDown | events.MouseScrollDown):
             self.main.last_input = time.monotonic()
         await super().on_event(event)
 

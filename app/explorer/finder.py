@@ -114,6 +114,8 @@ class Finder:
             return [(self.mistake, "bad")]
         if self.embedding is not None:
             return [(f"embedding {self.embedding:.0%}", "warn")]
+        if self.request.by_meaning and not self.answer.request.by_meaning:
+            return [("loading the model", "warn")]
         parts: list[Part] = [("by meaning", "accent")] if self.request.by_meaning else []
         if search := self.listing.search:
             found = f"{count_of(search.total, 'hit')} in {count_of(listed, 'session')}" if listed else "no hits"
@@ -135,6 +137,8 @@ class Finder:
         order = request.order or "relevance"
         order = "recency" if order == "relevance" and not search else order
         listing = build_listing(self._run.cache, request.scope, query, order, request.expanded, search)
+        if request.by_meaning and query.words and not listing.projects[0].sessions and not query.filters:
+            listing.why_empty = "No turn holds those words, and none is close to them in meaning."
         listing.describe(
             _for_a_moment(self._rows_near(0, listing)[: self._sessions.capacity]),
             self._sessions.snippet_width,

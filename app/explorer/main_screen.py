@@ -125,7 +125,8 @@ class MainScreen(Panes):
         """Wait for the lists and the transcript to catch up with what was typed."""
         with suppress(TimeoutError):
             async with asyncio.timeout(_PATIENCE):
-                await self.finder.job.finished()
+                if self.finder.embedding is None:  # which takes minutes
+                    await self.finder.job.finished()
                 await self.reader.job.finished()
 
     async def follow(self, trail: Trail) -> None:
@@ -183,6 +184,8 @@ class MainScreen(Panes):
     def _expand(self) -> None:
         if row := self.sessions.current:
             root = self.run.cache.catalog.root(row.session)
+            if not self.run.cache.catalog.children(root):
+                return self.notify("This session started no subagents.")
             self.finder.ask(expanded=self.finder.request.expanded ^ {root.key})
 
     @on(Transcript.SubagentChosen)
@@ -249,7 +252,8 @@ class MainScreen(Panes):
 
     async def action_prompt(self, direction: int) -> None:
         await self._show_reading()
-        self.transcript.step_to(self.transcript.prompts(), direction)
+        if not self.transcript.step_to(self.transcript.prompts(), direction):
+            self.notify(f"No {'later' if direction > 0 else 'earlier'} prompt in this session.")
 
     async def action_phase(self, direction: int) -> None:
         await self._show_reading()
@@ -262,6 +266,7 @@ class MainScreen(Panes):
 
         require_extra()
         self.finder.ask(by_meaning=not self.finder.request.by_meaning)
+        self.show_status()
 
     async def action_keep(self, deed: str) -> None:
         await self._show_reading()

@@ -40,6 +40,12 @@ class Driver:
                 await asyncio.sleep(0.05)
         await self.settle()
 
+    async def sees(self, text):
+        """Until a text is on screen, while a job may still be running."""
+        async with asyncio.timeout(30):
+            while text not in self.screen:
+                await asyncio.sleep(0.05)
+
     @property
     def strips(self):
         return self.app.screen._compositor.render_strips()

@@ -77,6 +77,8 @@ class Browser(Screen[None], Generic[T], inherit_bindings=False):
     ]
     heading = ""
     nothing = ""  # said when there are no items
+    nowhere = "No log on disk holds its turns."  # said of an item that leads to none
+    can_change = False  # whether what is done in a transcript alters its items
     takes_the_words = False  # whether it opens narrowed to the main filter's words, if anything holds them
 
     def __init__(self, main: MainScreen, earlier: "Browser[T] | None" = None) -> None:
@@ -110,7 +112,7 @@ class Browser(Screen[None], Generic[T], inherit_bindings=False):
         self.set_focus(self.list)
         self.filter_bar.show_status([(self.main.finder.scope_name, "dim")])
         self.list.empty_message = "Working it out…"
-        if self.items is None:
+        if self.items is None or self.can_change:
             self.reload()
         self._narrow()
 
@@ -158,7 +160,7 @@ class Browser(Screen[None], Generic[T], inherit_bindings=False):
         if places := self.places(value):
             self.app.call_later(self._leave_for, places)
         else:
-            self.notify("No log on disk holds its turns.")
+            self.notify(self.nowhere)
 
     async def _leave_for(self, places: Sequence[Place]) -> None:
         async def come_back() -> None:
@@ -166,6 +168,9 @@ class Browser(Screen[None], Generic[T], inherit_bindings=False):
 
         self.app.pop_screen()
         await self.main.follow(Trail(self.heading.lower(), places, come_back))
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "meaning"
 
     def action_filter(self) -> None:
         self.set_focus(self.filter_bar.input)

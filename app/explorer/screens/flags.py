@@ -23,6 +23,7 @@ class Flags(Browser[Flag]):
         key("l", "save_lesson", "save as lesson", show=True),
     ]
     heading = "Flags"
+    can_change = True
     nothing = "No flags here yet. Press f on a turn."
 
     def load(self) -> list[Item[Flag]]:

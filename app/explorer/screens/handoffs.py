@@ -19,6 +19,7 @@ def _bullets(texts: tuple[str, ...]) -> list[Line]:
 class Handoffs(Browser[Handoff]):
     heading = "Handoffs"
     nothing = "No handoffs. They are read from thoughts/shared/handoffs/ and thoughts/ledgers/ in a project."
+    nowhere = "This handoff names no session that is on disk."
     takes_the_words = True
 
     def load(self) -> list[Item[Handoff]]:

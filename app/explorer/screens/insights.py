@@ -1,23 +1,27 @@
 """Findings: recurring mistakes, repeated instructions, patterns, and what earlier reviews found."""
 
 from functools import partial
+from itertools import groupby
 
-from ....analysis.wording import count_of, short_day
+from ....analysis.wording import compact, count_of, short_day
+from ....history.comparisons import Comparison, compare
 from ....history.findings import Finding, gather_findings, save_finding, stored_lessons
 from ....history.review import ReviewFinding, cached_reviews, lesson_from_review
+from ....history.traces import Traces
 from ....widgets.lines import Line, line_of
 from ....widgets.pane import key
 from ..jobs import in_thread
 from ..reader import Place
 from .browser import Browser, Item
 
-Insight = Finding | ReviewFinding
+Insight = Finding | ReviewFinding | list[Comparison]
 
 
 class Insights(Browser[Insight]):
     BINDINGS = [key("l", "save_lesson", "save as lesson", show=True)]
     heading = "Insights"
     nothing = "Nothing recurs in these sessions yet."
+    nowhere = "This rests on whole sessions. S lists them by agent and by model."
 
     def load(self) -> list[Item[Insight]]:
         cache, listing = self.run.cache, self.listing
@@ -34,12 +38,20 @@ class Insights(Browser[Insight]):
             )
             for each in gather_findings(cache, listing.scope, self.run.mask, about)
         ]
-        return items + [
+        items += [
             Item(each, [(each.what, "bold")], [("Review", "accent"), (f"  {each.title}", "dim")], [], each.advice)
             for each in reviewed
         ]
+        for work, group in groupby(compare(Traces(cache, listing.scope, about)), lambda each: each.work):
+            rows = list(group)
+            facts = [("Comparison", "accent"), (f"  {self.line(', '.join(map(_worker, rows)))}", "dim")]
+            items.append(Item(rows, [(f"Agents and models on the same work: {work}", "bold")], facts))
+        return items
 
     def describe(self, value: Insight) -> list[Line]:
+        if isinstance(value, list):
+            sections = (self.section(self.line(_worker(each)), [Line(_figures(each))]) for each in value)
+            return [line_of((value[0].work.capitalize(), "bold")), *(line for each in sections for line in each)]
         if isinstance(value, Finding):
             title, about, lesson = value.title, value.pattern, value.lesson
         else:
@@ -55,12 +67,16 @@ class Insights(Browser[Insight]):
         ]
 
     def places(self, value: Insight) -> list[Place]:
+        if isinstance(value, list):
+            return []
         return list(value.evidence) if isinstance(value, Finding) else [(value.session, turn) for turn in value.turns]
 
     async def action_save_lesson(self) -> None:
         cache, mask, value = self.run.cache, self.run.mask, await self.chosen()
         if isinstance(value, Finding):
             lesson, was_there = await in_thread(partial(save_finding, cache, value, mask))
+        elif isinstance(value, list):
+            return self.notify("A comparison holds no lesson to save.")
         elif value:
             lesson, was_there = await in_thread(partial(lesson_from_review, cache, value, mask)), False
         else:
@@ -70,3 +86,16 @@ class Insights(Browser[Insight]):
             self.list.refresh()
         quoted = count_of(len(lesson.evidence), "quoted turn")
         self.notify(f"{'Already saved' if was_there else 'Saved'} as lesson {lesson.id}, with {quoted}. L lists them.")
+
+
+def _worker(row: Comparison) -> str:
+    return " ".join(filter(None, (row.agent, row.model)))
+
+
+def _figures(row: Comparison) -> str:
+    figures = [count_of(row.sessions, "session") + " (too few to judge)" * row.is_small_sample]
+    figures += [] if row.success_rate is None else [f"{row.success_rate:.0%} of known outcomes are successes"]
+    figures += [] if row.failed_steps is None else [f"{row.failed_steps:.1%} of steps failed"]
+    figures += [f"{row.corrections} corrections a session"]
+    figures += [] if row.output_tokens is None else [f"{compact(row.output_tokens)} tokens out at the median"]
+    return " · ".join(figures)

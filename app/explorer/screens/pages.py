@@ -111,7 +111,11 @@ class Welcome(Page):
     ]
 
     def __init__(self, run: Run, index: IndexFeed) -> None:
-        problems = [*filter(None, [index.failure]), *(index.health.warnings() if index.health else ())]
+        if index.failure:  # there may well be logs
+            lines = [Line(""), line_of(("The logs could not be indexed.", "bold")), Line("")]
+            super().__init__("Sondage", [*lines, line_of((one_line(index.failure, 1000), "warn"))], "welcome")
+            return
+        problems = index.health.warnings() if index.health else []
         lines = [
             Line(""),
             line_of(("No sessions were found.", "bold")),

@@ -5,6 +5,7 @@ from ....history.records import PROMPT, Session
 from ....history.related import related_sessions
 from ....history.scope import Scope
 from ....widgets.lines import Line, line_of
+from ..main_screen import MainScreen
 from ..reader import Place
 from .browser import Browser, Item
 
@@ -15,14 +16,18 @@ class Related(Browser[Relation]):
     heading = "Related"
     nothing = "No other session shares this one's files or topic."
 
+    def __init__(self, main: MainScreen, earlier: "Related | None" = None) -> None:
+        super().__init__(main, earlier)
+        self.origin: Session | None = earlier.origin if earlier else main.reader.session
+
     def on_mount(self) -> None:
-        session = self.main.reader.session
+        session = self.origin
         self.call_next(
             self.filter_bar.show_status, [(f"to {session.shown_title(self.run.mask)}" if session else "", "dim")]
         )
 
     def load(self) -> list[Item[Relation]]:
-        session = self.main.reader.session
+        session = self.origin
         return [
             Item(
                 (other, reason),
