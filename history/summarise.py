@@ -1,5 +1,6 @@
 """Works out a session's summary and guide from its outline."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 
@@ -21,6 +22,7 @@ from .records import DIALOGUE, MACHINERY, PROMPT, STATUSES, Guide, Session, Toke
 TITLE_LENGTH = 120
 WORDS_LENGTH = 400
 _TITLE_ROLES = (("prompt", "arguments", "plan", "brief"), ("command",), ("",))
+_BARE_COMMAND = re.compile(r"/[\w:-]+\s*")  # such as /model, which some agents log as a prompt
 
 
 def has_conversation(entries: Sequence[Entry]) -> bool:
@@ -113,7 +115,7 @@ def _fallback_title(entries: Sequence[Entry], turn_at: Callable[[int], Turn]) ->
         for number, entry in enumerate(entries, 1):
             if entry.role in roles and entry.size and not entry.aside:
                 text = plain(turn_at(number).input_text).removeprefix("[image]").lstrip("# \n")
-                if text:
+                if text and (entry.role != "prompt" or not _BARE_COMMAND.fullmatch(text)):
                     return text.partition("\n")[0] if entry.role == "plan" else text
     return ""
 

@@ -210,7 +210,7 @@ async def test_insights_compare_agents_with_their_sample_sizes():
 
 async def test_a_first_index_that_fails_is_not_taken_for_an_empty_history(logs):
     app = make_app(live=True)
-    (app.main.run.library.index_folder / "lock").mkdir(parents=True)
+    (app.main.run.library.index_folder / "writer.lock").mkdir(parents=True)
     async with app.run_test(size=LARGE) as pilot:
         user = Driver(pilot)
         await user.until(lambda: "The logs could not be indexed" in user.screen)
@@ -237,4 +237,33 @@ async def test_search_by_meaning_says_how_far_it_is_and_holds_up_no_key(logs, mo
         await user.pilot.press("tab")
         await user.sees("space subagents")
         embedded.set()
-        await user.until(lambda: "close to them in meaning" in user.screen)
+        await user.until(lambda: "and none is close" in user.screen)
+
+
+async def test_a_click_on_the_frame_does_not_repeat_the_last_click(logs):
+    async with explorer() as user:
+        line = 1 + user.transcript.line_of((2, user.transcript.block(2).first_row))
+        for offset in ((12, line), (40, 0)):
+            await user.pilot.click("#transcript", offset=offset)
+            await user.settle()
+            assert not user.transcript.block(2).is_folded
+        await user.press("/", *"xylophone")
+        await user.pilot.click("#transcript", offset=(50, 0))
+        await user.settle()
+        assert "No turn holds" in user.screen
+
+
+async def test_a_bare_command_is_no_title(home):
+    ClaudeLog(home).prompt("/mode").prompt("Thin the apricots").reply("Done.")
+    async with explorer() as user:
+        assert user.titles == ["Thin the apricots"]
+
+
+@pytest.mark.parametrize("keys", [["I"], ["S", "enter"]])
+async def test_a_row_chosen_twice_at_once_leaves_its_screen_once(keys):
+    async with explorer(demo=True) as user:
+        await user.press(*keys)
+        user.app.focused.action_choose()
+        user.app.focused.action_choose()
+        await user.until(lambda: user.main.reader.trail)
+        assert user.app.screen_stack == [user.main]

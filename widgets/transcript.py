@@ -63,7 +63,7 @@ class Transcript(TurnScroller):
         self.document = document
         if not is_same:
             self.cursor, self.top, self.selection, self._opened_for_hit = 1, (1, 0), None, None
-            self.toggled, self._is_unplaced, self._bookmark = set(), False, None
+            self.toggled, self._is_unplaced, self._bookmark, self._pressed = set(), False, None, None
         self.hits, self.highlighter = hits, highlighter
         self._arrange(has_changed)
         if number:
@@ -211,11 +211,12 @@ class Transcript(TurnScroller):
             self.repaint()
 
     def on_click(self, event: events.Click) -> None:
-        if self._pressed and not self.selection and not self._is_dragging_bar:
+        pressed, self._pressed = self._pressed, None  # a later click on the frame is not on that row
+        if pressed and self.order and not self.selection and not self._is_dragging_bar:
             block = self.block(self.cursor)
             if event.chain == 2 and self.document and self.cursor in self.document.subagents:
                 self.action_enter()
-            elif self._pressed[1] == block.first_row and (block.is_folded or block.turn.kind not in ("human", "agent")):
+            elif pressed[1] == block.first_row and (block.is_folded or block.turn.kind not in ("human", "agent")):
                 self.action_fold()
 
     def on_resize(self) -> None:

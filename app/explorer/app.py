@@ -165,6 +165,7 @@ class Explorer(OrderedKeysApp[object], inherit_bindings=False):
             from .screens.pages import Welcome
 
             self._has_offered_demo = True
+            self.clear_notifications()  # the page says the same
             self.push_screen(Welcome(main.run, self.index))
         elif catalog.sessions and self.screen.id == "welcome":
             self.pop_screen()

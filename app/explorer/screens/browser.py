@@ -166,8 +166,9 @@ class Browser(Screen[None], Generic[T], inherit_bindings=False):
         async def come_back() -> None:
             await self.main.app.push_screen(type(self)(self.main, self))
 
-        self.app.pop_screen()
-        await self.main.follow(Trail(self.heading.lower(), places, come_back))
+        if self.app.screen is self:  # not if it was closed meanwhile, or chosen twice
+            self.app.pop_screen()
+            await self.main.follow(Trail(self.heading.lower(), places, come_back))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action != "meaning"

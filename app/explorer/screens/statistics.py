@@ -114,8 +114,9 @@ class StatisticsScreen(Screen[None], inherit_bindings=False):
             )
 
     async def _leave_for(self, trail: Trail) -> None:
-        self.app.pop_screen()
-        await self.main.follow(trail)
+        if self.app.screen is self:  # not if it was closed meanwhile, or chosen twice
+            self.app.pop_screen()
+            await self.main.follow(trail)
 
     async def _come_back(self) -> None:
         again = StatisticsScreen(self.main, self)
