@@ -74,7 +74,8 @@ def expand(run: Run, address: str, line: int | None, radius: int, max_chars: int
         turns = [turn_json(excerpt) | {"is_hit": excerpt.is_hit} for excerpt in excerpts]
         return run.out.json({"session": session.id, "total_turns": session.turns, "turns": turns})
     _print_turns(run, session, excerpts, None)
-    _print_extent(run, session, excerpts, "-C shows more")
+    if radius:  # -C 0 asks for one turn and nothing else
+        _print_extent(run, session, excerpts, "-C shows more")
 
 
 def _print_extent(run: Run, session: Session, excerpts: list[Excerpt], advice: str) -> None:
