@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 from textual import events
+from textual.geometry import Offset
 
 from sondage.app.explorer import main_screen
 from sondage.history import semantic
@@ -267,3 +268,16 @@ async def test_a_row_chosen_twice_at_once_leaves_its_screen_once(keys):
         user.app.focused.action_choose()
         await user.until(lambda: user.main.reader.trail)
         assert user.app.screen_stack == [user.main]
+
+
+async def test_a_click_on_a_notice_that_has_just_gone(logs):
+    async with explorer() as user:
+        await user.press("y")
+        await user.until(lambda: "Copied" in user.screen)
+        toast = user.main.query_one("Toast")
+        x, y = toast.region.offset + Offset(3, 0)
+        with user.app.batch_update():  # so that it is still where the mouse finds it
+            await toast.remove()
+            await user.app.on_event(events.MouseDown(None, x, y, 0, 0, 1, False, False, False, x, y))
+        await user.press("2", "j")
+        assert user.place[0] == logs.frost.id

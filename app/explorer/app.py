@@ -35,6 +35,7 @@ class CacheChanged(Message):
 
 class Explorer(OrderedKeysApp[object], inherit_bindings=False):
     TITLE = "Sondage"
+    ALLOW_SELECT = False  # the transcript selects for itself, and Textual's way crashes on a notice that has just gone
     NOTIFICATION_TIMEOUT = 4
     CSS = """
     Toast { width: auto; max-width: 70%; padding: 0 1; margin-top: 0; }
