@@ -281,3 +281,14 @@ async def test_a_click_on_a_notice_that_has_just_gone(logs):
             await user.app.on_event(events.MouseDown(None, x, y, 0, 0, 1, False, False, False, x, y))
         await user.press("2", "j")
         assert user.place[0] == logs.frost.id
+
+
+async def test_a_double_click_beside_the_palette_closes_it(logs):
+    async with explorer() as user:
+        await user.press("ctrl+p")
+        palette = user.app.screen
+        for _ in range(2):
+            palette.post_message(events.Click(palette, 5, 43, 0, 0, 1, False, False, False, 5, 43))
+        await user.until(lambda: user.app.screen is user.main)
+        await user.press("j")
+        assert user.place[0] == logs.frost.id

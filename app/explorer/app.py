@@ -9,6 +9,7 @@ from typing import Any
 from textual import events, on
 from textual.actions import ActionParseResult
 from textual.app import SystemCommand
+from textual.await_complete import AwaitComplete
 from textual.dom import DOMNode
 from textual.message import Message
 from textual.screen import Screen
@@ -107,6 +108,10 @@ class Explorer(OrderedKeysApp[object], inherit_bindings=False):
         self.clear_notifications()
         options["markup"] = False
         super().notify(plain(message), **options)
+
+    def pop_screen(self) -> AwaitComplete:
+        """A double click beside the command palette closes it twice."""
+        return super().pop_screen() if len(self.screen_stack) > 1 else AwaitComplete()
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
         from .keymap import shown_key
