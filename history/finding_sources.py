@@ -15,7 +15,7 @@ from .heat import SPEC_FIRST, SPECIALIST, scan_sessions
 from .instructions import instructions_file, repeated_instructions
 from .mistake_advice import resolution_text, specific_fix, suggested_fix
 from .mistakes import Mistake, find_mistakes, trend_of
-from .patterns import find_patterns
+from .patterns import FEWEST_SESSIONS, find_patterns
 from .placing import Atlas
 from .practices import Practice, find_practices, much_read_files
 from .records import Session
@@ -25,6 +25,7 @@ from .traces import Place, Traces, by_project, outcomes_of, outcomes_text, roots
 _LOCAL_CAUSES = (causes.MISSING_PATH, causes.LINT_RULE)
 _COSTLY_READING = 20_000  # tokens
 _MOST_PATTERNS, _MOST_PROJECTS = 2, 3
+_MOST_WATCHED = 5
 _OPENING = 2  # turns; what is mostly said there may be a script's prompt, not a reminder
 _FEWEST_CORRECTIONS = 4
 _FEWEST_FOR_STOCK_ADVICE = 3  # sessions
@@ -241,6 +242,24 @@ def _patterns(traces: Traces) -> Iterator[Finding]:
             title=f"{' → '.join(each.steps)} went through cleanly in {each.confidence:.0%} of {each.frequency:,} runs",
             pattern=f"In {_where(traces, roots)}. Those sessions ended: {outcomes_text(outcomes_of(roots))}.",
             lesson=f"Keep to this order: {', then '.join(steps)}. `sondage skill {each.name}` writes it as a skill.",
+            evidence=each.examples(),
+            category="pattern",
+        )
+
+
+def watched_patterns(traces: Traces) -> Iterator[Finding]:
+    """Too weak for a report, but worth a look."""
+    for each in find_patterns(traces).watch_list[:_MOST_WATCHED]:
+        roots, is_rare = each.roots, each.sessions < FEWEST_SESSIONS
+        clean = "" if each.confidence is None else f", {each.confidence:.0%} of them with no failed step"
+        yield _finding(
+            "Watch list",
+            each.name,
+            roots,
+            0,
+            title=f"{' → '.join(each.steps)}: {count_of(each.frequency, 'run')}{clean}",
+            pattern=f"In {_where(traces, roots)}. Those sessions ended: {outcomes_text(outcomes_of(roots))}.",
+            lesson="Seen in too few sessions to rely on yet." if is_rare else "It does not go through reliably.",
             evidence=each.examples(),
             category="pattern",
         )

@@ -15,8 +15,8 @@ from support.explorer import explorer  # noqa: E402
 
 WIDE = (150, 42)
 SCENES = {
-    "explorer": (WIDE, ["/", *"retyr", "enter"]),
-    "trouble": (WIDE, ["T", "3", "c", "c", "c", "c", "f", *"say tries, not retries", "enter", "4"]),
+    "explorer": (WIDE, ["/", *"webhoks", "enter"]),
+    "trouble": (WIDE, ["T", "3", "c", "c", "f", *"tries, not retries", "enter", "4"]),
     "insights": ((150, 34), ["I"]),
     "statistics": ((150, 28), ["S"]),
     "small": ((80, 24), ["/", *"five tries from:human", "enter"]),
@@ -55,7 +55,7 @@ def picture(strips, ground):
             draw.text((x, y), character, ink, FONTS[bool(style.bold), bool(style.italic)])
         if style.underline:
             draw.line((x, y + height - 3, x + width, y + height - 3), ink)
-    return image.quantize(256, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
+    return image
 
 
 async def main():

@@ -11,7 +11,7 @@ from .row_list import RowList
 
 _EIGHTHS = " ▏▎▍▌▋▊▉"
 _FIGURE = 8
-_USAGE_TITLES = (("input", "output"), ("written", "cached", "cost"))
+_USAGE_TITLES = (("input", "output"), ("cache w", "cache r", "cost"))
 _TOOL_TITLES = (("calls", "failed", "retries"), ("output", "mean"))
 Half = tuple[list[Part], float]  # some figures, and the value that the bar beside them shows
 
@@ -36,7 +36,7 @@ class Chart(RowList[Row[Any]]):
     def header_parts(self, width: int) -> list[Part]:
         is_tools = isinstance(self.items[0].figures, ToolUse)
         label, bar = self._widths(width)
-        legends = ("calls", "characters returned") if is_tools else ("input + output", "cache")
+        legends = ("calls", "characters returned") if is_tools else ("input + output", "cache writes + reads")
         parts: list[Part] = [(" " * label, "")]
         for titles, legend in zip(_TOOL_TITLES if is_tools else _USAGE_TITLES, legends, strict=True):
             parts += [("".join(f"{title:>{_FIGURE}}" for title in titles) + " ", "dim")]

@@ -88,7 +88,7 @@ def _palette(dark: bool, *colours: str) -> Palette:
         strike=Style(strike=True),
         underline=Style(underline=True),
         dim=ink(text, 0.62 if dark else 0.7),
-        faint=ink(text, 0.3 if dark else 0.36),
+        faint=ink(text, 0.4 if dark else 0.45),
         you=ink(primary),
         agent=ink(secondary),
         accent=ink(accent),

@@ -20,7 +20,7 @@ def key_sections() -> dict[str, list[Binding]]:
     from ...widgets.row_list import RowList
     from ...widgets.transcript import Transcript
     from .app import Explorer
-    from .main_screen import FINDING, KEEPING, SCREENS, VIEWING
+    from .main_keys import FINDING, KEEPING, SCREENS, VIEWING
     from .screens.flags import Flags
     from .screens.insights import Insights
     from .screens.lessons import Lessons

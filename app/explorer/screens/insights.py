@@ -5,6 +5,7 @@ from itertools import groupby
 
 from ....analysis.wording import compact, count_of, short_day
 from ....history.comparisons import Comparison, compare
+from ....history.finding_sources import watched_patterns
 from ....history.findings import Finding, gather_findings, save_finding, stored_lessons
 from ....history.review import ReviewFinding, cached_reviews, lesson_from_review
 from ....history.traces import Traces
@@ -28,6 +29,7 @@ class Insights(Browser[Insight]):
         about = set(listing.sessions) if self.main.finder.request.text else None
         reviewed = [each for each in cached_reviews(cache, listing.scope) if about is None or each.session in about]
         stored = stored_lessons(cache) if not cache.data_problem else {}
+        traces = Traces(cache, listing.scope, about)
         items: list[Item[Insight]] = [
             Item(
                 each,
@@ -36,13 +38,13 @@ class Insights(Browser[Insight]):
                 [("saved", "good")] * (each.key in stored),
                 each.detail,
             )
-            for each in gather_findings(cache, listing.scope, self.run.mask, about)
+            for each in (*gather_findings(cache, listing.scope, self.run.mask, about), *watched_patterns(traces))
         ]
         items += [
             Item(each, [(each.what, "bold")], [("Review", "accent"), (f"  {each.title}", "dim")], [], each.advice)
             for each in reviewed
         ]
-        for work, group in groupby(compare(Traces(cache, listing.scope, about)), lambda each: each.work):
+        for work, group in groupby(compare(traces), lambda each: each.work):
             rows = list(group)
             facts = [("Comparison", "accent"), (f"  {self.line(', '.join(map(_worker, rows)))}", "dim")]
             items.append(Item(rows, [(f"Agents and models on the same work: {work}", "bold")], facts))
