@@ -3,11 +3,10 @@
 import re
 from zlib import crc32
 
-from msgspec import Struct
-
 from ..parsers.model import Call, Turn
 from .cues_agent import AGENT, AMISS, GOING_BACK, THOUGHT
 from .cues_person import COMPLAINTS, PERSON, QUIBBLES
+from .outline import Clues
 from .probes import found_nothing, is_test_file, runs_tests
 from .voice import ends_of, own_words, shows_error, unquoted
 
@@ -19,11 +18,6 @@ _REPLY_EXAMINED, _THOUGHT_EXAMINED, _OUTPUT_EXAMINED = 1000, 240, 400
 _REPLY_HEARD = 500
 _SKETCH_SIZE, _FEWEST_WORDS = 12, 4
 _SHOUT = re.compile(r"\b(?:NO|NOT|NEVER|DON'?T|STOP|WHY|WHAT|ONLY|STILL|WRONG|YOU|THE|THIS)\b|[!?]{2}")
-
-
-class Clues(Struct, array_like=True, omit_defaults=True, gc=False):
-    cues: int = 0  # a mask of PERSON, AGENT or THOUGHT cues or of the tool cues above, by the turn's kind
-    hashes: tuple[int, ...] = ()  # a prompt's sketch of its words; an edit's old and new texts, in pairs
 
 
 def clues_of(turn: Turn) -> Clues | None:

@@ -2,21 +2,12 @@
 
 import re
 from functools import cache
-from typing import Any, Literal
-
-from msgspec import Struct
+from typing import Any
 
 from ..parsers.model import Turn
+from .outline import Gist
 from .redaction import presentable
 from .voice import own_words
-
-Stance = Literal["", "pleased", "done", "stuck"]
-
-
-class Gist(Struct, array_like=True, omit_defaults=True, frozen=True, gc=False):
-    stance: Stance = ""  # the person is pleased; the agent says that it is done, or stuck
-    orders: tuple[str, ...] = ()  # sentences that say how to work, secrets masked
-
 
 # Things that people keep asking for after the agent thought it had finished, in whatever words.
 CHORES = {

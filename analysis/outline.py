@@ -1,16 +1,40 @@
 """The outline: all that analysis needs to know about each turn, without its text."""
 
 from binascii import b2a_base64
-from collections.abc import Iterable
 from hashlib import blake2b
+from typing import Literal
 
 from msgspec import Struct
 
 from ..parsers.model import Kind, Reply, Role, Status, ToolKind, Turn
-from .clues import Clues, clues_of
-from .gist import Gist, gist_of
-from .steps import Step, step_of
-from .task_script import Boundary, boundaries_of
+
+Stance = Literal["", "pleased", "done", "stuck"]
+
+
+class Clues(Struct, array_like=True, omit_defaults=True, gc=False):
+    cues: int = 0  # a mask of PERSON, AGENT or THOUGHT cues or of the tool cues in clues.py, by the turn's kind
+    hashes: tuple[int, ...] = ()  # a prompt's sketch of its words; an edit's old and new texts, in pairs
+
+
+class Step(Struct, array_like=True, omit_defaults=True, gc=False):
+    action: str  # such as "test run"
+    fingerprint: int  # equal for calls with the same input
+    command: str = ""  # a shell call's programs without their arguments, such as "npm run lint"
+    names: str = ""  # of the files that a shell command read, between spaces
+    creates: bool = False  # an edit that needed none of the file's old text
+    error: str = ""  # a failed call's signature; a check has one too when a pipe hid its exit code
+    message: str = ""  # the line behind the signature, secrets masked
+    is_about_input: bool = False  # the message names a path that the call itself gave
+
+
+class Gist(Struct, array_like=True, omit_defaults=True, frozen=True, gc=False):
+    stance: Stance = ""  # the person is pleased; the agent says that it is done, or stuck
+    orders: tuple[str, ...] = ()  # sentences that say how to work, secrets masked
+
+
+class Boundary(Struct, array_like=True, frozen=True, gc=False):
+    verb: Literal["create", "start"]
+    slug: str  # empty when the command does not say
 
 
 class Entry(Struct, array_like=True, omit_defaults=True, gc=False):
@@ -59,45 +83,3 @@ def anchor_of(turn: Turn) -> int:
     if turn.uid:
         return digest(f"{turn.kind} {turn.uid}")
     return digest(f"{turn.kind} {turn.time} {turn.input_text}")
-
-
-def entry_of(turn: Turn, session_id: str, number: int, before: Entry | None) -> Entry:
-    anchor = anchor_of(turn)
-    if turn.call and turn.origin:
-        identity = anchor if turn.origin == turn.uid else digest(f"tool {turn.origin}")
-    elif turn.origin:
-        identity = digest(f"{turn.origin} {turn.kind} {turn.text[:80]}")
-    elif turn.time:
-        # Two sessions can say "yes" at the same moment; only a copy also has the same turn before it.
-        identity = digest(f"{turn.time} {turn.input_text[:200]} {before.identity if before else ''}")
-    else:
-        identity = digest(f"{session_id} {number}")
-    entry = Entry(
-        turn.kind,
-        turn.role,
-        turn.time,
-        turn.line,
-        len(turn.text),
-        anchor,
-        identity,
-        turn.aside,
-        turn.planning,
-        turn.model,
-        clues_of(turn),
-        boundaries=boundaries_of(turn),
-    )
-    if call := turn.call:
-        entry.size += len(call.subject) + len(call.output) + sum(len(e.old) + len(e.new) for e in call.edits)
-        entry.tool, entry.tool_kind, entry.status, entry.files = call.name, call.kind, call.status, call.files
-        entry.output_size, entry.output_line, entry.child = len(call.output), call.output_line, call.child
-        entry.step = step_of(turn, call)
-    else:
-        entry.gist = gist_of(turn)
-    return entry
-
-
-def entries_of(turns: Iterable[Turn], session_id: str = "") -> list[Entry]:
-    entries: list[Entry] = []
-    for number, turn in enumerate(turns, 1):
-        entries.append(entry_of(turn, session_id, number, entries[-1] if entries else None))
-    return entries

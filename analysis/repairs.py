@@ -4,10 +4,9 @@ import re
 from collections.abc import Sequence
 
 from .marks import Repair
-from .outline import Entry
+from .outline import Entry, Step
 from .shell import program_name
 from .shell_actions import CHECKS, EDITS, FILES, FORMAT, LOOKS, READ, SHELL, SHIPS, STAGE
-from .steps import Step
 
 _REACH, _REACH_OF_A_LOOK = 60, 10  # turns
 _SETS_UP = re.compile(r"[:_-](?:db|setup|prepare|env|data|deps|init|reset|up)\b")

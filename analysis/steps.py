@@ -4,9 +4,8 @@ import re
 from functools import lru_cache
 from zlib import crc32
 
-from msgspec import Struct
-
 from ..parsers.model import Call, Turn
+from .outline import Step
 from .probes import is_test_file
 from .shell import program_name
 from .shell_actions import CHECKS, DOCS_EDIT, EDIT, READ, SEARCH, TEST_EDIT, WEB, shell_action
@@ -19,17 +18,6 @@ _FAILURE = re.compile(
     r"|ERROR task|error TS|: error: "
 )
 _TAIL = 300
-
-
-class Step(Struct, array_like=True, omit_defaults=True, gc=False):
-    action: str  # such as "test run"
-    fingerprint: int  # equal for calls with the same input
-    command: str = ""  # a shell call's programs without their arguments, such as "npm run lint"
-    names: str = ""  # of the files that a shell command read, between spaces
-    creates: bool = False  # an edit that needed none of the file's old text
-    error: str = ""  # a failed call's signature; a check has one too when a pipe hid its exit code
-    message: str = ""  # the line behind the signature, secrets masked
-    is_about_input: bool = False  # the message names a path that the call itself gave
 
 
 def step_of(turn: Turn, call: Call) -> Step:

@@ -1,11 +1,9 @@
 """Phase boundaries that a turn's shell command draws with `task.py create` and `task.py start`."""
 
 import re
-from typing import Literal
-
-from msgspec import Struct
 
 from ..parsers.model import Turn
+from .outline import Boundary
 from .plain import one_line
 from .redaction import presentable
 from .shell import program_name, simple_commands
@@ -13,11 +11,6 @@ from .shell import program_name, simple_commands
 _RUNNER = re.compile(r"(python[\d.]*|py|pypy3?|uvx?|run|poetry|pipenv|pdm|hatch|timeout|\d+s?)(\.exe)?")
 _SHELLS = ("sh", "bash", "zsh")
 _DATE_PREFIX = re.compile(r"^\d\d-\d\d-")
-
-
-class Boundary(Struct, array_like=True, frozen=True, gc=False):
-    verb: Literal["create", "start"]
-    slug: str  # empty when the command does not say
 
 
 def boundaries_of(turn: Turn) -> tuple[Boundary, ...]:

@@ -18,6 +18,7 @@ def explore(run: Run, start: tuple[Session, int | None] | None = None) -> None:
     if run.json or not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise BadInput("The explorer needs a terminal. For a script, try `sondage list --json` or `sondage --help`.")
     watcher = None
+    gc.disable()
     try:
         if run.cache_as_it_is().store is None:  # the first run: indexing gets a head start on importing Textual
             watcher = Watcher(run.library)
@@ -29,6 +30,7 @@ def explore(run: Run, start: tuple[Session, int | None] | None = None) -> None:
     app = Explorer(run, start, watcher)
     gc.freeze()
     gc.set_threshold(30_000, 10, 50)  # a full collection would stall a keystroke
+    gc.enable()
     sys.setswitchinterval(0.001)  # a job on another thread must not hold up painting
     wish = app.run()
     if app.crash:

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from .vocabulary import Terms
 
 T = TypeVar("T")
-BUDGET = 48 << 20  # bytes
+BUDGET = 32 << 20  # bytes
 _DECODED_GROWTH = 3  # an estimate of how much larger objects are than their encoding
 MARKED_REASON = "marked by you"
 

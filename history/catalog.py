@@ -1,6 +1,7 @@
 """Every session's summary, with copies folded together and folders grouped into projects."""
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Container, Iterable, Mapping, Sequence
 from functools import cached_property
@@ -17,6 +18,7 @@ from .records import Session
 from .scope import Scope, scope_of_folder
 
 UNKNOWN_PROJECT = "(unknown folder)"
+_WORDS = re.compile(r"(?:(?:[A-Z]?[a-z]{1,14}|\d{1,4})(?:[-_. ()]+|$))+")
 
 
 class Project(Struct):
@@ -216,8 +218,8 @@ def _merit(session: Session) -> tuple[int, int, bool, float, str]:
 
 
 def _shown(name: str) -> str:
-    """A short name holds no key, and spares the first frame the loading of the patterns."""
-    return one_line(name if len(name) < 16 else presentable(name))
+    """A short name, or one of words alone, holds no key. That spares the first frame the loading of the patterns."""
+    return one_line(name if len(name) < 16 or _WORDS.fullmatch(name) else presentable(name))
 
 
 def _distinct_names(paths: list[str]) -> dict[str, str]:

@@ -9,7 +9,8 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ..analysis.outline import Outline, entry_of, short_digest
+from ..analysis.entries import entry_of
+from ..analysis.outline import Outline, short_digest
 from ..analysis.trace import trace_of
 from ..parsers.format import Log, Reader
 from ..parsers.model import LogError

@@ -112,7 +112,7 @@ def build_listing(
     catalog, asked = search.catalog if search else cache.catalog, scope
     scope, tables = query.narrow(scope), tables_of(catalog)
     anywhere = replace(scope, project=None, folder=None)
-    hits = dict.fromkeys(_titled(tables.names, query) if search else tables.names, 0)
+    hits = dict.fromkeys(_titled(tables.names, query) if search else tables.projects, 0)
     if anywhere != Scope() or query.filters:
         allowed = catalog.sids_in(anywhere)
         hits = {sid: 0 for sid in hits if sid in allowed and query.admits(catalog.by_sid[sid])}

@@ -1,7 +1,7 @@
 """What every keystroke needs to know of a catalog, worked out once and looked up by sid."""
 
 from collections import defaultdict
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from .catalog import Catalog
 from .records import Session
@@ -19,9 +19,13 @@ class Tables:
                 self.families[self.roots[session.sid]].append(session)
         mains = [(each, project) for project in catalog.projects for each in project.sessions]
         self.projects = {each.sid: project.path for each, project in mains}
-        self.names = {each.sid: f"{each.title} {project.name}".lower() for each, project in mains}
+        self._mains = mains
         self.rates: dict[str | None, float | None] = {each.path: _rate(each.sessions) for each in catalog.projects}
         self.rates[None] = _rate([each for each, _ in mains])
+
+    @cached_property
+    def names(self) -> dict[int, str]:
+        return {each.sid: f"{each.title} {project.name}".lower() for each, project in self._mains}
 
 
 tables_of = lru_cache(maxsize=2)(Tables)

@@ -6,13 +6,14 @@ from collections.abc import Callable, Sequence
 
 import msgspec
 
+from ..analysis.detection import find_signals
 from ..analysis.focus import find_stretches
 from ..analysis.outcome import outcome_of
 from ..analysis.outline import Entry, digest
 from ..analysis.phases import find_phases
 from ..analysis.plain import one_line, plain
 from ..analysis.redaction import presentable
-from ..analysis.signals import Signal, find_signals
+from ..analysis.signals import Signal
 from ..parsers.format import Log
 from ..parsers.model import Reply, Turn
 from ..parsers.transcript import Transcript

@@ -12,7 +12,8 @@ import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
-from sondage.analysis.outline import Outline, entries_of
+from sondage.analysis.entries import entries_of
+from sondage.analysis.outline import Outline
 from sondage.history.records import Guide, Session
 from sondage.history.summarise import has_conversation, summarise
 from sondage.parsers.format import Finder, Home

@@ -1,6 +1,6 @@
 import pytest
 
-from sondage.analysis.outline import entries_of
+from sondage.analysis.entries import entries_of
 from sondage.analysis.phases import find_phases
 from sondage.analysis.task_script import boundaries_in
 from support.claude_log import ClaudeLog

@@ -6,9 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from sondage.analysis.outline import entries_of
+from sondage.analysis.detection import find_signals
+from sondage.analysis.entries import entries_of
 from sondage.analysis.probes import found_nothing
-from sondage.analysis.signals import counted, find_signals
+from sondage.analysis.signals import counted
 from sondage.parsers.model import Call
 from support.claude_log import ClaudeLog
 from support.parsing import read_log

@@ -5,8 +5,8 @@ import pytest
 from sondage.analysis.cues_agent import AGENT, CONFUSION_CUES, THOUGHT
 from sondage.analysis.cues_cjk import AGENT_CJK, PERSON_CJK, THOUGHT_CJK
 from sondage.analysis.cues_person import PERSON
-from sondage.analysis.outline import entries_of
-from sondage.analysis.signals import find_signals
+from sondage.analysis.detection import find_signals
+from sondage.analysis.entries import entries_of
 from sondage.analysis.weights import CONFUSION, CORRECTION
 from sondage.parsers.model import Call, Edit, Turn
 

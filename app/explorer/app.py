@@ -8,7 +8,7 @@ from typing import Any
 
 from textual import events, on
 from textual.actions import ActionParseResult
-from textual.app import SystemCommand
+from textual.app import App, SystemCommand
 from textual.await_complete import AwaitComplete
 from textual.dom import DOMNode
 from textual.message import Message
@@ -151,7 +151,11 @@ class Explorer(OrderedKeysApp[object], inherit_bindings=False):
             raise config.mistake(
                 "theme", f"there is no theme {config.settings.theme!r}. Choose from: {', '.join(themes)}."
             )
-        self.theme = config.settings.theme
+        # Assigning `theme` would parse every style a second time before the first frame.
+        self.set_reactive(App.theme, config.settings.theme)
+        self.stylesheet.set_variables(self.get_css_variables())
+        self.set_class(self.current_theme.dark, "-dark-mode", update=False)
+        self.set_class(not self.current_theme.dark, "-light-mode", update=False)
         if config.settings.keys:
             from .keymap import checked_keys
 

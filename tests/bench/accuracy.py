@@ -18,9 +18,9 @@ from zlib import crc32
 from sondage.analysis import weights as shipped
 from sondage.analysis.cues_agent import AGENT, CONFUSION_CUES
 from sondage.analysis.cues_person import PERSON
+from sondage.analysis.entries import entries_of
 from sondage.analysis.evidence import prompt_evidence, reply_evidence
 from sondage.analysis.mishaps import undoings
-from sondage.analysis.outline import entries_of
 from sondage.parsers.format import Finder, Home
 from sondage.parsers.registry import FORMATS, read_whole
 
