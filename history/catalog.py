@@ -3,7 +3,7 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from operator import attrgetter
 
@@ -55,7 +55,7 @@ class Catalog:
         within = self.sids_in(scope)
         return [each for each in self.sessions if (subagents or not each.parent) and each.sid in within]
 
-    def sids_in(self, scope: Scope) -> Container[int]:
+    def sids_in(self, scope: Scope) -> Collection[int]:
         """Kept for the latest few scopes, as every keystroke asks."""
         if scope == Scope():
             return self.by_sid

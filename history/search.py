@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from functools import cached_property
 from math import log
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 from tantivy import FieldType, Occur, Order
@@ -24,6 +25,9 @@ from .scope import Scope
 from .terms import schema, split_key, term_errors, turn_key
 from .tokens import SEARCHABLE, folded, searchable_text
 
+if TYPE_CHECKING:
+    from concurrent.futures import Executor, Future
+
 # Added to a turn's score, on the scale of matching.EXACT: less than a whole word's step from exact to fuzzy.
 _SPEAKERS = {"human": 30.0, "agent": 22.0, "thinking": 6.0}
 _IN_ORDER = 12.0
@@ -42,8 +46,16 @@ class Search:
     """One query over one state of the index. `scope` is where its hits are wanted."""
 
     def __init__(
-        self, cache: SessionCache, query: Query, scope: Scope, abandoned: Callable[[], bool] = lambda: False
+        self,
+        cache: SessionCache,
+        query: Query,
+        scope: Scope,
+        abandoned: Callable[[], bool] = lambda: False,
+        helper: "Executor | None" = None,
     ) -> None:
+        """Given a `helper`, the best hits are ranked on it while the counting goes on here."""
+        self._helper = helper
+        self._leading: Future[list[Hit]] | None = None
         self.cache, self.query, self.scope = cache, query, query.narrow(scope)
         self.catalog, self._terms, self._abandoned = cache.catalog, cache.terms(), abandoned
         self._expansions: list[Expansion] = []
@@ -85,6 +97,8 @@ class Search:
         total = sum(map(self._counts.__getitem__, sids))
         if self._checked is not None:
             hits = [hit for hit in self._checked if hit.session.sid in sids]
+        elif total and self._leading and sessions is None and 0 < limit <= _FEW and self._leading.result():
+            hits = self._leading.result()[:]
         elif total:
             # Equal scores are common, and the newer turn should win: so fetch more than was asked for.
             wanted = min(total, max(_FEW, limit) if limit else total)
@@ -145,10 +159,19 @@ class Search:
             if needs_check or any(each.literal for each in self._expansions):
                 self.replace_hits(list(self._check(self._fetch(self._ranking, self._terms.searcher.num_docs))))
             else:
+                self._leading = self._rank_ahead()
                 size = len(self.catalog.by_sid) * 2 + 1000
                 groups = {"sessions": {"terms": {"field": "sid", "size": size, "segment_size": size}}}
                 buckets = self._terms.searcher.aggregate(self._matching, groups)["sessions"]["buckets"]
                 self._counts = {int(bucket["key"]): bucket["doc_count"] for bucket in buckets}
+
+    def _rank_ahead(self) -> "Future[list[Hit]] | None":
+        if self._helper is None or self.query.filters:
+            return None
+        within, query = self.catalog.sids_in(self.scope), self._ranking
+        if within is not self.catalog.by_sid:
+            query = _all([query, _members(within)])
+        return self._helper.submit(self._fetch, query, _FEW)
 
     def _words(self, ranked: bool) -> TermQuery:
         if not self._expansions:
@@ -206,8 +229,7 @@ class Search:
             return query
         is_most = 2 * len(sids) > len(self._counts)
         occur, listed = (Occur.MustNot, self._counts.keys() - sids) if is_most else (Occur.Must, sids)
-        members = TermQuery.const_score_query(TermQuery.term_set_query(schema(), "sid", list(listed)), 0)
-        return TermQuery.boolean_query([(Occur.Must, query), (occur, members)])
+        return TermQuery.boolean_query([(Occur.Must, query), (occur, _members(listed))])
 
     def _fetch(self, query: TermQuery, limit: int) -> list[Hit]:
         assert self._terms
@@ -262,6 +284,10 @@ def _all(queries: list[TermQuery]) -> TermQuery:
 
 def _some(queries: list[TermQuery]) -> TermQuery:
     return TermQuery.boolean_query([(Occur.Should, query) for query in queries])
+
+
+def _members(sids: Iterable[int]) -> TermQuery:
+    return TermQuery.const_score_query(TermQuery.term_set_query(schema(), "sid", list(sids)), 0)
 
 
 def _tag(tag: str) -> TermQuery:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import takewhile
 from typing import TYPE_CHECKING
@@ -59,6 +60,7 @@ class Finder:
         self._counting = Latest(sessions)
         self.handoffs = 0  # that hold the words
         self._handoffs: tuple[Scope | None, float, list[Handoff]] = None, 0, []
+        self._ranker = ThreadPoolExecutor(1)
         self._searched: tuple[object, Search] | None = None
 
     @property
@@ -164,7 +166,7 @@ class Finder:
         if self._searched and self._searched[0] == key and not query.has("is", "flagged"):
             return self._searched[1]
         try:
-            search = Search(cache, query, request.scope, is_stale)
+            search = Search(cache, query, request.scope, is_stale, self._ranker)
             if request.by_meaning:
                 from ...history.semantic import search_by_meaning
 
