@@ -22,7 +22,7 @@ from ...widgets.palette import THEMES
 from ...widgets.pane import key
 from ..run import Run
 from .index_feed import IndexFeed, Reported
-from .jobs import Failed, Latest
+from .jobs import Failed, Latest, share_heaps
 from .main_screen import MainScreen
 from .ordered_keys import OrderedKeysApp
 
@@ -65,6 +65,7 @@ class Explorer(OrderedKeysApp[object], inherit_bindings=False):
         return self.main
 
     def on_ready(self) -> None:
+        share_heaps()
         self.main.run.cache.subscribe(lambda _: self.post_message(CacheChanged()))
         self.main.first_frame_shown()
         self.index.start(Latest(self.main))
