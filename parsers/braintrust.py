@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from .braintrust_spans import sessions_among
-from .braintrust_turns import write_session
 from .format import Finder, Format, Home, Log, Reader
 from .model import LogError
 from .values import Record, as_record, embedded_json
@@ -35,6 +34,8 @@ class Braintrust(Format):
 
 class BraintrustReader(Reader):
     def read(self) -> bool:
+        from .braintrust_turns import write_session
+
         rows = _read_rows(self.log.path)
         write_session(self.out, sessions_among(rows, Path(self.log.path).stem).get(self.key, []))
         for line in (line for line, row in rows.items() if not row):

@@ -6,9 +6,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from .codex_forks import FOLDERS, SUFFIXES
-from .codex_reader import CodexReader
 from .database import read_only
-from .format import Finder, Format, Home, Log
+from .format import Finder, Format, Home, Log, Reader
 from .model import LogError
 from .values import as_record, as_text, embedded_json
 
@@ -40,7 +39,9 @@ class Codex(Format):
                 log.hints = hints
                 yield log
 
-    def reader(self, log: Log, key: str) -> CodexReader:
+    def reader(self, log: Log, key: str) -> Reader:
+        from .codex_reader import CodexReader
+
         return CodexReader(log, key, _ids(log.path)[0])
 
     def resume_command(self, session_id: str, cwd: str | None, path: str) -> list[str]:

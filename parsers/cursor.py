@@ -4,9 +4,6 @@ import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from .cursor_cli import StoreReader
-from .cursor_ide import ComposerReader, composer_stamps
-from .cursor_transcripts import JsonTranscriptReader, TextTranscriptReader, slug
 from .database import database_logs, fetch
 from .format import Finder, Format, Home, Log, Reader
 from .side_files import names_in, side_stamp
@@ -35,9 +32,15 @@ class Cursor(Format):
         yield from database_logs(finder, self.name, (str(folder / _IDE_STORE) for folder in _ide_folders(home)))
 
     def sessions_in(self, log: Log) -> dict[str, str]:
+        from .cursor_ide import composer_stamps
+
         return fetch(log.path, composer_stamps) if log.path.endswith(_IDE_STORE) else super().sessions_in(log)
 
     def reader(self, log: Log, key: str) -> Reader:
+        from .cursor_cli import StoreReader
+        from .cursor_ide import ComposerReader
+        from .cursor_transcripts import JsonTranscriptReader, TextTranscriptReader
+
         path = Path(log.path)
         if path.name == _IDE_STORE:
             return ComposerReader(log, key)
@@ -53,6 +56,8 @@ class Cursor(Format):
         return None if path.endswith(_IDE_STORE) else ["agent", "--resume", session_id]
 
     def clue_for(self, cwd: str) -> str:
+        from .cursor_transcripts import slug
+
         return slug(cwd)
 
 

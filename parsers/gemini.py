@@ -4,8 +4,7 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from .format import Finder, Format, Home, Log
-from .gemini_reader import DocumentReader, JournalReader, project_hash
+from .format import Finder, Format, Home, Log, Reader
 from .values import as_record, as_text, embedded_json
 
 
@@ -44,7 +43,9 @@ class GeminiCli(Format):
                 log.hints["parent"] = os.path.basename(folder)
         return logs
 
-    def reader(self, log: Log, key: str) -> JournalReader:
+    def reader(self, log: Log, key: str) -> Reader:
+        from .gemini_reader import DocumentReader, JournalReader
+
         is_document = log.path.removesuffix(".zst").endswith(".json")
         return DocumentReader(log, key) if is_document else JournalReader(log, key)
 
@@ -52,6 +53,8 @@ class GeminiCli(Format):
         return ["gemini", "--resume", session_id]
 
     def clue_for(self, cwd: str) -> str:
+        from .gemini_reader import project_hash
+
         return project_hash(cwd)
 
 

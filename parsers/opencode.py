@@ -7,7 +7,6 @@ from pathlib import Path
 from .database import database_logs, fetch
 from .format import Finder, Format, Home, Log, Reader
 from .opencode_stores import database_session, database_stamps, tree_session, tree_stamp
-from .opencode_turns import write_session
 from .side_files import names_in
 
 
@@ -47,6 +46,8 @@ class OpenCode(Format):
 
 class OpenCodeReader(Reader):
     def read(self) -> bool:
+        from .opencode_turns import write_session
+
         if self.key:
             stored = fetch(self.log.path, lambda connection: database_session(connection, self.key))
         else:

@@ -1,4 +1,7 @@
-"""Every format that Sondage reads. A new agent is one module and one line here."""
+"""Every format that Sondage reads. A new agent is one module and one line here.
+
+Every command imports these, so a format whose reader is in a module of its own imports that only when it reads.
+"""
 
 from .braintrust import Braintrust
 from .claude import ClaudeCode
