@@ -17,6 +17,7 @@ from .turn_block import Block, Document, body_width
 from .turn_body import Body, is_slow, lay_out, starts_folded
 
 Place = tuple[int, int]  # a turn's number, and a row of its block
+_BETWEEN_KEYS = 0.015  # seconds
 _ROWS_KEPT = 60_000
 
 
@@ -34,6 +35,7 @@ class TurnScroller(Pane):
             _ROWS_KEPT, lambda body: min(_ROWS_KEPT // 2, len(body.rows) + 200)
         )
         self._in_progress: dict[tuple[int, int], object] = {}
+        self._is_looking_ahead = False
         self._screenful: list[tuple[Block, int]] | None = None
         self._width = self._height = 0
 
@@ -47,6 +49,9 @@ class TurnScroller(Pane):
     def repaint(self) -> None:
         self._screenful = None
         self.refresh()
+        if self.has_focus and not self._is_looking_ahead:
+            self._is_looking_ahead = True
+            self.set_timer(_BETWEEN_KEYS, self._look_ahead)
 
     def is_hit(self, number: int) -> bool:
         position = bisect_left(self.hits, number)
@@ -110,6 +115,13 @@ class TurnScroller(Pane):
         self._width = width
         self.forget_layout()
         return True
+
+    def _look_ahead(self) -> None:
+        """Lay out the turns just out of sight, so that the next step need not."""
+        self._is_looking_ahead = False
+        if self.order and self.inner_height:
+            self.shifted(self.top, 3 * self.inner_height // 2)
+            self.shifted(self.top, -self.inner_height // 2)
 
     def _rows_from(self, place: Place) -> Iterator[tuple[Block, int]]:
         number, first = place

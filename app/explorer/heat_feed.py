@@ -14,6 +14,9 @@ from ..run import Run
 from .jobs import PAUSE, Latest
 from .reader import Place
 
+# A long list is slow even to start on, so it waits for a longer pause.
+_SESSIONS_A_SECOND = 30_000
+
 
 class HeatFeed:
     def __init__(self, run: Run, heatmap: Heatmap, is_urgent: Callable[[], bool]) -> None:
@@ -25,7 +28,7 @@ class HeatFeed:
 
     def update(self, listing: Listing, at_once: bool = False) -> None:
         work = partial(self._grid, listing, self._heatmap.by_session, self._heatmap.most_columns)
-        self.job.start(work, self._show, 0 if at_once else PAUSE)
+        self.job.start(work, self._show, 0 if at_once else PAUSE + len(listing.mains) / _SESSIONS_A_SECOND)
 
     def places(self) -> list[Place]:
         """The turns of the cell under the cursor, oldest first."""
@@ -43,6 +46,7 @@ class HeatFeed:
                 raise Abandoned
 
         try:
+            give_way()
             if not self._scanned or self._scanned[0] is not listing:
                 self._scanned = listing, scan_sessions(self._atlas, listing.sessions, listing.scope, give_way)
             scan = self._scanned[1]
