@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
-from .tokens import folded, terms_of, unspaced_run
+from .tokens import SHORTEST_FRAGMENT, folded, terms_of, unspaced_run
 
 if TYPE_CHECKING:
     import tantivy
@@ -13,7 +13,6 @@ _FILLER = (
     "a about an and any are as at be by can did do does for from has have how i if in is it me my of on or our "
     "should so that the their then there this to us was we were what when where which why will with you your"
 )
-_SHORTEST_FRAGMENT = 3
 _SHORTEST_MISSPELLING = 4
 
 
@@ -42,7 +41,7 @@ class _Text:
             return 1
         if not self.stems.isdisjoint(_stemmer().analyze(word)):
             return 0.9
-        if len(word) >= _SHORTEST_FRAGMENT and word in self.folded:
+        if len(word) >= SHORTEST_FRAGMENT and word in self.folded:
             return 0.6
         if len(word) < _SHORTEST_MISSPELLING or not word.isalpha():
             return 0
@@ -59,7 +58,7 @@ class Wording:
 
     def match(self, word: str) -> float:
         own = 3 * max(self.title.match(word), self.tags.match(word)) + self.content.match(word)
-        return own or 0.2 * (len(word) >= _SHORTEST_FRAGMENT and word in self._quotes.folded)
+        return own or 0.2 * (len(word) >= SHORTEST_FRAGMENT and word in self._quotes.folded)
 
 
 def relevance(query: str, lessons: Sequence[Wording]) -> list[float]:

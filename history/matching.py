@@ -8,13 +8,12 @@ from tantivy import Query as TermQuery
 
 from .query import Word
 from .terms import schema
-from .tokens import LONGEST_TERM, folded, terms_of, unspaced_run
+from .tokens import LONGEST_TERM, SHORTEST_FRAGMENT, folded, terms_of, unspaced_run
 from .vocabulary import Terms
 
 EXACT, PREFIX, FRAGMENT, TYPO = 100.0, 60.0, 40.0, 35.0
 _MOST_TERMS = 1500  # beyond this a pattern is quicker than a list
 _MOST_STARTS = 12
-_SHORTEST_FRAGMENT = 3
 _GAP = r"[\W_]*"
 _START, _END = r"(?<![^\W_])", r"(?![^\W_])"
 
@@ -51,7 +50,7 @@ def _single(word: str, terms: Terms, eager: bool) -> Expansion:
     tiers = [(EXACT, _phrase([word]))]
     if len(word) == 1:
         return Expansion(tiers, _whole([word]), [word])
-    is_fragment = len(word) >= _SHORTEST_FRAGMENT
+    is_fragment = len(word) >= SHORTEST_FRAGMENT
     holding = terms.containing(word, _MOST_TERMS) if is_fragment else None
     if holding is None:
         tiers.append((PREFIX, TermQuery.regex_query(schema(), "text", f"{word}.+")))
@@ -88,9 +87,9 @@ def _compound(parts: list[str], terms: Terms) -> Expansion:
     tiers = [(EXACT, _phrase(parts))]
     patterns = [_GAP.join(map(re.escape, parts))]
     first, *middle, last = parts
-    starts = terms.containing(first, _MOST_TERMS) if len(first) >= _SHORTEST_FRAGMENT else None
+    starts = terms.containing(first, _MOST_TERMS) if len(first) >= SHORTEST_FRAGMENT else None
     starts = sorted((term for term in starts or () if term.endswith(first)), key=terms.frequency)[-_MOST_STARTS:]
-    starts += [f"v{first}"] * (first.isdigit() and len(first) < _SHORTEST_FRAGMENT)  # 2.14 for v2.14
+    starts += [f"v{first}"] * (first.isdigit() and len(first) < SHORTEST_FRAGMENT)  # 2.14 for v2.14
     ends = terms.containing(last, 8 * _MOST_TERMS) if len(last) > 1 else None
     is_open = any(term.startswith(last) for term in ends or ())
     for start in [first, *starts] if is_open else starts:

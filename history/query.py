@@ -5,6 +5,7 @@ import re
 from msgspec import Struct
 from msgspec.structs import replace
 
+from ..analysis.outcome import RESULTS
 from .errors import BadInput
 from .records import Session
 from .scope import Scope, parse_agent, parse_day, parse_days
@@ -16,7 +17,7 @@ CHOICES = {
     "from": ("human", "agent", "thinking", "tool", "event"),
     "phase": ("brainstorm", "implement"),
     "is": ("failed", "refused", "flagged", "hot"),
-    "outcome": ("success", "partial", "failure", "unknown"),
+    "outcome": RESULTS,
 }
 FILTERS = ("agent", "branch", "days", "since", "until", "tool", "file", *CHOICES)
 

@@ -7,10 +7,9 @@ from functools import cached_property, lru_cache
 
 from .highlight import Highlighter
 from .query import Query, Word
-from .tokens import folded, terms_of
+from .tokens import SHORTEST_FRAGMENT, folded, terms_of
 from .vocabulary import SHORTEST_TYPO, TWO_TYPOS, stem_of
 
-_SHORTEST_FRAGMENT = 3
 _START, _END = "(?<![a-z0-9])", "(?![a-z0-9])"
 
 
@@ -79,7 +78,7 @@ class Sieve:
 
     def _expand(self, word: Word) -> tuple[list[str], re.Pattern[str]] | None:
         parts, text = terms_of(word.text), folded(word.text).strip(",.:;?!")
-        if len("".join(parts)) < _SHORTEST_FRAGMENT and text.isascii():  # `c++`, `db`
+        if len("".join(parts)) < SHORTEST_FRAGMENT and text.isascii():  # `c++`, `db`
             is_ignored = not text or (len(text) == 1 and not parts)
             return None if is_ignored else ([text], re.compile(_START + re.escape(text) + _END * word.quoted))
         parts = re.findall(r"[^\W_]+", text) or [text]

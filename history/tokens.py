@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 SEARCHABLE = 1 << 20  # characters of a turn
 LONGEST_TERM = 100  # bytes
+SHORTEST_FRAGMENT = 3  # characters from which a word is looked for within others
 
 # Scripts that put no space between words. Each character is a term, and a word is a phrase of them.
 UNSPACED = "\u0e01-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3\uf900-\ufaff\uff66-\uff9f"

@@ -124,7 +124,7 @@ class Finder:
             parts.append((found, "you" if listed else "warn"))
         return parts + [(f"{count_of(self.handoffs, 'handoff')} (H)", "agent")] * bool(self.handoffs)
 
-    def _work_out(self, request: Request) -> Answer | None:
+    def _work_out(self, request: Request) -> Answer:
         try:
             query = parse_query(request.text)
             search = self._search(query, request) if query.picks_turns else None
@@ -134,8 +134,6 @@ class Finder:
             return Answer(request, mistake=str(error))
         finally:
             self.embedding = None
-        if query.picks_turns and search is None:
-            return None
         order = request.order or "relevance"
         order = "recency" if order == "relevance" and not search else order
         listing = build_listing(self._run.cache, request.scope, query, order, request.expanded, search)
@@ -148,8 +146,8 @@ class Finder:
         )
         return Answer(request, listing, order)
 
-    def _search(self, query: Query, request: Request) -> "Search | None":
-        """None if newer text came before it was done."""
+    def _search(self, query: Query, request: Request) -> "Search":
+        """Raises Abandoned if newer text came before it was done."""
         from ...history.search import Search
 
         def is_stale() -> bool:
@@ -165,14 +163,11 @@ class Finder:
         key = query, request.scope, request.by_meaning, cache.catalog
         if self._searched and self._searched[0] == key and not query.has("is", "flagged"):
             return self._searched[1]
-        try:
-            search = Search(cache, query, request.scope, is_stale, self._ranker)
-            if request.by_meaning:
-                from ...history.semantic import search_by_meaning
+        search = Search(cache, query, request.scope, is_stale, self._ranker)
+        if request.by_meaning:
+            from ...history.semantic import search_by_meaning
 
-                search_by_meaning(search, "hybrid", self._run.config.settings.semantic_model, report)
-        except Abandoned:
-            return None
+            search_by_meaning(search, "hybrid", self._run.config.settings.semantic_model, report)
         self._searched = key, search
         return search
 
@@ -191,9 +186,7 @@ class Finder:
     def _rows_near(self, first: int, listing: Listing) -> list[SessionRow]:
         return listing.rows[first : first + self._sessions.capacity + 4] if listing.search else []
 
-    def _show(self, answer: Answer | None) -> None:
-        if answer is None:
-            return
+    def _show(self, answer: Answer) -> None:
         self.mistake = answer.mistake
         if answer.mistake:  # most often a filter that is half typed: the lists stay as they are
             return self._told(False)

@@ -38,7 +38,7 @@ class HeatFeed:
             return [(session, 1 + heatmap.column * session.turns // len(heatmap.grid.columns))]
         return [(spot.session, spot.trouble.turn) for spot in spots]
 
-    def _grid(self, listing: Listing, by_session: bool, columns: int) -> Grid | str | None:
+    def _grid(self, listing: Listing, by_session: bool, columns: int) -> Grid | str:
         def give_way() -> None:
             while self._is_urgent():
                 time.sleep(0.02)
@@ -51,13 +51,9 @@ class HeatFeed:
                 self._scanned = listing, scan_sessions(self._atlas, listing.sessions, listing.scope, give_way)
             scan = self._scanned[1]
             return by_position(scan, columns, self._run.mask) if by_session else by_time(scan, columns, give_way)
-        except Abandoned:
-            return None
         except BadInput as mistake:  # in a project's subsystems file
             return str(mistake)
 
-    def _show(self, grid: Grid | str | None) -> None:
-        if grid is None:
-            return
+    def _show(self, grid: Grid | str) -> None:
         self._heatmap.empty_message = grid if isinstance(grid, str) else "No trouble to show."
         self._heatmap.show_grid(Grid("") if isinstance(grid, str) else grid)

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from textual.message import Message
 from textual.widget import Widget
 
-from ...history.errors import SondageError
+from ...history.errors import Abandoned, SondageError
 
 T = TypeVar("T")
 _M_ARENA_MAX = -8
@@ -68,7 +68,10 @@ class Latest:
         return self._next is not None
 
     def start(self, work: Callable[[], T], deliver: Callable[[T], None], delay: float = 0) -> None:
-        """`work` runs on a thread, once nothing newer has come for `delay` seconds; `deliver` runs on the UI's."""
+        """`work` runs on a thread, once nothing newer has come for `delay` seconds; `deliver` runs on the UI's.
+
+        Work that raises Abandoned delivers nothing.
+        """
         self._next = work, deliver, delay
         if not self.is_busy:
             self._idle.clear()
@@ -87,6 +90,8 @@ class Latest:
                     self._next = None
                     try:
                         deliver(await in_thread(work))
+                    except Abandoned:
+                        continue
                     except SondageError as error:
                         self._owner.app.post_message(Failed(error))
         finally:

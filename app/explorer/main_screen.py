@@ -7,6 +7,7 @@ from contextlib import suppress
 from importlib import import_module
 
 from textual import events, on
+from textual.screen import Screen
 from textual.widgets import Input
 
 from ...analysis.plain import one_line
@@ -89,6 +90,11 @@ class MainScreen(Panes):
     async def follow(self, trail: Trail) -> None:
         self.reader.follow(trail)
         await self._show_reading()
+
+    async def follow_from(self, screen: Screen[None], trail: Trail) -> None:
+        if self.app.screen is screen:  # not if it was closed meanwhile, or chosen twice
+            self.app.pop_screen()
+            await self.follow(trail)
 
     @on(Input.Changed, "#filter")
     def _text_changed(self, event: Input.Changed) -> None:

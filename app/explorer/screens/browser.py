@@ -96,7 +96,7 @@ class Browser(Screen[None], Generic[T], inherit_bindings=False):
         self.list.cursor = earlier.list.cursor if earlier else 0
 
     def load(self) -> list[Item[T]]:
-        """Runs off the UI thread, as do `describe` and `places`."""
+        """Runs off the UI thread, as does `describe`."""
         raise NotImplementedError
 
     def describe(self, value: T) -> list[Line]:
@@ -158,17 +158,12 @@ class Browser(Screen[None], Generic[T], inherit_bindings=False):
         if (value := await self.chosen()) is None:
             return
         if places := self.places(value):
-            self.app.call_later(self._leave_for, places)
+            self.app.call_later(self.main.follow_from, self, Trail(self.heading.lower(), places, self._come_back))
         else:
             self.notify(self.nowhere)
 
-    async def _leave_for(self, places: Sequence[Place]) -> None:
-        async def come_back() -> None:
-            await self.main.app.push_screen(type(self)(self.main, self))
-
-        if self.app.screen is self:  # not if it was closed meanwhile, or chosen twice
-            self.app.pop_screen()
-            await self.main.follow(Trail(self.heading.lower(), places, come_back))
+    async def _come_back(self) -> None:
+        await self.main.app.push_screen(type(self)(self.main, self))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action != "meaning"

@@ -109,14 +109,8 @@ class StatisticsScreen(Screen[None], inherit_bindings=False):
             self.set_focus(self.sessions)
         elif self.chart.current:
             places = [(row.session, 1) for row in self.sessions.items]
-            self.app.call_later(
-                self._leave_for, Trail(self.chart.current.label, places, self._come_back, self.sessions.cursor)
-            )
-
-    async def _leave_for(self, trail: Trail) -> None:
-        if self.app.screen is self:  # not if it was closed meanwhile, or chosen twice
-            self.app.pop_screen()
-            await self.main.follow(trail)
+            trail = Trail(self.chart.current.label, places, self._come_back, self.sessions.cursor)
+            self.app.call_later(self.main.follow_from, self, trail)
 
     async def _come_back(self) -> None:
         again = StatisticsScreen(self.main, self)
