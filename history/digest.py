@@ -89,6 +89,8 @@ def _digest(job: Job, store: Store, reader: Reader | None, pager: Pager) -> Iter
                 yield Update(job.sid, pages)
                 pages = []
             pages.append(page)
+    # Most logs never grow again, so one gets a checkpoint only once it has, or if a second reading would be felt.
+    has_checkpoint = (not job.is_new or job.log.size > _SLOW_TO_READ) and reader.make_checkpoint()
     if not has_conversation(entries):
         yield Update(job.sid, [], Result(offered_titles=offered_titles(out), problem=_why_empty(reader)))
         return
@@ -100,8 +102,7 @@ def _digest(job: Job, store: Store, reader: Reader | None, pager: Pager) -> Iter
         "outline": compress(msgspec.msgpack.encode(outline)),
         "trace": compress(msgspec.msgpack.encode(trace_of(entries, guide.troubles))),
     }
-    # Most logs never grow again, so one gets a checkpoint only once it has, or if a second reading would be felt.
-    if reader.has_checkpoint and (not job.is_new or job.log.size > _SLOW_TO_READ):
+    if has_checkpoint:
         parts["checkpoint"] = compress(pickle.dumps(reader))
     yield Update(job.sid, pages, Result(msgspec.msgpack.encode(session), parts, pager.dropped(), offered_titles(out)))
 

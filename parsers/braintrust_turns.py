@@ -2,8 +2,10 @@
 
 from .braintrust_calls import TracedCall, calls_by_line, reply_message
 from .braintrust_spans import Span
+from .claude_records import Content
 from .claude_words import classify, own_text, refusal_reason
 from .model import Kind, Reply, Role, Turn
+from .shapes import fit
 from .transcript import Transcript
 from .values import as_count, as_record, as_records, as_text, content_text, readable
 
@@ -62,7 +64,7 @@ class _Writer:
 
     def _take_turn(self, span: Span) -> None:
         given = span.row.get("input")
-        text = own_text(given) or _last_user_text(given)
+        text = own_text(fit(given, Content)) or _last_user_text(given)
         if not span.name.startswith("Turn") and (not text or text.startswith("Session: ")):
             return
         self.end_turn()
@@ -72,7 +74,7 @@ class _Writer:
         if len(as_text(given)) in range(_CUT_PROMPT, _CUT_PROMPT + 4) and span.line in self._first_requests:
             whole = _last_user_text(self._first_requests[span.line].row.get("input"))
             text = whole if whole.startswith(text[: _CUT_PROMPT - 3]) else text
-        kind, role, text = classify({}, text)
+        kind, role, text = classify(text)
         self._say(span, kind, text, role)
 
     def _take_request(self, span: Span) -> None:
@@ -114,4 +116,4 @@ def _model(span: Span) -> str | None:
 
 def _last_user_text(history: object) -> str:
     said = [message.get("content") for message in as_records(history) if message.get("role") == "user"]
-    return own_text(said[-1]) if said else ""
+    return own_text(fit(said[-1], Content)) if said else ""

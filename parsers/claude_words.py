@@ -1,10 +1,10 @@
 """Who is speaking in a Claude Code `user` record. Fewer than one in ten is a person's prompt."""
 
 import re
-from typing import Any
+from collections.abc import Sequence
 
+from .claude_records import Content, Line, Piece
 from .model import Kind, Role, Status
-from .values import Record, as_record, as_records, as_text
 
 _EDITOR_CONTEXT = ("<ide_opened_file>", "<ide_selection>", "<system-reminder>")
 _MACHINE_TEXT = ("<local-command-", "<bash-stdout>", "<bash-stderr>", "<task-notification>", "<teammate-message")
@@ -20,19 +20,26 @@ _CANCELLATIONS = (
     "Claude requested permissions",
 )
 _WRAPPER_TAG = re.compile(r"</?(?:local-command|bash)-\w+>")
+_UNMARKED = Line()
 
 
-def own_text(content: Any) -> str:
+def all_text(content: str | Sequence[Piece] | None) -> str:
+    """Pictures leave a placeholder."""
+    if isinstance(content, str):
+        return content
+    return "\n".join(filter(None, ["[image]" if "image" in piece.type else piece.text for piece in content or ()]))
+
+
+def own_text(content: Content) -> str:
     """A record's text without the blocks that the editor or the program put beside it."""
     if isinstance(content, str):
         return _without_context(content.strip())
     pieces = []
-    for block in as_records(content):
-        kind = block.get("type")
-        if kind == "text":
-            pieces.append(_without_context(as_text(block.get("text")).strip()))
-        elif kind == "image" or kind == "document":
-            pieces.append(f"[{kind}]")
+    for block in content or ():
+        if block.type == "text":
+            pieces.append(_without_context(block.text.strip()))
+        elif block.type == "image" or block.type == "document":
+            pieces.append(f"[{block.type}]")
     return "\n".join(filter(None, pieces))
 
 
@@ -45,15 +52,15 @@ def _without_context(text: str) -> str:
     return text
 
 
-def classify(record: Record, text: str) -> tuple[Kind, Role, str]:
+def classify(text: str, record: Line = _UNMARKED) -> tuple[Kind, Role, str]:
     """A user record's kind and role, and its text without wrappers."""
-    if record.get("isCompactSummary"):
+    if record.is_compact_summary:
         return "event", "compaction", text
-    if text.startswith("[Request interrupted by user") and not record.get("isSidechain"):
+    if text.startswith("[Request interrupted by user") and not record.is_sidechain:
         return "event", "interruption", text
-    if record.get("isMeta") or text.startswith(_MACHINE_TEXT):
+    if record.is_meta or text.startswith(_MACHINE_TEXT):
         return "event", "injected", _WRAPPER_TAG.sub("", text).strip()
-    if record.get("isSidechain"):
+    if record.is_sidechain:
         return "event", "injected" if text.startswith("[Request interrupted") else "brief", text
     if text.startswith(("<command-name>", "<command-message>")):
         name = _tagged(text, "command-name") or _tagged(text, "command-message")
@@ -64,7 +71,7 @@ def classify(record: Record, text: str) -> tuple[Kind, Role, str]:
         return "event", "command", "! " + _tagged(text, "bash-input")
     if text.startswith("Implement the following plan:"):
         return "event", "plan", text.partition(":")[2].strip()
-    if as_record(record.get("origin")).get("kind", "human") != "human":
+    if record.origin and record.origin.kind != "human":
         return "event", "injected", text
     return "human", "prompt", text
 

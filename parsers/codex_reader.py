@@ -9,7 +9,7 @@ from .dialogue import DialogueReader, between
 from .format import Log
 from .jsonl import LineReader
 from .model import LogError, Reply
-from .values import Record, as_count, as_record, as_records, as_text, content_text, iso_time
+from .values import Record, as_count, as_record, as_records, as_text, content_text, iso_time, load_record
 
 _ITEMS = CALLS | RESULTS | {"message", "reasoning", "agent_message"}
 _SKIPPED_ITEMS = ("compaction", "compaction_summary", "context_compaction", "ghost_snapshot", "other")
@@ -265,8 +265,10 @@ class CodexReader(DialogueReader):
         self.out.spend(Reply(reply_id, model, self.time, fresh, output, read, written))
 
 
-class _EarlierFile(LineReader):
+class _EarlierFile(LineReader[Record]):
     """Feeds a file that was closed by a revert to the reader of the thread's newest file."""
+
+    parse = staticmethod(load_record)
 
     def __init__(self, path: str, thread: CodexReader) -> None:
         super().__init__(Log(thread.log.agent, path, "", 0, 0), "", "")

@@ -56,8 +56,7 @@ class JsonTranscriptReader(DialogueReader):
         super().__init__(log, key, session_id)
         _describe(self.out, log.path)
 
-    @property
-    def has_checkpoint(self) -> bool:
+    def make_checkpoint(self) -> bool:
         return False  # Cursor may rewrite any part of the file
 
     def take(self, record: Record) -> None:

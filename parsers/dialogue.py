@@ -3,11 +3,13 @@
 from .format import Log
 from .jsonl import LineReader
 from .model import Kind, LogError, Role, Turn
+from .values import Record, load_record
 
 
-class DialogueReader(LineReader):
+class DialogueReader(LineReader[Record]):
     """Stamps each turn with the time, line and model of the record in hand."""
 
+    parse = staticmethod(load_record)
     expected: str  # what the file should have been, for the message when it is not
 
     def __init__(self, log: Log, key: str, session_id: str) -> None:

@@ -90,9 +90,8 @@ class Reader(ABC):
     def read(self) -> bool:
         """Read on, and return whether more remains. Raises LogError or OSError if the log cannot be read."""
 
-    @property
-    def has_checkpoint(self) -> bool:
-        """Whether this reader is worth keeping, pickled, for when its log grows."""
+    def make_checkpoint(self) -> bool:
+        """Get ready to be kept, pickled, for when the log grows. Returns whether that is worth it."""
         return False
 
     def can_resume(self, log: Log) -> bool:

@@ -4,27 +4,28 @@ import io
 import os
 import zlib
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import BinaryIO
+from typing import BinaryIO, Generic, TypeVar
 
 from .format import Log, Reader
 from .model import LogError
-from .values import Record, load_json
 
+R = TypeVar("R")
 MB = 1 << 20
 LINE_LIMIT = 256 * MB
 SLICE = 32 * MB
 CHECKPOINT_SIZE = MB
 EXPANSION_LIMIT = 200  # times its own size that a .zst may grow to, once past LINE_LIMIT
 DAMAGE_LIMIT = 1000  # unreadable lines in a row
+_BUFFER = 120 << 10  # stays in the processor's cache, and below the size for which malloc asks the system
 _SAMPLES, _SAMPLE_SIZE = 256, 64 << 10
 
 
 @contextmanager
 def open_log(path: str, offset: int = 0) -> Iterator[BinaryIO]:
     """A log's bytes from an offset, unpacked if it is a .zst."""
-    with open(path, "rb", buffering=MB) as file:
+    with open(path, "rb", buffering=_BUFFER) as file:
         if not path.endswith(".zst"):
             file.seek(offset)
             yield file
@@ -61,8 +62,10 @@ def fingerprint(path: str, length: int) -> int:
     return checksum
 
 
-class LineReader(Reader):
+class LineReader(Reader, Generic[R]):
     """Hands each line's record to `take`. Its attributes are pickled as the checkpoint: keep them small and plain."""
+
+    parse: Callable[[bytes], R | None]  # gives None for JSON that is no record, and raises ValueError for no JSON
 
     def __init__(self, log: Log, key: str, session_id: str) -> None:
         super().__init__(log, key, session_id)
@@ -73,7 +76,7 @@ class LineReader(Reader):
         self._fingerprint: int | None = None
 
     @abstractmethod
-    def take(self, record: Record) -> None:
+    def take(self, record: R) -> None:
         """Handle the record on line `self.line`."""
 
     def settle(self) -> None:
@@ -83,13 +86,12 @@ class LineReader(Reader):
         with open_log(self.log.path, self._offset) as file:
             more = self._read_slice(file)
         self.settle()
-        # A small log is read again in less time than its checkpoint would save.
-        if not more and self.log.size >= CHECKPOINT_SIZE and not self.log.path.endswith(".zst"):
-            self._fingerprint = fingerprint(self.log.path, self._offset)
         return more
 
-    @property
-    def has_checkpoint(self) -> bool:
+    def make_checkpoint(self) -> bool:
+        # A small log is read again in less time than its checkpoint would save.
+        if self.log.size >= CHECKPOINT_SIZE and not self.log.path.endswith(".zst"):
+            self._fingerprint = fingerprint(self.log.path, self._offset)
         return self._fingerprint is not None
 
     def can_resume(self, log: Log) -> bool:
@@ -112,13 +114,12 @@ class LineReader(Reader):
                 self.out.damage(f"Line {number} is longer than {LINE_LIMIT // MB} MB and was skipped.", number)
             elif not data.isspace():
                 try:
-                    record = load_json(data)
+                    record = self.parse(data)
                 except ValueError:
                     if not ended:  # it may still be being written: leave it for the next refresh
                         self.out.ends_torn = True
                         return False
-                if not isinstance(record, dict):
-                    record = None
+                if record is None:
                     self._note_damage(number)
             del data
             self._offset += length

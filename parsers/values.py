@@ -9,7 +9,7 @@ import orjson
 Record = dict[str, Any]
 
 _LATEST_TIME = 7e9  # the year 2191: anything later is damage, and would overflow date arithmetic
-_LARGEST_COUNT = 10**12
+LARGEST_COUNT = 10**12
 
 
 def load_json(data: bytes | str) -> Any:
@@ -23,6 +23,12 @@ def load_json(data: bytes | str) -> Any:
             return orjson.loads(json.dumps(json.loads(text), ensure_ascii=False).encode(errors="replace"))
         except RecursionError:
             raise ValueError("nested too deeply") from None
+
+
+def load_record(data: bytes) -> Record | None:
+    """None for JSON that is not an object."""
+    value = load_json(data)
+    return value if isinstance(value, dict) else None
 
 
 def embedded_json(value: Any) -> Any:
@@ -48,7 +54,7 @@ def as_records(value: Any) -> list[Record]:
 
 
 def as_count(value: Any) -> int | None:
-    return int(value) if type(value) in (int, float) and 0 <= value < _LARGEST_COUNT else None
+    return int(value) if type(value) in (int, float) and 0 <= value < LARGEST_COUNT else None
 
 
 def iso_time(value: Any) -> float | None:
@@ -57,7 +63,8 @@ def iso_time(value: Any) -> float | None:
         moment = datetime.fromisoformat(value)
     except (TypeError, ValueError):
         return None
-    return epoch_time((moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp())
+    seconds = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+    return seconds if 0 < seconds < _LATEST_TIME else None
 
 
 def epoch_time(value: Any, per_second: int = 1) -> float | None:
@@ -84,7 +91,7 @@ def readable(value: Any, depth: int = 0) -> str:
     if depth > 20:
         return "…"
     if isinstance(value, dict):
-        return "\n".join(f"{key}: {readable(item, depth + 1)}" for key, item in value.items())
+        return "\n".join([f"{key}: {readable(item, depth + 1)}" for key, item in value.items()])
     if isinstance(value, list):
         return "\n".join(readable(item, depth + 1) for item in value)
     return "" if value is None else str(value)

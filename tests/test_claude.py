@@ -303,3 +303,19 @@ def test_subagents_of_different_sessions_may_share_an_id(home):
     catalog = fresh_cache().catalog
     children = [catalog.child(each, "agent-a1") for each in catalog.sessions if not each.parent]
     assert [child.title for child in children] == ["weigh the plums", "count the pears"]
+
+
+def test_a_field_of_the_wrong_type_loses_only_itself(log):
+    content = [7, {"type": "text", "text": "Sown.", "id": []}]
+    usage = {"input_tokens": "many", "output_tokens": 12.0, "cache_creation": 3}
+    log.record("assistant", message={"id": 5, "model": "m", "content": content, "usage": usage}, isSidechain="no")
+    out, (turn,) = read_log(log)
+    assert (turn.text, turn.model, turn.aside, out.info.damaged_lines) == ("Sown.", "m", False, 0)
+    assert [(reply.input, reply.output) for reply in out.replies.values()] == [(None, 12)]
+
+
+@pytest.mark.parametrize("number", ["9" * 30, "9" * 5000, "1e999"], ids=["long", "endless", "infinite"])
+def test_an_outlandish_number_costs_its_line_at_most(log, number):
+    log.prompt("sow").call("Count", {"n": "NUMBER"}).reply("Counted.")
+    log.path.write_text(log.path.read_text().replace('"NUMBER"', number))
+    assert len(said(log)) == 3 and said(log)[-1][2] == "Counted."
