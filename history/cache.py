@@ -16,6 +16,7 @@ from ..parsers.model import Turn
 from .catalog import Catalog
 from .errors import SondageError
 from .library import Library
+from .pages import turns_in
 from .records import Guide, Session, Trouble
 from .store import Part, Store, current_build, decode, decompress
 from .userdata import UserData
@@ -134,14 +135,14 @@ class SessionCache:
         turns = self.remember((*key, first), lambda: _load_page(store, session.sid, first))
         return turns[number - first] if 0 <= number - first < len(turns) else None
 
-    def turns(self, session: Session, holding: bytes = b"") -> Iterator[tuple[int, Turn]]:
+    def turns(self, session: Session, holding: bytes = b"", with_margins: bool = True) -> Iterator[tuple[int, Turn]]:
         """Every turn with its number, past the LRU. `holding` skips the pages that lack those lower-case bytes."""
         store = self.store
         for first in store.page_starts(session.sid) if store else ():
             if store and (page := store.page(session.sid, first)):
                 data = decompress(page[1])
                 if not holding or holding in data.lower():
-                    yield from enumerate(decode(data, list[Turn]), first)
+                    yield from enumerate(turns_in(data, with_margins), first)
 
     def resolve(self, session: Session, anchor: int, number: int) -> int | None:
         """Today's number for an anchor that was stored at turn `number`; None if it is gone or cannot be told."""
@@ -214,4 +215,4 @@ def _load_page(store: Store, sid: int, first: int) -> tuple[list[Turn], int]:
     if page is None or page[0] != first:
         return [], 0
     data = decompress(page[1])
-    return decode(data, list[Turn]), 2 * len(data)
+    return turns_in(data), 2 * len(data)

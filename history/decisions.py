@@ -16,12 +16,13 @@ from ..parsers.handoff_choices import Choice
 from ..parsers.model import Turn
 from .cache import SessionCache, oldest_first
 from .catalog import Catalog
+from .documents import split_key
 from .handoffs import handoffs_within, session_of
 from .query import Query, parse_query
 from .records import Session
 from .scope import Scope
 from .sifting import Sieve
-from .terms import schema, split_key, term_errors
+from .terms import schema, term_errors
 
 Kind = Literal["handoff", "plan", "answer", "stated"]
 

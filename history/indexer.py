@@ -118,7 +118,7 @@ class Indexer:
         for page in update.pages:
             if page.replaces:
                 self._terms.remove_page(update.sid, page.first)
-            self._terms.add_page(update.sid, page.first, page.documents)
+            self._terms.add(page.documents)
         rows = [(update.sid, page.first, page.checksum, page.data) for page in update.pages]
         self._store.for_each("INSERT OR REPLACE INTO pages VALUES (?, ?, ?, ?)", rows)
 

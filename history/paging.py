@@ -6,43 +6,25 @@ from os import SEEK_END
 from tempfile import SpooledTemporaryFile
 from zlib import crc32
 
-import msgspec
 from msgspec import Struct
 
 from ..parsers.model import Turn
+from .documents import documents_of
 from .errors import IndexDamaged
-from .store import Store, compress, decode_page
-from .tokens import searchable_text, spaced
+from .pages import contents_of, turns_in
+from .store import Store, decompress
 
 PAGE_CHARACTERS = 256_000
 PAGE_TURNS = 500
 _SPOOLED = 8 << 20  # bytes
 
 
-class Document(Struct, array_like=True, gc=False):
-    """A turn as the term index sees it."""
-
-    text: str
-    time: int  # 0 when the log records none
-    tags: tuple[str, ...]
-    files: tuple[str, ...] = ()
-
-
 class Page(Struct, array_like=True, gc=False):
     first: int
     checksum: int
     data: bytes
-    documents: list[Document]
+    documents: list[bytes]
     replaces: bool
-
-
-def _document(turn: Turn) -> Document:
-    text, time = spaced(searchable_text(turn)), int(turn.time or 0)
-    if turn.call is None:
-        return Document(text, time, (turn.kind, f"role:{turn.role}") if turn.role else (turn.kind,))
-    call = turn.call
-    tags = ("tool", f"tool:{call.name[:200].lower()}", f"tool:{call.kind}", f"is:{call.status}")
-    return Document(text, time, tags, tuple(path[-500:].lower().replace("\\", "/") for path in call.files))
 
 
 class Pager:
@@ -95,7 +77,7 @@ class Pager:
             found = self._unspool(first) if first in self._spooled else self._store.page(self._sid, first)
             if found is None:
                 raise IndexDamaged("the index is damaged (a page is missing)")
-            self._recalled = first, decode_page(found[1])
+            self._recalled = first, turns_in(decompress(found[1]))
         return self._recalled[1]
 
     def _unspool(self, first: int) -> tuple[int, bytes]:
@@ -104,9 +86,10 @@ class Pager:
         return first, self._spool.read(length)
 
     def _seal(self, first: int, turns: list[Turn]) -> Iterator[Page]:
-        data = compress(msgspec.msgpack.encode(turns))
+        contents = contents_of(turns)
+        data = contents.packed()
         checksum, before = crc32(data), self._checksums.get(first)
         if checksum != before:
             self._checksums[first] = checksum
             self._spooled[first] = self._spool.seek(0, SEEK_END), self._spool.write(data)
-            yield Page(first, checksum, data, [_document(turn) for turn in turns], before is not None)
+            yield Page(first, checksum, data, documents_of(self._sid, first, contents.turns), before is not None)

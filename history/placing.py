@@ -132,7 +132,11 @@ class Atlas:
         known = self._named[key]
         stale = [session for session in sessions if known.get(session.sid, (None,))[0] != session.revision]
         for session in stale:
-            spoken = ((number, turn) for number, turn in self.cache.turns(session) if turn.kind in ("human", "agent"))
+            spoken = (
+                (number, turn)
+                for number, turn in self.cache.turns(session, with_margins=False)
+                if turn.kind in ("human", "agent")
+            )
             named = {number: names for number, turn in spoken if (names := scheme.of_words(turn.text))}
             known[session.sid] = session.revision, named
         if stale:

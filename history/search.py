@@ -15,6 +15,7 @@ from ..analysis.phases import phase_at
 from ..analysis.redaction import presentable
 from ..parsers.model import Turn
 from .cache import SessionCache
+from .documents import split_key, turn_key
 from .errors import Abandoned
 from .flags import flagged_turns
 from .highlight import Highlighter
@@ -22,7 +23,7 @@ from .matching import EXACT, TYPO, Expansion, expand
 from .query import Query
 from .records import Session
 from .scope import Scope
-from .terms import schema, split_key, term_errors, turn_key
+from .terms import schema, term_errors
 from .tokens import SEARCHABLE, folded, searchable_text
 
 if TYPE_CHECKING:
@@ -270,7 +271,7 @@ class Search:
         patterns = [re.compile(each.pattern) for each in (self._expansions if enough is any else literals)]
         piece = literals[0].literal if enough is all and literals[0].literal.isascii() else ""
         holding = set()
-        for number, turn in self.cache.turns(session, piece.encode()):
+        for number, turn in self.cache.turns(session, piece.encode(), with_margins=False):
             if number in numbers:
                 text = searchable_text(turn).lower()
                 if piece in text and enough(pattern.search(text) for pattern in patterns):

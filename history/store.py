@@ -13,7 +13,6 @@ from zlib import crc32
 import msgspec
 import zstandard
 
-from ..parsers.model import Turn
 from .errors import MOVE_ADVICE, IndexDamaged, SondageError
 from .places import private_folder, replacing
 
@@ -93,7 +92,7 @@ _compressors = threading.local()
 
 def compress(data: bytes) -> bytes:
     if not hasattr(_compressors, "own"):
-        _compressors.own = zstandard.ZstdCompressor(level=5, write_checksum=True)
+        _compressors.own = zstandard.ZstdCompressor(level=3, write_checksum=True)
     packed: bytes = _compressors.own.compress(data)
     return packed
 
@@ -110,10 +109,6 @@ def decode(data: bytes, shape: type[T]) -> T:
         return msgspec.msgpack.decode(data, type=shape)
     except (ValueError, TypeError) as error:
         raise IndexDamaged(f"the index is damaged ({error})") from error
-
-
-def decode_page(data: bytes) -> list[Turn]:
-    return decode(decompress(data), list[Turn])
 
 
 class Store:

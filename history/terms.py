@@ -9,24 +9,15 @@ from pathlib import Path
 
 import tantivy
 
+from .documents import text_of, turn_key
 from .errors import IndexDamaged, SondageError
-from .paging import Document
 from .places import private_folder
 from .store import Store
 from .tokens import analyzer
 
-TURN_BITS = 32
-_WRITER_HEAP = 96_000_000
-_FEW_CHARACTERS = 2_000_000  # up to here, finding the new words is quicker than listing them all again
+_WRITER_HEAP = 48_000_000  # sets the size of a segment, and merging maps eight of those at once
+_FEW_BYTES = 2_000_000  # up to here, finding the new words is quicker than listing them all again
 _DISK_FAULTS = ("No space left", "Read-only", "Permission denied", "quota", "too large", "StorageFull", "Too many open")
-
-
-def turn_key(sid: int, number: int) -> int:
-    return sid << TURN_BITS | number
-
-
-def split_key(key: int) -> tuple[int, int]:
-    return key >> TURN_BITS, key & ((1 << TURN_BITS) - 1)
 
 
 @cache
@@ -87,8 +78,8 @@ class TermWriter:
             if not recovering and self._index.searcher().num_docs != store.documents():
                 raise IndexDamaged("the index is damaged (its two halves disagree)")
             self._writer = self._index.writer(_WRITER_HEAP, 1)
-        self._added: list[str] = []
-        self._added_size = _FEW_CHARACTERS if recovering else 0
+        self._added: list[bytes] = []
+        self._added_size = _FEW_BYTES if recovering else 0
 
     def remove_session(self, sid: int) -> None:
         with term_errors():
@@ -98,24 +89,13 @@ class TermWriter:
         with term_errors():
             self._writer.delete_documents_by_term("page", turn_key(sid, first))
 
-    def add_page(self, sid: int, first: int, documents: Iterable[Document]) -> None:
-        page = turn_key(sid, first)
+    def add(self, documents: Iterable[bytes]) -> None:
         with term_errors():
-            for key, each in enumerate(documents, page):
-                document = tantivy.Document()
-                document.add_text("text", each.text)
-                for tag in each.tags:
-                    document.add_text("tags", tag)
-                for path in each.files:
-                    document.add_text("files", path)
-                document.add_integer("sid", sid)
-                document.add_integer("page", page)
-                document.add_integer("key", key)
-                document.add_integer("time", each.time)
-                self._writer.add_document(document)
-                if self._added_size < _FEW_CHARACTERS:
-                    self._added.append(each.text)
-                    self._added_size += len(each.text)
+            for document in documents:
+                self._writer.add_json(document.decode())
+                if self._added_size < _FEW_BYTES:
+                    self._added.append(document)
+                    self._added_size += len(document)
 
     def commit(self) -> None:
         """Make the documents searchable. The caller commits the store next."""
@@ -124,8 +104,8 @@ class TermWriter:
             self._writer.commit()
             self._index.reload()
             after = self._index.searcher()
-            if self._added_size < _FEW_CHARACTERS:
-                met = {term for text in self._added for term in analyzer().analyze(text)}
+            if self._added_size < _FEW_BYTES:
+                met = {term for document in self._added for term in analyzer().analyze(text_of(document))}
                 words = [term for term in met if not before.doc_freq("text", term)]
             else:
                 words = [term for term, _ in after.terms_with_prefix("text", "")]

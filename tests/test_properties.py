@@ -9,14 +9,19 @@ from hypothesis import strategies as st
 from sondage.analysis.plain import plain
 from sondage.analysis.redaction import presentable
 from sondage.history import paging
+from sondage.history.documents import documents_of
 from sondage.history.errors import BadInput
 from sondage.history.flags import all_flags
 from sondage.history.notes import export_flags
+from sondage.history.pages import contents_of, turns_in
 from sondage.history.query import FILTERS, parse_query
 from sondage.history.recall import top_hits
 from sondage.history.scope import Scope
 from sondage.history.search import Search
+from sondage.history.store import decompress
+from sondage.history.tokens import spaced_terms
 from sondage.parsers import jsonl
+from sondage.parsers.model import Call, Turn
 from support.asking import flag, places
 from support.claude_log import ClaudeLog
 from support.command import fresh_cache, text_of
@@ -111,3 +116,17 @@ def test_presentable_text_holds_no_controls(pieces):
     shown = presentable("".join(pieces))
     assert plain(shown) == shown and not set(shown) & set("\x1b\x9b\x07\r\u202e")
     assert json.loads(json.dumps(shown).encode()) == shown
+
+
+@given(st.lists(st.sampled_from(["\n", "\r\n", "  ", "7", "404", "→", "\t", "pear", "é"])).map("".join))
+def test_a_page_gives_back_a_result_with_its_line_numbers(output):
+    turns = [Turn("tool", "", call=Call("Read", "read", output=output))]
+    assert turns_in(decompress(contents_of(turns).packed())) == turns
+    assert turns[0].call.output == output
+
+
+@given(st.text() | st.text('aZ9 _İßÉЖж→连ｶ"\\\n') | st.just("".join(map(chr, range(0xC0, 0x500)))))
+def test_a_text_has_the_terms_of_its_characters_however_many_kinds_there_are(text):
+    assert spaced_terms(text).split() == b"".join(map(spaced_terms, text)).split()
+    (document,) = documents_of(1, 1, [Turn("agent", plain(text))])
+    assert json.loads(document)["text"].encode() == spaced_terms(plain(text))

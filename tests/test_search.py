@@ -204,3 +204,9 @@ def test_expand_by_turn_and_by_line(log):
 def test_extract_grep_wants_every_word_in_any_order(log):
     assert [turn["turn"] for turn in json_of("extract", log.id, "--grep", "overnight valve")["turns"]] == [1]
     assert [turn["turn"] for turn in json_of("extract", log.id, "--grep", "gasket", "--tools")["turns"]] == [7]
+
+
+def test_line_numbers_beside_a_file_are_shown_but_not_searched(home):
+    log = ClaudeLog(home).prompt("look").read("/src/orchard/a.py", "   404→pear = 1\n   405→plum = 505")
+    assert (places("404"), len(places("505")), len(places('"1 plum"'))) == ([], 1, 1)
+    assert "   405→plum = 505" in text_of("context", f"{log.id}:2")
