@@ -16,7 +16,7 @@ from ..parsers.model import Turn
 from .catalog import Catalog
 from .errors import SondageError
 from .library import Library
-from .pages import turns_in
+from .pages import PageTurns
 from .records import Guide, Session, Trouble
 from .store import Part, Store, current_build, decode, decompress
 from .userdata import UserData
@@ -142,7 +142,7 @@ class SessionCache:
             if store and (page := store.page(session.sid, first)):
                 data = decompress(page[1])
                 if not holding or holding in data.lower():
-                    yield from enumerate(turns_in(data, with_margins), first)
+                    yield from enumerate(PageTurns(data, with_margins), first)
 
     def resolve(self, session: Session, anchor: int, number: int) -> int | None:
         """Today's number for an anchor that was stored at turn `number`; None if it is gone or cannot be told."""
@@ -210,9 +210,9 @@ def oldest_first(sessions: Iterable[Session]) -> list[Session]:
     return found
 
 
-def _load_page(store: Store, sid: int, first: int) -> tuple[list[Turn], int]:
+def _load_page(store: Store, sid: int, first: int) -> tuple[PageTurns | list[Turn], int]:
     page = store.page(sid, first)
     if page is None or page[0] != first:
         return [], 0
     data = decompress(page[1])
-    return turns_in(data), 2 * len(data)
+    return PageTurns(data), 2 * len(data)

@@ -1,7 +1,9 @@
 """Finds a query's words in a text, by the patterns that its expansion gave."""
 
 import re
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from .tokens import folded
 
@@ -18,12 +20,14 @@ class Highlighter:
 
     def best_position(self, text: str, width: int) -> int | None:
         """The start of the first stretch of `width` characters that holds the most different words."""
-        matches = self._matches(text, 500)
         best, most = None, 0
-        for position, match in enumerate(matches):
-            near = {each.lastindex for each in matches[position : position + 12] if each.end() - match.start() <= width}
-            if best is None or len(near) > most:
-                best, most = match.start(), len(near)
+        near = deque[re.Match[str]](maxlen=12)
+        for match in self._matches(text, 500):
+            near.append(match)
+            while len(near) > 1 and match.end() - near[0].start() > width:
+                near.popleft()
+            if (words := len({each.lastindex for each in near})) > most:
+                best, most = near[0].start(), words
             if most == len(self.patterns):
                 break
         return best
@@ -39,6 +43,5 @@ class Highlighter:
         is_cut = len(line) > width or start + 4 * width < len(text)
         return "…" * bool(start) + line[:width].rstrip() + "…" * is_cut
 
-    def _matches(self, text: str, most: int) -> list[re.Match[str]]:
-        found = self._any.finditer(folded(text)) if self._any else iter(())
-        return [match for _, match in zip(range(most), found, strict=False)]
+    def _matches(self, text: str, most: int) -> Iterator[re.Match[str]]:
+        return islice(self._any.finditer(folded(text)), most) if self._any else iter(())

@@ -1,7 +1,8 @@
 """What the explorer's lists hold for a query: projects, sessions, and why there may be none."""
 
-from collections import Counter, defaultdict
+from collections import ChainMap, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import filterfalse
 from typing import TYPE_CHECKING, Literal, overload
 
 from msgspec import Struct, field
@@ -10,7 +11,7 @@ from msgspec.structs import replace
 from ..analysis.wording import count_of
 from .cache import SessionCache
 from .catalog import Catalog
-from .listing_tables import tables_of
+from .listing_tables import Tables, tables_of
 from .query import Query
 from .records import Session
 from .scope import Scope
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 Order = Literal["recency", "score", "relevance"]
 Key = tuple[str, str]
 _RANKED_HITS = 300
-_TITLE_LIKENESS = 85
+_SUBAGENTS_SHOWN = 2  # of those with hits, until their session is unfolded: more would fill the pane
 
 
 class ProjectRow(Struct):
@@ -67,12 +68,12 @@ class SessionRows(Sequence[SessionRow]):
     def position_of(self, key: Key) -> int | None:
         """The row of a session, else of the one that it is folded under."""
         session = self.catalog.by_key.get(key)
-        wanted = (session.sid, self.tables.roots[session.sid]) if session else ()
+        wanted = (session.sid, self.tables.above.get(session.sid)) if session else ()
         return next((self.sids.index(sid) for sid in wanted if sid in self.sids), None)
 
     def _row(self, sid: int) -> SessionRow:
         if sid not in self._made:
-            session, is_main = self.catalog.by_sid[sid], self.tables.roots[sid] == sid
+            session, is_main = self.catalog.by_sid[sid], sid not in self.tables.above
             project = self.catalog.project_name(session.project) if self._is_mixed and is_main else ""
             subagents, hits = len(self.tables.families.get(sid, ())), self._hits.get(sid, 0)
             self._made[sid] = SessionRow(session, int(not is_main), subagents, project, hits, self._best_turns.get(sid))
@@ -84,6 +85,7 @@ class Listing(Struct):
     projects: list[ProjectRow] = []
     rows: SessionRows = field(default_factory=lambda: SessionRows(Catalog(), [], {}, {}, False))
     mains: list[int] = []  # the sids of the rows that are not subagents'
+    found_under: dict[int, list[int]] = {}  # for each of those, its subagents with hits, best first
     search: "Search | None" = None
     best: tuple[Session, int] | None = None
     why_empty: str = ""
@@ -93,6 +95,12 @@ class Listing(Struct):
         """Those in the rows, with all their subagents."""
         by_sid, families = self.rows.catalog.by_sid, self.rows.tables.families
         return [each for sid in self.mains for each in (by_sid[sid], *families.get(sid, ()))]
+
+    def with_hits_within(self) -> list[Session]:
+        """The sessions of the rows, in their order, and the subagents with hits that have no row."""
+        by_sid = self.rows.catalog.by_sid
+        sids = (each for sid in self.rows.sids for each in (sid, *self.found_under.get(sid, ())))
+        return [by_sid[sid] for sid in dict.fromkeys(sids)]
 
     def describe(self, rows: Iterable[SessionRow], width: int, mask: bool) -> None:
         """Work out the best hit and its snippet, for rows that are about to be seen."""
@@ -112,35 +120,44 @@ def build_listing(
     catalog, asked = search.catalog if search else cache.catalog, scope
     scope, tables = query.narrow(scope), tables_of(catalog)
     anywhere = replace(scope, project=None, folder=None)
-    hits = dict.fromkeys(_titled(tables.names, query) if search else tables.projects, 0)
+    listed = _titled(tables, query) if search else tables.mains
     if anywhere != Scope() or query.filters:
         allowed = catalog.sids_in(anywhere)
-        hits = {sid: 0 for sid in hits if sid in allowed and query.admits(catalog.by_sid[sid])}
-    own_hits, unfolded = search.counts_in(anywhere) if search else {}, defaultdict(list)
-    for sid, count in own_hits.items():
-        root = tables.roots[sid]
-        hits[root] = hits.get(root, 0) + count
-        if root != sid:
-            unfolded[root].append(sid)
-    for session in filter(None, map(catalog.by_key.get, expanded)):
-        unfolded[session.sid] = [each.sid for each in tables.families.get(session.sid, ())]
-    best = search.best(_RANKED_HITS) if search else []
-    within = catalog.sids_in(Scope(scope.project, scope.folder))
-    mains = sorted(hits if scope.project is None else filter(within.__contains__, hits), key=tables.recency.__getitem__)
+        listed = [sid for sid in listed if sid in allowed and query.admits(catalog.by_sid[sid])]
+    own_hits = search.counts_in(anywhere) if search else {}
+    hits = dict.fromkeys(listed, 0) | own_hits
+    found_under = defaultdict(list)
+    for sid in filter(tables.above.__contains__, own_hits):
+        root = tables.above[sid]
+        hits[root] = hits.get(root, 0) + hits.pop(sid)
+        found_under[root].append(sid)
+    mains = list(filter(hits.__contains__, tables.mains))
+    if scope.project is not None:
+        mains = list(filter(catalog.sids_in(Scope(scope.project, scope.folder)).__contains__, mains))
     if order == "score":
         mains.sort(key=lambda sid: -catalog.by_sid[sid].score)
     elif order == "relevance":
         mains.sort(key=hits.__getitem__, reverse=True)
-        leading = [root for hit in best if (root := tables.roots[hit.session.sid]) in within]
-        mains = list(dict.fromkeys(leading + mains))
+    projects = _project_rows(catalog, hits, scope.project)
+    best = search.best(_RANKED_HITS) if search else []  # last, as it may still be being ranked
+    ranked = list(dict.fromkeys(hit.session.sid for hit in best))
+    for sid in filter(tables.above.__contains__, reversed(ranked)):
+        found_under[tables.above[sid]].remove(sid)
+        found_under[tables.above[sid]].insert(0, sid)
+    if order == "relevance":
+        leading = dict.fromkeys(tables.above.get(sid, sid) for sid in ranked)
+        mains = [*filter(set(mains).__contains__, leading), *filterfalse(leading.__contains__, mains)]
+    unfolded = {each.sid for each in filter(None, map(catalog.by_key.get, expanded))}
     sids = []
     for sid in mains:
         sids.append(sid)
         if sid in unfolded:
-            sids += unfolded[sid]
+            sids += dict.fromkeys([*found_under.get(sid, ()), *(each.sid for each in tables.families.get(sid, ()))])
+        elif sid in found_under:
+            sids += found_under[sid][:_SUBAGENTS_SHOWN]
     best_turns = {hit.session.sid: hit.turn for hit in reversed(best)}
-    rows = SessionRows(catalog, sids, own_hits | hits, best_turns, scope.project is None)
-    listing = Listing(scope, _project_rows(catalog, hits, scope.project), rows, mains, search)
+    rows = SessionRows(catalog, sids, ChainMap(hits, own_hits), best_turns, scope.project is None)
+    listing = Listing(scope, projects, rows, mains, found_under, search)
     listing.best = (best[0].session, best[0].turn) if best else None
     listing.why_empty = "" if sids else _why_empty(cache, asked, query, listing, search)
     return listing
@@ -148,33 +165,20 @@ def build_listing(
 
 def _project_rows(catalog: Catalog, hits: dict[int, int], chosen: str | None) -> list[ProjectRow]:
     tables = tables_of(catalog)
-    homes = list(map(tables.projects.get, hits))
-    sessions, found = Counter(homes), defaultdict[str | None, int](int)
-    for path, count in zip(homes, hits.values(), strict=True):
-        found[path] += count
-    names = {each.path: each.name for each in catalog.projects if each.path in sessions or each.path == chosen}
-    if chosen is not None:
-        names.setdefault(chosen, catalog.project_name(chosen))
-    rows = [
-        ProjectRow(path, name, sessions[path], found[path], tables.rates.get(path, 0)) for path, name in names.items()
-    ]
-    return [ProjectRow(None, "All", len(hits), sum(hits.values()), tables.rates[None]), *rows]
+    rows = [ProjectRow(None, "All", len(hits), sum(hits.values()), tables.rates[None])]
+    for path, sids in tables.projects.items():
+        counts = list(map(hits.__getitem__, filter(hits.__contains__, sids)))
+        if counts or path == chosen:
+            rows.append(ProjectRow(path, catalog.project_name(path), len(counts), sum(counts), tables.rates[path]))
+    if chosen is not None and chosen not in tables.projects:
+        rows.append(ProjectRow(chosen, catalog.project_name(chosen), 0, 0, 0))
+    return rows
 
 
-def _titled(names: dict[int, str], query: Query) -> Iterable[int]:
-    """The main sessions whose title and project hold every word, or failing that something like it."""
+def _titled(tables: Tables, query: Query) -> Iterable[int]:
     if not query.words or replace(query, words=()).picks_turns or any(len(word.text) < 3 for word in query.words):
         return ()
-    for word in query.words:
-        text = word.text.lower()
-        found = {sid: name for sid, name in names.items() if text in name}
-        if not found and not word.quoted and text.isalpha() and len(text) >= 6:
-            from rapidfuzz import fuzz, process
-
-            alike = process.extract(text, names, scorer=fuzz.partial_ratio, score_cutoff=_TITLE_LIKENESS, limit=None)
-            found = {sid: name for name, _, sid in alike if len(name) >= len(text)}
-        names = found
-    return names
+    return tables.titled(query.words)
 
 
 def _why_empty(cache: SessionCache, scope: Scope, query: Query, listing: Listing, search: "Search | None") -> str:

@@ -2,33 +2,58 @@
 
 from collections import defaultdict
 from functools import cached_property, lru_cache
+from itertools import compress, repeat
+from operator import contains
+
+from cachetools import LRUCache
 
 from .catalog import Catalog
+from .query import Word
 from .records import Session
 
 _FEWEST_TURNS = 50  # so that one bad turn in a tiny project is not a heatwave
+_TITLE_LIKENESS = 85
 
 
 class Tables:
     def __init__(self, catalog: Catalog) -> None:
-        self.roots = {each.sid: catalog.root(each).sid if each.parent else each.sid for each in catalog.sessions}
-        self.recency = {sid: rank for rank, sid in enumerate(self.roots)}
+        self._catalog = catalog
+        self.above: dict[int, int] = {}  # the main session that each subagent is listed under
         self.families: dict[int, list[Session]] = defaultdict(list)  # a main session's subagents and theirs
         for session in reversed(catalog.sessions):
-            if self.roots[session.sid] != session.sid:
-                self.families[self.roots[session.sid]].append(session)
-        mains = [(each, project) for project in catalog.projects for each in project.sessions]
-        self.projects = {each.sid: project.path for each, project in mains}
-        self._mains = mains
+            if session.parent and (root := catalog.root(session)) is not session:
+                self.above[session.sid] = root.sid
+                self.families[root.sid].append(session)
+        self.mains = [each.sid for each in catalog.sessions if each.sid not in self.above]  # newest first
+        self.projects = {project.path: [each.sid for each in project.sessions] for project in catalog.projects}
         self.rates: dict[str | None, float | None] = {each.path: _rate(each.sessions) for each in catalog.projects}
-        self.rates[None] = _rate([each for each, _ in mains])
+        self.rates[None] = _rate([each for project in catalog.projects for each in project.sessions])
+        self._recent = LRUCache[tuple[Word, ...], dict[int, str]](8)
 
     @cached_property
-    def names(self) -> dict[int, str]:
-        return {each.sid: f"{each.title} {project.name}".lower() for each, project in self._mains}
+    def _names(self) -> dict[int, str]:
+        projects = self._catalog.projects
+        return {each.sid: f"{each.title} {project.name}".lower() for project in projects for each in project.sessions}
+
+    def titled(self, words: tuple[Word, ...]) -> dict[int, str]:
+        """The main sessions whose title and project hold every word, or failing that something like it."""
+        if words and words not in self._recent:  # while one word is typed, those before it stay the same
+            self._recent[words] = _holding(self.titled(words[:-1]), words[-1])
+        return self._recent[words] if words else self._names
 
 
 tables_of = lru_cache(maxsize=2)(Tables)
+
+
+def _holding(names: dict[int, str], word: Word) -> dict[int, str]:
+    text = word.text.lower()
+    found = dict(compress(names.items(), map(contains, names.values(), repeat(text))))
+    if found or word.quoted or not text.isalpha() or len(text) < 6:
+        return found
+    from rapidfuzz import fuzz, process
+
+    alike = process.extract(text, names, scorer=fuzz.partial_ratio, score_cutoff=_TITLE_LIKENESS, limit=None)
+    return {sid: name for name, _, sid in alike if len(name) >= len(text)}
 
 
 def _rate(sessions: list[Session]) -> float | None:

@@ -1,6 +1,7 @@
 """How a run of turns is packed into a page, and read back."""
 
 import re
+from collections.abc import Iterator
 from operator import add
 
 import msgspec
@@ -37,10 +38,31 @@ def contents_of(turns: list[Turn]) -> Contents:
     return contents
 
 
-def turns_in(data: bytes, with_margins: bool = True) -> list[Turn]:
-    """`data` is a page, decompressed."""
-    contents = decode(data, Contents)
-    for position, margin in contents.margins.items() if with_margins else ():
-        if call := contents.turns[position].call:
-            call.output = "\n".join(map(add, margin.split("\n"), call.output.split("\n")))
-    return contents.turns
+class _Undecoded(Struct, array_like=True):
+    turns: list[msgspec.Raw]
+    margins: dict[int, str]
+
+
+class PageTurns:
+    """A page's turns, each decoded when it is first asked for: a snippet needs one of several hundred."""
+
+    def __init__(self, data: bytes, with_margins: bool = True) -> None:
+        """`data` is a page, decompressed."""
+        page = decode(data, _Undecoded)
+        self._turns: list[msgspec.Raw | Turn] = [*page.turns]
+        self._margins = page.margins if with_margins else {}
+
+    def __len__(self) -> int:
+        return len(self._turns)
+
+    def __iter__(self) -> Iterator[Turn]:
+        return map(self.__getitem__, range(len(self)))
+
+    def __getitem__(self, position: int) -> Turn:
+        turn = self._turns[position]
+        if not isinstance(turn, Turn):
+            turn = decode(turn, Turn)
+            if turn.call and (margin := self._margins.get(position)):
+                turn.call.output = "\n".join(map(add, margin.split("\n"), turn.call.output.split("\n")))
+            self._turns[position] = turn
+        return turn

@@ -11,7 +11,7 @@ from msgspec import Struct
 from ..parsers.model import Turn
 from .documents import documents_of
 from .errors import IndexDamaged
-from .pages import contents_of, turns_in
+from .pages import PageTurns, contents_of
 from .store import Store, decompress
 
 PAGE_CHARACTERS = 256_000
@@ -77,7 +77,7 @@ class Pager:
             found = self._unspool(first) if first in self._spooled else self._store.page(self._sid, first)
             if found is None:
                 raise IndexDamaged("the index is damaged (a page is missing)")
-            self._recalled = first, turns_in(decompress(found[1]))
+            self._recalled = first, list(PageTurns(decompress(found[1])))
         return self._recalled[1]
 
     def _unspool(self, first: int) -> tuple[int, bytes]:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from functools import cached_property
 from math import log
+from operator import itemgetter
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
@@ -94,8 +95,8 @@ class Search:
 
     def best(self, limit: int = 0, sessions: Iterable[Session] | None = None) -> list[Hit]:
         """The best hits in scope, or in the given sessions. A limit of 0 gives them all."""
-        sids = self.counts.keys() if sessions is None else {each.sid for each in sessions} & self._counts.keys()
-        total = sum(map(self._counts.__getitem__, sids))
+        sids = self.counts.keys() if sessions is None else {each.sid for each in sessions if each.sid in self._counts}
+        total = self.total if sessions is None else sum(map(self._counts.__getitem__, sids))
         if self._checked is not None:
             hits = [hit for hit in self._checked if hit.session.sid in sids]
         elif total and self._leading and sessions is None and 0 < limit <= _FEW and self._leading.result():
@@ -139,7 +140,9 @@ class Search:
 
     def _counts_in(self, scope: Scope) -> dict[int, int]:
         within, by_sid = self.catalog.sids_in(scope), self.catalog.by_sid
-        counts = {sid: count for sid, count in self._counts.items() if sid in within}
+        counts = self._counts
+        if not all(map(within.__contains__, counts)):
+            counts = {sid: count for sid, count in counts.items() if sid in within}
         return {sid: n for sid, n in counts.items() if self._is_admitted(by_sid[sid])} if self.query.filters else counts
 
     def _is_admitted(self, session: Session) -> bool:
@@ -164,7 +167,7 @@ class Search:
                 size = len(self.catalog.by_sid) * 2 + 1000
                 groups = {"sessions": {"terms": {"field": "sid", "size": size, "segment_size": size}}}
                 buckets = self._terms.searcher.aggregate(self._matching, groups)["sessions"]["buckets"]
-                self._counts = {int(bucket["key"]): bucket["doc_count"] for bucket in buckets}
+                self._counts = dict(map(itemgetter("key", "doc_count"), buckets))
 
     def _rank_ahead(self) -> "Future[list[Hit]] | None":
         if self._helper is None or self.query.filters:
@@ -228,6 +231,9 @@ class Search:
     def _within(self, query: TermQuery, sids: Set[int]) -> TermQuery:
         if len(sids) == len(self._counts):
             return query
+        if len(sids) == 1:
+            (sid,) = sids
+            return _all([query, TermQuery.const_score_query(TermQuery.term_query(schema(), "sid", sid), 0)])
         is_most = 2 * len(sids) > len(self._counts)
         occur, listed = (Occur.MustNot, self._counts.keys() - sids) if is_most else (Occur.Must, sids)
         return TermQuery.boolean_query([(Occur.Must, query), (occur, _members(listed))])

@@ -104,7 +104,7 @@ def decompress(data: bytes) -> bytes:
         raise IndexDamaged(f"the index is damaged ({error})") from error
 
 
-def decode(data: bytes, shape: type[T]) -> T:
+def decode(data: bytes | msgspec.Raw, shape: type[T]) -> T:
     try:
         return msgspec.msgpack.decode(data, type=shape)
     except (ValueError, TypeError) as error:

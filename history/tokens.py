@@ -45,7 +45,7 @@ def spaced_terms(text: str) -> bytes:
     Tantivy could do this term by term, but takes half as long again to index that way.
     """
     data = text.encode(errors="replace")
-    others = () if text.isascii() else set(data.translate(None, _ASCII).decode())
+    others = () if text.isascii() else _beyond_ascii(data)
     if not others or all(_FORMS[ord(character)].isspace() for character in others):
         return data.translate(_ONLY_ASCII_FORMS)
     if len(others) > _FEW_KINDS:
@@ -54,6 +54,10 @@ def spaced_terms(text: str) -> bytes:
         for character in others:
             data = data.replace(character.encode(), _FORMS[ord(character)].encode())
     return data.translate(_ASCII_FORMS)
+
+
+def _beyond_ascii(data: bytes) -> set[str]:
+    return set(data.translate(None, _ASCII).decode())
 
 
 def terms_of(text: str) -> list[str]:
@@ -90,4 +94,8 @@ _FORMS, _FOLDING = _Forms(), _Folding()
 
 def folded(text: str) -> str:
     """Text in the case and accents of its terms, each character still in its place."""
-    return text.lower() if text.isascii() else text.translate(_FOLDING)
+    if text.isascii():
+        return text.lower()
+    data = text.encode(errors="replace")
+    is_settled = all(_FOLDING[ord(character)] == character for character in _beyond_ascii(data))
+    return data.lower().decode() if is_settled else text.translate(_FOLDING)

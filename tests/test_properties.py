@@ -13,7 +13,7 @@ from sondage.history.documents import documents_of
 from sondage.history.errors import BadInput
 from sondage.history.flags import all_flags
 from sondage.history.notes import export_flags
-from sondage.history.pages import contents_of, turns_in
+from sondage.history.pages import PageTurns, contents_of
 from sondage.history.query import FILTERS, parse_query
 from sondage.history.recall import top_hits
 from sondage.history.scope import Scope
@@ -121,7 +121,7 @@ def test_presentable_text_holds_no_controls(pieces):
 @given(st.lists(st.sampled_from(["\n", "\r\n", "  ", "7", "404", "→", "\t", "pear", "é"])).map("".join))
 def test_a_page_gives_back_a_result_with_its_line_numbers(output):
     turns = [Turn("tool", "", call=Call("Read", "read", output=output))]
-    assert turns_in(decompress(contents_of(turns).packed())) == turns
+    assert list(PageTurns(decompress(contents_of(turns).packed()))) == turns
     assert turns[0].call.output == output
 
 

@@ -1,10 +1,11 @@
 """What the panes share: painting by line, a frame with titles, a message for when they are empty, and a scrollbar."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from rich.segment import Segment
 from textual import events
 from textual.binding import Binding
+from textual.filter import ANSIToTruecolor
 from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
@@ -20,6 +21,15 @@ def key(
 ) -> Binding:
     """A key, declared once: the footer, the help (`more` words) and the configuration's [keys] all come from this."""
     return Binding(keys, action, description, show, priority=priority, tooltip=more, id=name or action)
+
+
+class _Row(Strip):
+    __slots__ = ()
+
+    def divide(self, cuts: Iterable[int]) -> Sequence[Strip]:
+        """An uncut Strip caches itself. Only the collector frees that cycle, and it stalls a key to do so."""
+        cuts = list(cuts)
+        return [self] if cuts == [self.cell_length] else super().divide(cuts)
 
 
 class Pane(Widget, can_focus=True):
@@ -73,11 +83,8 @@ class Pane(Widget, can_focus=True):
         self.palette = palette_of(self.app.current_theme)
         width, height = self.outer_size
         ink, (title, subtitle) = "you" if self.has_focus else "faint", self.titles()
-        side, filters, ground = (
-            Segment("│", self.palette[f" {ink}"]),
-            self.get_line_filters(),
-            self.background_colors[1],
-        )
+        side = Segment("│", self.palette[f" {ink}"])
+        filters = [each for each in self.get_line_filters() if not isinstance(each, ANSIToTruecolor)]  # no ANSI colours
         earlier, self._strips, strips = self._strips, {}, []
         for y in crop.line_range:
             if y == 0:
@@ -88,9 +95,10 @@ class Pane(Widget, can_focus=True):
                 line = (side, *self.line_at(y - 1), side)
             strip = earlier.get(line)  # which has kept its escape codes
             if strip is None:
-                strip = Strip(line, width)
+                segments = list(line)
                 for each in filters:
-                    strip = strip.apply_filter(each, ground)
+                    segments = each.apply(segments, self.background_colors[1])
+                strip = _Row(segments, width)
             self._strips[line] = strip
             strips.append(strip if crop.width == width else strip.crop(*crop.column_span))
         return strips

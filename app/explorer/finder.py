@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from importlib import import_module
 from itertools import takewhile
 from typing import TYPE_CHECKING
 
@@ -11,6 +12,7 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from ...analysis.plain import one_line
+from ...analysis.redaction import presentable
 from ...analysis.wording import count_of
 from ...history.errors import Abandoned, IndexDamaged, SondageError
 from ...history.folders import folder_name
@@ -57,7 +59,7 @@ class Finder:
         self.mistake = ""
         self.embedding: float | None = None  # how far it has come, while it runs
         self.job, self._snippets = Latest(sessions), Latest(sessions)
-        self._counting = Latest(sessions)
+        self._counting, self._loading = Latest(sessions), Latest(sessions)
         self.handoffs = 0  # that hold the words
         self._handoffs: tuple[Scope | None, float, list[Handoff]] = None, 0, []
         self._ranker = ThreadPoolExecutor(1)
@@ -87,6 +89,17 @@ class Finder:
         """With no changes, answers the same request from the index as it is now."""
         self.request = replace(self.request, **changes)
         self.job.start(partial(self._work_out, self.request), self._show)
+
+    def get_ready(self) -> None:
+        """Load what searching needs while the fingers are still on their way to the first letter."""
+
+        def load() -> None:
+            for module in ("...history.search", "rapidfuzz.process"):
+                import_module(module, __package__)
+            presentable("")
+            self._run.cache.terms()
+
+        self._loading.start(load, lambda _: None)
 
     def answer_now(self) -> None:
         self._show(self._work_out(self.request))

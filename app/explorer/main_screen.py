@@ -168,6 +168,7 @@ class MainScreen(Panes):
     def action_filter(self) -> None:
         self.give_focus(self.filter_bar.input)
         self.filter_bar.input.select_all()
+        self.finder.get_ready()
 
     async def action_step_session(self, direction: int) -> None:
         await self.settled()
@@ -311,11 +312,15 @@ class MainScreen(Panes):
 
     def _next_session(self, qualifies: Callable[[Session], bool], direction: int) -> Session | None:
         """The nearest listed session that qualifies, going round at the ends."""
-        rows, here = self.sessions.items, self.finder.position_of(self.reader.session)
-        here = self.sessions.cursor - direction if here is None else here
-        for position in range(here + direction, here + direction * (len(rows) + 1), direction):
-            if qualifies(session := rows[position % len(rows)].session):
-                if not 0 <= position < len(rows):
+        listed, row = self.finder.listing.with_hits_within(), self.sessions.current
+        positions = {session.key: position for position, session in enumerate(listed)}
+        session, root = self.reader.session, self.run.cache.catalog.root
+        here = positions.get(session.key, positions.get(root(session).key)) if session else None
+        if here is None:
+            here = (positions[row.session.key] if row else 0) - direction
+        for position in range(here + direction, here + direction * (len(listed) + 1), direction):
+            if qualifies(session := listed[position % len(listed)]):
+                if not 0 <= position < len(listed):
                     self.notify(f"Round again from the {'first' if direction > 0 else 'last'} session.", timeout=2)
                 self.reader.callers = []
                 return session
