@@ -1,8 +1,10 @@
 """`sondage mcp`: the history as tools for an agent, over standard input and output."""
 
 import inspect
+import os
 import threading
 from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
 from importlib.metadata import version
 from typing import Any
 
@@ -14,12 +16,15 @@ from mcp.types import ToolAnnotations
 from ..analysis.plain import one_line
 from ..analysis.redaction import presentable
 from ..analysis.wording import count_of
+from ..history.cache import SessionCache
 from ..history.errors import SondageError, describe
+from ..history.refresh import Progress
 from . import mcp_tools
 from .mcp_replies import LARGEST_REPLY, fitted, mapped
 from .run import Run
 from .views import Json
 
+PATIENCE = 25.0  # seconds for which a call waits for indexing; clients commonly give up at 60
 TOOLS: dict[str, Callable[..., Json]] = {
     "search": mcp_tools.search,
     "context": mcp_tools.context,
@@ -50,6 +55,8 @@ def serve(run: Run) -> None:
         description = " ".join((tool.__doc__ or "").split())
         server.add_tool(desk.serving(tool), name, description=description, annotations=hints, structured_output=False)
     server.run("stdio")
+    if desk.is_indexing:
+        os._exit(0)  # or the client would wait for it; the next run carries on
 
 
 class _Desk:
@@ -59,6 +66,13 @@ class _Desk:
         self._run = run
         self._everywhere, self._cwd = run.everywhere, run.cwd
         self._lock = threading.Lock()
+        self._indexer = ThreadPoolExecutor(1)
+        self._refreshing: Future[SessionCache] | None = None
+        self._progress = Progress()
+
+    @property
+    def is_indexing(self) -> bool:
+        return bool(self._refreshing and not self._refreshing.done())
 
     def serving(self, tool: Callable[..., Json]) -> Callable[..., str]:
         """The tool as the SDK wants it: without its first parameter."""
@@ -76,16 +90,27 @@ class _Desk:
         call.__signature__ = signature.replace(parameters=parameters, return_annotation=str)  # type: ignore[attr-defined]
         return call
 
+    def _refresh(self) -> None:
+        """A large history takes longer to index than a client will wait, so the indexing goes on between calls."""
+        if not self.is_indexing:
+            self._progress = Progress()
+            self._refreshing = self._indexer.submit(self._run.attempt, lambda: self._run.refresh(report=self._note))
+        assert self._refreshing
+        try:
+            self._refreshing.result(PATIENCE)
+        except TimeoutError:
+            share = f" ({self._progress.done / self._progress.total:.0%} done)" if self._progress.total else ""
+            raise SondageError(f"The history is still being indexed{share}. Call again shortly.") from None
+
+    def _note(self, progress: Progress) -> None:
+        self._progress = progress
+
     def _answer(self, tool: Callable[..., Json], arguments: Json) -> str:
+        self._refresh()
         run = self._run
         run.everywhere = self._everywhere or arguments["all_projects"]
         run.cwd = None if arguments["all_projects"] else self._cwd
-
-        def work() -> Json:
-            run.refresh()
-            return tool(run, **arguments)
-
-        reply = run.attempt(work)
+        reply = run.attempt(lambda: tool(run, **arguments))
         store = run.cache.store
         if problems := (store.problems() if store else {}) | (run.survey.problems if run.survey else {}):
             reply["warning"] = f"{count_of(len(problems), 'log')} could not be read. `sondage doctor` says why."

@@ -87,11 +87,11 @@ class Run:
         """Refreshed on first use, so that a command that needs no logs reads none."""
         return self._cache or self.refresh()
 
-    def refresh(self, rebuild: bool = False) -> SessionCache:
+    def refresh(self, rebuild: bool = False, report: Callable[[Progress], None] | None = None) -> SessionCache:
         if self.no_refresh and not rebuild and current_build(self.library.index_folder):
             return self.cache_as_it_is()
         for again in range(_TRIES):
-            self.survey = refresh(self.library, rebuild and not again, _report)
+            self.survey = refresh(self.library, rebuild and not again, report or _report)
             show_progress("", 1, 1)
             cache = self.cache_as_it_is()
             # Another process may have begun a rebuild this very moment: its empty index is no answer.

@@ -3,7 +3,10 @@ import json
 import re
 
 import pytest
+from filelock import FileLock
 
+from sondage.history.library import Library
+from sondage.history.places import Places, private_folder
 from support.claude_log import ClaudeLog
 from support.command import json_of
 from support.mcp_client import SECRET, connected
@@ -144,3 +147,14 @@ async def test_bad_calls_name_the_cause_and_the_server_goes_on(own):
         assert "pattern" in await agent.refusal("remember", title="A", content="B", category="gossip")
         assert "needs a turn" in await agent.refusal("remember", title="A", content="B", evidence=[own.id])
         assert (await agent.ask("recall"))["total"] == 0
+
+
+async def test_a_call_does_not_outwait_its_client_while_the_index_is_being_written(own):
+    folder = private_folder(Library.of_user(Places.of_user()).index_folder)
+    async with connected(first="import sondage.app.mcp_server as server; server.PATIENCE = 0.1") as agent:
+        with FileLock(folder / "writer.lock"):
+            assert "still being indexed" in await agent.refusal("search", query="polling")
+        async with asyncio.timeout(60):
+            while (reply := await agent.client.call_tool("search", {"query": "polling"})).is_error:
+                await asyncio.sleep(0.1)
+    assert json.loads(reply.content[0].text)["hits"] == json_of("search", "polling")["hits"] != []

@@ -32,8 +32,9 @@ class Agent:
 
 
 @asynccontextmanager
-async def connected(*options, **settings):
-    command = ["-m", "sondage.app", "mcp", *options]
+async def connected(*options, first="", **settings):
+    """`first` is code for the server to run before it starts."""
+    command = ["-c", f"{first}\nfrom sondage.app.entry import main; main()", "mcp", *options]
     server = StdioServerParameters(command=sys.executable, args=command, env=dict(os.environ), cwd=os.getcwd())
     async with Client(server, read_timeout_seconds=120, **settings) as client:
         yield Agent(client)
