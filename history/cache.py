@@ -10,6 +10,7 @@ from cachetools import LRUCache
 from msgspec import Struct
 
 from ..analysis.marks import Trace
+from ..analysis.outcome import outcome_of
 from ..analysis.outline import Outline, anchor_of
 from ..analysis.signals import Signal, counted
 from ..parsers.model import Turn
@@ -72,13 +73,19 @@ class SessionCache:
             rejudged = {key for key in (*verdicts, *self._verdicts) if verdicts.get(key) != self._verdicts.get(key)}
             self.store, self.generation, self._verdicts, self._terms = store, generation, verdicts, None
             for key in verdicts.keys() & catalog.by_key.keys():
-                catalog.by_key[key].tally(self.troubles(catalog.by_key[key]))
+                self._rejudge(catalog.by_key[key])
             before, self.catalog = self.catalog, catalog
         if self._subscribers:
             versions = [{(each.key, each.revision) for each in one.sessions} for one in (before, catalog)]
             change = Change(frozenset(rejudged | {key for key, _ in versions[0] ^ versions[1]}))
             for listener in self._subscribers:
                 listener(change)
+
+    def _rejudge(self, session: Session) -> None:
+        troubles = self.troubles(session)
+        session.tally(troubles)
+        key = session.sid, session.revision, self._verdicts[session.key], "outcome"
+        session.outcome = self.remember(key, lambda: (outcome_of(self.outline(session).entries, troubles), 0))
 
     def _read_verdicts(self) -> dict[tuple[str, str], tuple[Verdict, ...]]:
         try:

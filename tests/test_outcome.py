@@ -45,3 +45,11 @@ def test_the_list_filters_by_outcome(home):
     ClaudeLog(home).prompt("What is a quince?").reply("A fruit.")
     assert [each["id"] for each in json_of("list", "--outcome", "success")["sessions"]] == [good.id]
     assert [each["outcome"] for each in json_of("list", "--outcome", "unknown")["sessions"]] == ["unknown"]
+
+
+def test_a_dismissed_correction_is_no_longer_the_ending(home):
+    log = edited(home).shell("pytest", "4 passed").reply("Done.").prompt("No, that's wrong. I said apples.")
+    cache = fresh_cache()
+    for result in ("success", "failure"):
+        cache.toggle_trouble(cache.catalog.find(log.id), 6)
+        assert json_of("list")["sessions"][0]["outcome"] == result
