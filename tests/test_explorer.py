@@ -183,3 +183,30 @@ async def test_help_theme_and_the_command_palette(logs):
         await user.press("enter")
         await user.until(lambda: user.app.theme == "light")
         assert user.app.screen is user.main
+
+
+async def test_many_subagents_with_hits_take_two_rows_and_are_all_visited(home):
+    log = ClaudeLog(home).prompt("Survey the quince trees")
+    for number in range(5):
+        log.subagent(f"s{number}").prompt(f"Look at quince {number}")
+    async with explorer() as user:
+        await user.search("quince")
+        assert len(user.titles) == 3
+        visited = set()
+        for _ in range(6):
+            visited.add(user.place[0])
+            await user.press("n")
+        assert visited == {log.id, *(f"agent-s{number}" for number in range(5))}
+        await user.press("2", "space")
+        assert len(user.titles) == 6
+
+
+async def test_one_bad_subsystems_file_leaves_the_heatmap_of_all_projects(logs, home, scratch):
+    project = scratch / "cellar"
+    (project / ".sondage").mkdir(parents=True)
+    (project / ".sondage/subsystems.json").write_text("{")
+    ClaudeLog(home, cwd=str(project)).prompt("Rack the cider")
+    async with explorer() as user:
+        assert user.main.heatmap.items and "⚠ by folder" in user.screen
+        await user.press("1", *"j" * [row.name for row in user.main.projects.items].index("cellar"))
+        assert "subsystems.json" in user.main.heatmap.empty_message and not user.main.heatmap.items

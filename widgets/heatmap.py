@@ -79,11 +79,13 @@ class Heatmap(RowList[Row]):
 
     def header_parts(self, width: int) -> list[Part]:
         label, cell = self._widths()
-        ruler = ""
-        for position, title in enumerate(self.grid.columns):
+        ruler = period = ""
+        for position, whole in enumerate(self.grid.columns):
+            short, _, within = whole.partition(" ")
+            title = short if within == period and len(whole) >= cell else whole  # "Feb" after "Jan 2026"
             fits = position * cell + len(title) <= len(self.grid.columns) * cell + 1
             if fits and (not ruler or len(ruler) < position * cell):
-                ruler = ruler.ljust(position * cell) + title
+                ruler, period = ruler.ljust(position * cell) + title, within
         ruler = ruler.ljust(len(self.grid.columns) * cell + 1)
         return [(" " * (label + 1) + ruler, "dim"), ("score  /100", "dim")]
 

@@ -22,8 +22,8 @@ class HeatFeed:
     def __init__(self, run: Run, heatmap: Heatmap, is_urgent: Callable[[], bool]) -> None:
         """It waits while `is_urgent()`: Python runs one thread at a time, so it would slow the keys down."""
         self._run, self._heatmap, self._is_urgent = run, heatmap, is_urgent
-        self._atlas = Atlas(run.cache)
-        self._scanned: tuple[Listing, Scan] | None = None
+        self._atlas, self._by_folder = Atlas(run.cache), Atlas(run.cache, derive=True)
+        self._scanned: tuple[Listing, Scan, str] | None = None
         self.job = Latest(heatmap)
 
     def update(self, listing: Listing, at_once: bool = False) -> None:
@@ -45,14 +45,19 @@ class HeatFeed:
             if self.job.is_outdated:
                 raise Abandoned
 
-        try:
-            give_way()
-            if not self._scanned or self._scanned[0] is not listing:
-                self._scanned = listing, scan_sessions(self._atlas, listing.sessions, listing.scope, give_way)
-            scan = self._scanned[1]
-            return by_position(scan, columns, self._run.mask) if by_session else by_time(scan, columns, give_way)
-        except BadInput as mistake:  # in a project's subsystems file
-            return str(mistake)
+        give_way()
+        if not self._scanned or self._scanned[0] is not listing:
+            try:
+                self._scanned = listing, scan_sessions(self._atlas, listing.sessions, listing.scope, give_way), ""
+            except BadInput as mistake:  # in one project's subsystems file, which must not blank out the others
+                if listing.scope.project is not None:
+                    return str(mistake)
+                scan = scan_sessions(self._by_folder, listing.sessions, listing.scope, give_way)
+                self._scanned = listing, scan, str(mistake)
+        _, scan, warning = self._scanned
+        grid = by_position(scan, columns, self._run.mask) if by_session else by_time(scan, columns, give_way)
+        grid.title += f" · ⚠ by folder, because of {warning}" * bool(warning and not by_session)
+        return grid
 
     def _show(self, grid: Grid | str) -> None:
         self._heatmap.empty_message = grid if isinstance(grid, str) else "No trouble to show."
