@@ -1,6 +1,7 @@
 """Brings the index up to date with the logs."""
 
 from collections.abc import Callable
+from contextlib import suppress
 
 from msgspec import Struct
 
@@ -30,6 +31,15 @@ def is_current(library: Library, survey: Survey) -> bool:
             store.close()
     except IndexDamaged:
         return False
+
+
+def needs_rebuild(library: Library) -> bool:
+    """The thorough check, for when nobody is waiting for an answer."""
+    from .terms import has_rotted
+
+    with suppress(OSError):  # the refresh will name the cause
+        return bool((build := current_build(library.index_folder)) and has_rotted(build))
+    return False
 
 
 def refresh(library: Library, rebuild: bool = False, report: Callable[[Progress], None] | None = None) -> Survey:

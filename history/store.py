@@ -34,6 +34,10 @@ CREATE TABLE words (length INTEGER, words TEXT);
 # The code that decides what an index holds. When any of it changes, the index is built again.
 _WRITERS = ("parsers", "analysis", "history")
 _DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR", "SQLITE_IOERR_SHORT_READ")
+_HINTS = {
+    ("SQLITE_READONLY", "SQLITE_CANTOPEN"): "is the folder read-only?",
+    ("SQLITE_IOERR_SHM", "SQLITE_IOERR_WRITE"): "is the disk full?",
+}
 
 
 @cache
@@ -80,11 +84,11 @@ def storage_errors(build: Path) -> Iterator[None]:
     try:
         yield
     except (sqlite3.Error, UnicodeDecodeError) as error:  # SQLite's message may quote the damaged bytes
-        if getattr(error, "sqlite_errorname", "SQLITE_ERROR").startswith(_DAMAGE) or not build.is_dir():
+        code = getattr(error, "sqlite_errorname", "SQLITE_ERROR")
+        if code.startswith(_DAMAGE) or not build.is_dir():
             raise IndexDamaged(f"the index is damaged ({error})") from error
-        is_shut = getattr(error, "sqlite_errorname", "").startswith(("SQLITE_READONLY", "SQLITE_CANTOPEN"))
-        cause = f"{error} (is the folder read-only?)" if is_shut else error
-        raise SondageError(f"cannot use the index in {build.parent}: {cause}. {MOVE_ADVICE}") from error
+        hint = next((f" ({hint})" for codes, hint in _HINTS.items() if code.startswith(codes)), "")
+        raise SondageError(f"cannot use the index in {build.parent}: {error}{hint}. {MOVE_ADVICE}") from error
 
 
 _compressors = threading.local()

@@ -1,23 +1,34 @@
 """The Tantivy half of the index: one document a turn."""
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
+from zlib import crc32
 
 import tantivy
 
 from .documents import text_of, turn_key
-from .errors import IndexDamaged, SondageError
+from .errors import MOVE_ADVICE, IndexDamaged, SondageError
 from .places import private_folder
 from .store import Store
 from .tokens import analyzer
 
 _WRITER_HEAP = 48_000_000  # sets the size of a segment, and merging maps eight of those at once
 _FEW_BYTES = 2_000_000  # up to here, finding the new words is quicker than listing them all again
-_DISK_FAULTS = ("No space left", "Read-only", "Permission denied", "quota", "too large", "StorageFull", "Too many open")
+_FOOTER, _LONGEST_FOOTER = re.compile(rb'\{"version":\{[^{}]*\},"crc":(\d+)\}.{8}\Z', re.DOTALL), 200
+_DISK_FAULTS = {
+    "No space left": "the disk is full",
+    "StorageFull": "the disk is full",
+    "quota": "the disk quota is used up",
+    "too large": "a file would pass the limit on file sizes",
+    "Read-only": "its disk is read-only",
+    "Permission denied": "Permission denied",
+    "Too many open": "too many files are open",
+}
 
 
 @cache
@@ -41,20 +52,44 @@ def term_errors() -> Iterator[None]:
         # A Rust panic arrives as a BaseException that cannot be imported.
         if not isinstance(error, ValueError) and type(error).__name__ != "PanicException":
             raise
-        if any(fault in str(error) for fault in _DISK_FAULTS):
-            raise SondageError(f"cannot write the index: {error}") from error
+        if cause := next((cause for cause in _DISK_FAULTS if cause in str(error)), None):
+            raise SondageError(f"cannot use the index: {_DISK_FAULTS[cause]}. {MOVE_ADVICE}") from error
         raise IndexDamaged(f"the index is damaged ({error})") from error
 
 
+def _segment_files(folder: Path) -> list[os.DirEntry[str]]:
+    """Those in use. They never change once they are listed."""
+    listed = (folder / "meta.json").read_bytes().replace(b"-", b"")
+    return [entry for entry in os.scandir(folder) if entry.name.count(".") == 1 and entry.name[:32].encode() in listed]
+
+
 def _was_written_over(folder: Path) -> bool:
-    """Tantivy reads its files unchecked. But a segment never changes, so none is newer than the list that names it."""
+    """Tantivy reads its files unchecked. But none can be newer than the list that names it."""
     try:
-        listed = (folder / "meta.json").read_bytes().replace(b"-", b"")
+        files = _segment_files(folder)
         listed_at = (folder / "meta.json").stat().st_mtime_ns
-        segments = (entry for entry in os.scandir(folder) if entry.name.count(".") == 1 and entry.name[0] != ".")
-        return any(entry.stat().st_mtime_ns > listed_at and entry.name[:32].encode() in listed for entry in segments)
+        return any(entry.stat().st_mtime_ns > listed_at for entry in files)
     except FileNotFoundError:  # not written yet, or merged away this moment
         return False
+
+
+def has_rotted(build: Path) -> bool:
+    """Whether a file no longer matches the checksum in its footer. This reads them all."""
+    try:
+        return not all(map(_is_sound, _segment_files(build / "terms")))
+    except FileNotFoundError:
+        return False
+
+
+def _is_sound(entry: os.DirEntry[str]) -> bool:
+    with open(entry, "rb") as file:
+        file.seek(max(0, entry.stat().st_size - _LONGEST_FOOTER))
+        footer = _FOOTER.search(file.read())
+        left, checksum = entry.stat().st_size - len(footer[0]) if footer else 0, 0
+        file.seek(0)
+        while data := file.read(min(left, 1 << 20)):
+            left, checksum = left - len(data), crc32(data, checksum)
+    return footer is not None and checksum == int(footer[1])
 
 
 def open_terms(build: Path, create: bool = False) -> tantivy.Index:

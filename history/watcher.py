@@ -14,7 +14,7 @@ from typing import IO
 from .errors import SondageError
 from .folders import is_home_or_above
 from .library import Library, Survey
-from .refresh import Progress, refresh
+from .refresh import Progress, needs_rebuild, refresh
 from .store import current_build
 
 # Progress while it works; a Survey, or None if that has no news, when it is done; a string if it failed.
@@ -108,6 +108,7 @@ def _serve() -> None:
     library, rebuild = pickle.load(sys.stdin.buffer)
     threading.Thread(target=_exit_with_explorer, daemon=True).start()
     pipe, told = sys.stdout.buffer, None
+    rebuild = rebuild or needs_rebuild(library)
     for _ in _changes(library):
         try:
             survey = refresh(library, rebuild, lambda progress: _send(pipe, progress))

@@ -19,7 +19,7 @@ from sondage.parsers import jsonl
 from support.asking import flag, hits, places, sessions
 from support.claude_log import ClaudeLog
 from support.command import fresh_cache, json_of, sondage, text_of
-from support.faults import build_folder, finish, permissions_enforced, read_only, start
+from support.faults import build_folder, finish, index_contents, permissions_enforced, read_only, start
 
 
 @pytest.fixture
@@ -262,3 +262,16 @@ def test_a_removed_working_folder_is_no_failure(log, scratch):
     (scratch / "worktree").mkdir()
     code, out, errors = finish(start("list", first="import os; os.rmdir(os.getcwd())", cwd=scratch / "worktree"))
     assert (code, errors) == (0, "") and "medlar" in out
+
+
+@pytest.mark.parametrize("command", ["index", "doctor"])
+@pytest.mark.parametrize("suffix", ["idx", "pos", "term"])
+def test_a_flipped_bit_in_the_terms_is_found_by_its_checksum(log, command, suffix):
+    before = index_contents()
+    assert "Rebuilding" not in sondage(command).err
+    (path,) = (build_folder() / "terms").glob(f"*.{suffix}")
+    data, times = path.read_bytes(), path.stat()
+    path.write_bytes(bytes([data[0] ^ 1]) + data[1:])
+    os.utime(path, ns=(times.st_atime_ns, times.st_mtime_ns))
+    assert "a checksum is wrong" in sondage(command).err
+    assert index_contents() == before

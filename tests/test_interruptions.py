@@ -148,7 +148,7 @@ def test_a_full_disk_while_indexing(logs, room):
     logs[0].reply(os.urandom(200_000).hex(" ", 4))
     code, _, errors = finish(start("index", first=disk_full_at(room)))
     assert code == 1 and errors.count("\n") == 1, errors
-    assert "index" in errors and ("disk" in errors or "too large" in errors)
+    assert "index" in errors and ("is the disk full?" in errors or "limit on file sizes" in errors)
     assert len(sessions()) == 6
     assert_as_if_rebuilt()
 

@@ -8,9 +8,11 @@ import msgspec
 from ...analysis.wording import count_of
 from ...history.archive import archive_logs, forget
 from ...history.archive_layout import archive_folder
+from ...history.cache import SessionCache
 from ...history.errors import SondageError
 from ...history.folders import is_within
 from ...history.health import check_health, folders_read
+from ...history.refresh import needs_rebuild
 from ...history.scope import Scope
 from ..output import show_progress, warn
 from ..run import Run
@@ -24,7 +26,7 @@ _MOST_LISTED = 20
 def index(run: Run, rebuild: bool) -> None:
     """Bring the index up to date. Every command does this by itself."""
     started = time.monotonic()
-    sessions = run.refresh(rebuild).catalog.sessions
+    sessions = _checked(run, rebuild).catalog.sessions
     subagents = sum(bool(session.parent) for session in sessions)
     turns, seconds = sum(session.turns for session in sessions), round(time.monotonic() - started, 2)
     if run.json:
@@ -37,7 +39,7 @@ def index(run: Run, rebuild: bool) -> None:
 @command("doctor", "sondage doctor")
 def doctor(run: Run) -> None:
     """Say which folders were read, what was skipped and why."""
-    cache, library = run.cache, run.library
+    cache, library = _checked(run), run.library
     survey = run.survey or library.survey()
     health = check_health(cache, survey)
     folders = folders_read(cache, survey)
@@ -71,6 +73,13 @@ def doctor(run: Run) -> None:
         run.out.line(("! ", "warn"), warning)
     if not health.warnings():
         run.out.line(("✓ ", "good"), "Nothing needs attention." if survey.logs else "No logs found. Try --demo.")
+
+
+def _checked(run: Run, rebuild: bool = False) -> SessionCache:
+    has_rotted = not rebuild and needs_rebuild(run.library)
+    if has_rotted:
+        warn("Rebuilding: the index is damaged (a checksum is wrong).")
+    return run.refresh(rebuild or has_rotted)
 
 
 def _list(run: Run, title: str, reasons: dict[str, str]) -> None:
