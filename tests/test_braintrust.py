@@ -6,10 +6,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sondage.history.imports import import_braintrust_file
-from sondage.parsers.model import Edit
-from support.braintrust_log import PRUNE, SAMPLES, Trace, sample
+from support.braintrust_log import SAMPLES, Trace, sample
 from support.databases import assert_all_sound
-from support.line_logs import mutated, only_session, rewrite, said, statuses, tokens
+from support.line_logs import (
+    assert_is_the_sample,
+    mutated,
+    only_session,
+    rewrite,
+    said,
+    statuses,
+    tokens,
+)
 from support.parsing import read_home
 
 
@@ -31,16 +38,8 @@ def eventful():
 def test_both_generations(home, generation, cache):
     SAMPLES[generation](home)
     out, turns = only_session(home, "braintrust")
-    assert [words for _, words in said(turns)] == [
-        "Why does the pruning job stall?",
-        PRUNE,
-        PRUNE,
-        "pytest -q",
-        "The limit was too low.",
-    ]
-    assert statuses(turns) == ["ok", "ok", "failed"]
+    assert_is_the_sample(turns)
     assert (turns[1].call.output, turns[3].call.output) == ("limit = 1", "Exit code 1\nAssertionError: quince")
-    assert turns[2].call.edits == (Edit(PRUNE, "limit = 1", "limit = 5"),)
     assert tokens(out) == [(7, 6, *cache)] * 3 + [(7, 12, *cache)]
     assert (out.info.cwd, turns[-1].model) == ("/src/orchard", "claude-sonnet-4-5")
 

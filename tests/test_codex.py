@@ -13,6 +13,8 @@ from sondage.parsers.model import Edit, LogError
 from sondage.parsers.registry import FORMATS
 from support.codex_log import PATCH, SAMPLES, CodexLog
 from support.line_logs import (
+    PRUNE,
+    assert_is_the_sample,
     assert_reads_alike_as_it_grows,
     assert_reads_soundly,
     mutated,
@@ -36,15 +38,7 @@ def read(home, session=None):
 def test_each_generation_reads_alike(home, generation):
     SAMPLES[generation](home)
     out, turns = read(home)
-    assert said(turns) == [
-        ("prompt", "Why does the pruning job stall?"),
-        ("tool", "cat /src/orchard/jobs/prune.py"),
-        ("tool", "/src/orchard/jobs/prune.py"),
-        ("tool", "pytest -q"),
-        ("agent", "The limit was too low."),
-    ]
-    assert statuses(turns) == ["ok", "ok", "failed"]
-    assert (turns[2].call.kind, turns[2].call.edits) == ("edit", (EDIT,))
+    assert_is_the_sample(turns, reading=f"cat {PRUNE}")
     assert turns[3].call.output == "Exit code 1\nAssertionError: quince"
     assert tokens(out) == ([] if generation == "bare" else [(40, 20, 60, None), (40, 10, 60, None)])
     assert (out.info.cwd, out.info.branch, out.info.unknown_records) == ("/src/orchard", "main", {})

@@ -6,10 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sondage.parsers.format import Finder, Home
-from sondage.parsers.model import Edit, LogError
+from sondage.parsers.model import LogError
 from sondage.parsers.registry import FORMATS
-from support.copilot_log import PRUNE, SAMPLES, CopilotLog
+from support.copilot_log import SAMPLES, CopilotLog
 from support.line_logs import (
+    PRUNE,
+    assert_is_the_sample,
     assert_reads_alike_as_it_grows,
     assert_reads_soundly,
     mutated,
@@ -51,15 +53,7 @@ def eventful(home):
 def test_every_generation(home, generation):
     SAMPLES[generation](home)
     out, turns = only_session(home, "copilot")
-    assert [words for _, words in said(turns)] == [
-        "Why does the pruning job stall?",
-        PRUNE,
-        PRUNE,
-        "pytest -q",
-        "The limit was too low.",
-    ]
-    assert statuses(turns) == ["ok", "ok", "failed"]
-    assert turns[2].call.edits == (Edit(PRUNE, "limit = 1", "limit = 5"),)
+    assert_is_the_sample(turns)
     assert [sum(filter(None, column)) for column in zip(*tokens(out), strict=True)] == [30, 30, 60, 10]
     assert (out.info.cwd, out.info.branch, turns[0].line) == ("/src/orchard", "main", 3)
 

@@ -12,9 +12,6 @@ from support.command import json_of
 from support.cursor_log import (
     BUBBLES,
     MESSAGES,
-    PROMPT,
-    PRUNE,
-    REPLY,
     SAMPLES,
     START,
     TRANSCRIPT,
@@ -31,7 +28,7 @@ from support.cursor_log import (
     write_transcript,
 )
 from support.databases import assert_all_sound, run_sql, stamps_of, watch_queries
-from support.line_logs import mutated, only_session, said, statuses
+from support.line_logs import PROMPT, PRUNE, REPLY, assert_is_the_sample, mutated, only_session, said, statuses
 from support.parsing import read_home
 
 
@@ -40,15 +37,7 @@ def test_every_store(home, store):
     SAMPLES[store](home)
     out, turns = only_session(home, "cursor")
     has_results = "transcript" not in store
-    assert said(turns) == [
-        ("prompt", PROMPT),
-        ("tool", PRUNE),
-        ("tool", PRUNE),
-        ("tool", "pytest -q"),
-        ("agent", REPLY),
-    ]
-    assert statuses(turns) == (["ok", "ok", "failed"] if has_results else ["unknown"] * 3)
-    assert turns[2].call.edits == (Edit(PRUNE, "limit = 1", "limit = 5"),)
+    assert_is_the_sample(turns, has_results=has_results)
     assert (out.info.cwd, out.replies) == ("/src/orchard", {})
     assert (out.info.records_results, out.info.rank) == (has_results, int(has_results))
 

@@ -6,10 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sondage.parsers.format import Finder, Home
-from sondage.parsers.model import Edit, LogError
+from sondage.parsers.model import LogError
 from sondage.parsers.registry import FORMATS, read_whole
 from support.gemini_log import SAMPLES, GeminiLog
 from support.line_logs import (
+    assert_is_the_sample,
     assert_reads_alike_as_it_grows,
     assert_reads_soundly,
     mutated,
@@ -29,9 +30,8 @@ SUMMARY = "<state_snapshot>So far</state_snapshot>"
 def test_each_container_reads_alike_also_when_archived(home, scratch, container):
     SAMPLES[container](home)
     out, turns = only_session(home, "gemini")
-    assert [turn.call.kind if turn.call else turn.kind for turn in turns] == ["human", "read", "edit", "shell", "agent"]
-    assert statuses(turns) == ["ok", "ok", "failed"]
-    assert turns[2].call.edits == (Edit("/src/orchard/jobs/prune.py", "limit = 1", "limit = 5"),)
+    assert_is_the_sample(turns)
+    assert turns[1].call.kind == "read"
     assert turns[3].call.output == "Exit code 1\nAssertionError: quince"
     assert tokens(out) == [(40, 5, 60, None)] * 3 + [(40, 15, 60, None)]
     assert (out.info.cwd, out.info.unknown_records) == ("/src/orchard", {})

@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sondage.parsers.model import Edit, LogError
+from sondage.parsers.model import LogError
 from sondage.parsers.registry import FORMATS
 from support.databases import assert_all_sound, run_sql, stamps_of, watch_queries
-from support.line_logs import mutated, only_session, said, statuses, tokens
-from support.opencode_log import PRUNE, OpenCodeLog, data_folder, sample, text, tool
+from support.line_logs import PRUNE, assert_is_the_sample, mutated, only_session, said, statuses, tokens
+from support.opencode_log import OpenCodeLog, data_folder, sample, text, tool
 from support.parsing import read_home
 
 every_store = pytest.mark.parametrize("generation", [0, 1, 2])
@@ -38,15 +38,7 @@ def eventful():
 def test_every_store(home, generation):
     sample(generation).save(home, generation)
     out, turns = only_session(home, "opencode")
-    assert [words for _, words in said(turns)] == [
-        "Why does the pruning job stall?",
-        PRUNE,
-        PRUNE,
-        "pytest -q",
-        "The limit was too low.",
-    ]
-    assert statuses(turns) == ["ok", "ok", "failed"]
-    assert turns[2].call.edits == (Edit(PRUNE, "limit = 1", "limit = 5"),)
+    assert_is_the_sample(turns)
     assert turns[3].call.output == "AssertionError: quince"
     assert tokens(out) == [(7, 6, 100, 3)] * 3 + [(7, 12, 100, 3)]
     assert (out.info.cwd, out.info.title, out.info.rank, turns[-1].model) == (

@@ -4,9 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sondage.parsers.model import Edit, LogError
+from sondage.parsers.model import LogError
 from sondage.parsers.registry import FORMATS
 from support.line_logs import (
+    assert_is_the_sample,
     assert_reads_alike_as_it_grows,
     assert_reads_soundly,
     mutated,
@@ -24,9 +25,8 @@ from support.pi_log import SAMPLES, PiLog
 def test_each_version_reads_alike(home, version):
     SAMPLES[version](home)
     out, turns = only_session(home, "pi")
-    assert [turn.call.kind if turn.call else turn.kind for turn in turns] == ["human", "read", "edit", "shell", "agent"]
-    assert statuses(turns) == ["ok", "ok", "failed"]
-    assert turns[2].call.edits == (Edit("/src/orchard/jobs/prune.py", "limit = 1", "limit = 5"),)
+    assert_is_the_sample(turns)
+    assert turns[1].call.kind == "read"
     assert tokens(out) == [(4, 5, 100, 7)] * 3 + [(4, 15, 100, 7)]
     assert (out.info.cwd, out.info.abandoned, out.info.unknown_records) == ("/src/orchard", [], {})
 

@@ -3,7 +3,8 @@
 import itertools
 import json
 
-PRUNE = "/src/orchard/jobs/prune.py"
+from .line_logs import PROMPT, PRUNE, REPLY
+
 _serial = itertools.count(1)
 
 
@@ -60,11 +61,11 @@ class Trace:
 
 
 def sample(old=False, **settings):
-    trace = Trace(old, **settings).prompt("Why does the pruning job stall?")
+    trace = Trace(old, **settings).prompt(PROMPT)
     trace.tool("Read", {"file_path": PRUNE}, {"file": {"content": "limit = 1"}})
     trace.tool("Edit", {"file_path": PRUNE, "old_string": "limit = 1", "new_string": "limit = 5"}, {"filePath": PRUNE})
     trace.tool("Bash", {"command": "pytest -q"}, error="Exit code 1\nAssertionError: quince")
-    return trace.reply("The limit was too low.", tokens=12)
+    return trace.reply(REPLY, tokens=12)
 
 
 # The home of an imported format is the imports folder.

@@ -3,7 +3,7 @@
 import json
 from functools import partial
 
-from .line_logs import LineLog
+from .line_logs import PROMPT, PRUNE, REPLY, LineLog
 
 PATCH = "*** Begin Patch\n*** Update File: /src/orchard/jobs/prune.py\n@@\n-limit = 1\n+limit = 5\n*** End Patch"
 
@@ -104,9 +104,9 @@ def sample(generation, home):
     log = CodexLog(home, generation)
     log.user("<user_instructions>Be brief.</user_instructions>")
     log.user("<environment_context>\n<cwd>/src/orchard</cwd>\n</environment_context>")
-    log.prompt("Why does the pruning job stall?")
-    log.shell("cat /src/orchard/jobs/prune.py", "limit = 1").patch(PATCH).spend(20)
-    log.shell("pytest -q", "AssertionError: quince", code=1).reply("The limit was too low.")
+    log.prompt(PROMPT)
+    log.shell(f"cat {PRUNE}", "limit = 1").patch(PATCH).spend(20)
+    log.shell("pytest -q", "AssertionError: quince", code=1).reply(REPLY)
 
 
 SAMPLES = {generation: partial(sample, generation) for generation in ("bare", "legacy", "paginated")}

@@ -1,8 +1,6 @@
 """Writes Copilot CLI logs for tests."""
 
-from .line_logs import LineLog
-
-PRUNE = "/src/orchard/jobs/prune.py"
+from .line_logs import PROMPT, PRUNE, REPLY, LineLog
 
 
 class CopilotLog(LineLog):
@@ -50,7 +48,7 @@ def _usage(sent, output):
 
 
 def _work(log, ending, **result):
-    log.event("system.message", content="You are a terminal assistant.").prompt("Why does the pruning job stall?")
+    log.event("system.message", content="You are a terminal assistant.").prompt(PROMPT)
     log.call("view", {"path": PRUNE}).result("1. limit = 1")
     log.call("edit", {"path": PRUNE, "old_str": "limit = 1", "new_str": "limit = 5"}).result("Updated.")
     return log.call("bash", {"command": "pytest -q"}).result(f"AssertionError: quince{ending}", **result)
@@ -58,17 +56,17 @@ def _work(log, ending, **result):
 
 def with_usage_records(home):
     log = _work(CopilotLog(home), "", shellExecution={"exitCode": 1})
-    log.usage(30).reply("The limit was too low.").shutdown(100, 30)
+    log.usage(30).reply(REPLY).shutdown(100, 30)
 
 
 def with_message_counts(home):
     log = _work(CopilotLog(home), "\n<shellId: 0 completed with exit code 1>")
-    log.reply("The limit was too low.", outputTokens=30).shutdown(100, 30)
+    log.reply(REPLY, outputTokens=30).shutdown(100, 30)
 
 
 def flat_file(home):
     log = _work(CopilotLog(home, flat=True), "\n<exited with exit code 1>")
-    log.reply("The limit was too low.").shutdown(100, 30)
+    log.reply(REPLY).shutdown(100, 30)
 
 
 SAMPLES = {"usage records": with_usage_records, "message counts": with_message_counts, "flat file": flat_file}

@@ -6,8 +6,8 @@ import sqlite3
 import uuid
 from contextlib import closing
 
-PRUNE = "/src/orchard/jobs/prune.py"
-PROMPT, REPLY = "Why does the pruning job stall?", "The limit was too low."
+from .line_logs import PROMPT, PRUNE, REPLY
+
 START = 1_777_885_200_000
 CALLS = [
     ("Read", {"path": PRUNE}),

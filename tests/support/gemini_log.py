@@ -4,7 +4,7 @@ import json
 from functools import partial
 from hashlib import sha256
 
-from .line_logs import LineLog
+from .line_logs import PROMPT, PRUNE, REPLY, LineLog
 
 
 class GeminiLog(LineLog):
@@ -59,13 +59,12 @@ class GeminiLog(LineLog):
 
 
 def sample(container, home):
-    path = "/src/orchard/jobs/prune.py"
-    log = GeminiLog(home, container).prompt("Why does the pruning job stall?")
+    log = GeminiLog(home, container).prompt(PROMPT)
     if container == "jsonl":
         (log.project / ".project_root").write_text("/src/orchard")
-    log.tool("read_file", {"file_path": path}, "limit = 1")
-    log.tool("replace", {"file_path": path, "old_string": "limit = 1", "new_string": "limit = 5"}, "Done")
-    log.shell("pytest -q", "AssertionError: quince", code=1).reply("The limit was too low.", tokens=15)
+    log.tool("read_file", {"file_path": PRUNE}, "limit = 1")
+    log.tool("replace", {"file_path": PRUNE, "old_string": "limit = 1", "new_string": "limit = 5"}, "Done")
+    log.shell("pytest -q", "AssertionError: quince", code=1).reply(REPLY, tokens=15)
 
 
 SAMPLES = {container: partial(sample, container) for container in ("json", "jsonl")}

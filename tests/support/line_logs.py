@@ -11,11 +11,13 @@ import msgspec
 from hypothesis import strategies as st
 
 from sondage.parsers.format import Finder, Home
-from sondage.parsers.model import LogError, Reply, SessionInfo, Turn
+from sondage.parsers.model import Edit, LogError, Reply, SessionInfo, Turn
 from sondage.parsers.registry import FORMATS, read_whole
 
 from .parsing import read_home
 
+# What every format's sample session says, and the file that it changes.
+PROMPT, REPLY, PRUNE = "Why does the pruning job stall?", "The limit was too low.", "/src/orchard/jobs/prune.py"
 _serial = itertools.count(1)
 
 
@@ -59,6 +61,14 @@ def statuses(turns):
 
 def tokens(out):
     return [(reply.input, reply.output, reply.cache_read, reply.cache_write) for reply in out.replies.values()]
+
+
+def assert_is_the_sample(turns, reading=PRUNE, has_results=True):
+    """`reading` is the subject of the call that reads the file."""
+    calls = [("tool", subject) for subject in (reading, PRUNE, "pytest -q")]
+    assert said(turns) == [("prompt", PROMPT), *calls, ("agent", REPLY)]
+    assert statuses(turns) == (["ok", "ok", "failed"] if has_results else ["unknown"] * 3)
+    assert (turns[2].call.kind, turns[2].call.edits) == ("edit", (Edit(PRUNE, "limit = 1", "limit = 5"),))
 
 
 def assert_reads_alike_as_it_grows(home, agent):

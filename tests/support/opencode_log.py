@@ -5,7 +5,8 @@ import json
 import sqlite3
 from contextlib import closing
 
-PRUNE = "/src/orchard/jobs/prune.py"
+from .line_logs import PROMPT, PRUNE, REPLY
+
 _SESSION = "(id TEXT PRIMARY KEY, parent_id, directory, title, revert, time_created, time_updated)"
 _SCHEMAS = {
     1: f"""CREATE TABLE IF NOT EXISTS session {_SESSION};
@@ -120,11 +121,11 @@ def _block(part):
 
 def sample(generation):
     path, shell = ("path", "shell") if generation == 2 else ("filePath", "bash")
-    log = OpenCodeLog().prompt("Why does the pruning job stall?")
+    log = OpenCodeLog().prompt(PROMPT)
     log.reply(tool("read", {path: PRUNE}, "1: limit = 1"))
     log.reply(tool("edit", {path: PRUNE, "oldString": "limit = 1", "newString": "limit = 5"}, "Edited."))
     log.reply(tool(shell, {"command": "pytest -q"}, "AssertionError: quince", metadata={"exit": 1}))
-    return log.reply(text("The limit was too low."), output=10)
+    return log.reply(text(REPLY), output=10)
 
 
 SAMPLES = {

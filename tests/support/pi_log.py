@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from .line_logs import LineLog
+from .line_logs import PROMPT, PRUNE, REPLY, LineLog
 
 
 class PiLog(LineLog):
@@ -44,12 +44,11 @@ class PiLog(LineLog):
 
 
 def sample(version, home):
-    path = "/src/orchard/jobs/prune.py"
-    log = PiLog(home, version).prompt("Why does the pruning job stall?").tool("read", {"path": path}, "limit = 1")
+    log = PiLog(home, version).prompt(PROMPT).tool("read", {"path": PRUNE}, "limit = 1")
     change = {"oldText": "limit = 1", "newText": "limit = 5"}
-    log.tool("edit", {"path": path, **(change if version < 3 else {"edits": [change]})}, "Done")
+    log.tool("edit", {"path": PRUNE, **(change if version < 3 else {"edits": [change]})}, "Done")
     log.tool("bash", {"command": "pytest -q"}, "AssertionError: quince\n\nCommand exited with code 1", failed=True)
-    log.reply("The limit was too low.", tokens=15)
+    log.reply(REPLY, tokens=15)
 
 
 SAMPLES = {f"version {version}": partial(sample, version) for version in (1, 2, 3)}
