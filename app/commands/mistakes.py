@@ -2,11 +2,11 @@
 
 from ...analysis.plain import one_line
 from ...analysis.wording import count_of, day_span
-from ...history import insight_views as views
 from ...history.instructions import Instruction, instructions_file, repeated_instructions
 from ...history.mistake_advice import resolution_text, suggested_fix
 from ...history.mistakes import Mistake, find_mistakes, trend_of
 from ...history.traces import Traces
+from .. import insight_views as views
 from ..run import Run
 from ..views import scope_json
 from .common import command, footer

@@ -6,12 +6,12 @@ from pathlib import Path
 import click
 
 from ...analysis.wording import compact, count_of
-from ...history import insight_views as views
 from ...history.comparisons import ENOUGH_SESSIONS, Comparison, compare
 from ...history.errors import BadInput
 from ...history.patterns import LEAST_CONFIDENCE, LEAST_FREQUENCY, Pattern, find_patterns
 from ...history.practices import Practice, find_practices
 from ...history.traces import Traces, outcomes_text
+from .. import insight_views as views
 from ..run import Run
 from ..views import scope_json
 from .common import command, footer

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import click
 
-from ...history import insight_views as views
 from ...history.errors import BadInput
+from .. import insight_views as views
 from ..output import warn
 from ..run import Run
 from ..views import scope_json

@@ -1,16 +1,13 @@
-"""Patterns, mistakes and findings as JSON."""
-
-from typing import Any
+"""Patterns, practices, mistakes and instructions as JSON."""
 
 from ..analysis.wording import iso_moment
-from .instructions import Instruction, instructions_file
-from .mistake_advice import resolutions, suggested_fix
-from .mistakes import Mistake, trend_of
-from .patterns import Pattern
-from .practices import Practice
-from .traces import Place, Traces, outcomes_of
-
-Json = dict[str, Any]
+from ..history.instructions import Instruction, instructions_file
+from ..history.mistake_advice import resolutions, suggested_fix
+from ..history.mistakes import Mistake, trend_of
+from ..history.patterns import Pattern
+from ..history.practices import Practice
+from ..history.traces import Place, Traces, outcomes_of
+from .views import Json
 
 
 def place_json(place: Place) -> Json:
