@@ -20,11 +20,10 @@ from ..history.recall import Excerpt, Reading, found_at
 from ..history.records import Session
 from ..history.scope import Scope
 from ..history.subsystem_file import IN_PROJECT
-from .commands.recall import context_of
 from .handoff_views import decision_json, handoff_hit_json, handoff_json, handoffs_of, search_handoffs
 from .mcp_replies import ROWS_ROOM, fitted, mapped, opening, page, size_of, within
 from .run import Run
-from .views import Json, hit_json, scan_json, scope_json, session_json, turn_json
+from .views import Json, hit_json, nearby_turn_json, scan_json, scope_json, session_json, turn_json
 
 Count = Annotated[int, Field(ge=0)]
 Limit = Annotated[int, Field(ge=1)]
@@ -79,11 +78,11 @@ def context(
     each with `around` turns of dialogue on either side."""
     named, number = _place(run, session)
     budget = max(10, min(max_chars, _MOST_CHARACTERS))
+    found = run.search(query, Scope(only=named.key)) if query else None
+    reading = Reading(run.cache, named, run.mask)
     while True:  # a character can take several bytes
-        excerpts, found = context_of(
-            run, named, number, query or None, min(turns, _MOST_HITS), min(around, _MOST_AROUND), budget
-        )
-        rows = [_safe(run, turn_json(each) | {"is_hit": each.is_hit}) for each in excerpts]
+        excerpts = reading.context(found, number, min(turns, _MOST_HITS), min(around, _MOST_AROUND), budget)
+        rows = [_safe(run, nearby_turn_json(each)) for each in excerpts]
         if size_of(rows) <= ROWS_ROOM or budget < 100:
             break
         budget = budget * 2 // 3

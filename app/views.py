@@ -68,6 +68,11 @@ def turn_json(excerpt: "Excerpt") -> Json:
     return data | {key: value for key, value in optional.items() if value}
 
 
+def nearby_turn_json(excerpt: "Excerpt") -> Json:
+    """For a list that holds both the turns asked for and their neighbours."""
+    return turn_json(excerpt) | {"is_hit": excerpt.is_hit}
+
+
 def hit_json(found: "Found", mask: bool = True, summary: bool = False) -> Json:
     session, turn = found.session, found.turn
     data: Json = {"session": session.id, "turn": found.number, "kind": turn.kind, "snippet": found.snippet}

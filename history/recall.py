@@ -1,7 +1,7 @@
 """Reading turns back: hits with their snippets, the turns around a place, and a session's dialogue."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Literal
 
 from msgspec import Struct
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from .search import Hit, Search
 
 Grouping = Literal["agent", "date", "workspace"]
-SHORTEST_EXCERPT = 80
+_SHORTEST_EXCERPT = 80
 
 
 class Found(Struct):
@@ -117,24 +117,27 @@ class Reading:
         entries = self._cache.outline(self._session).entries
         return max((max(entry.line or 0, entry.output_line or 0) for entry in entries), default=0)
 
-    def opening(self, count: int) -> list[int]:
-        return [number for number, kind in enumerate(self._guide.kinds, 1) if kind != MACHINERY][:count]
+    def context(self, found: "Search | None", place: int | None, count: int, around: int, budget: int) -> list[Excerpt]:
+        """A search's best `count` hits, else the turn at `place`, else the first `count` of the dialogue.
 
-    def context(
-        self, hits: Sequence[int], around: int, budget: int, highlighter: "Highlighter | None" = None
-    ) -> list[Excerpt]:
-        """The hits, best first, then their neighbours in the dialogue, until the budget of characters is spent."""
+        Those come first, then their neighbours in the dialogue, until the budget of characters is spent.
+        """
+        hits = [hit.turn for hit in found.best(count)] if found else [place] if place else self._opening(count)
+        highlighter = found.highlighter if found else None
         neighbours = list(dict.fromkeys(n for hit in hits for n in self._neighbours(hit, around) if n not in hits))
         excerpts: list[Excerpt] = []
         for group, is_hit in ((hits, True), (neighbours, False)):
             for position, number in enumerate(group):
                 share = budget // (len(group) - position + (is_hit and bool(neighbours)))
-                most = min(budget, max(share, SHORTEST_EXCERPT))
-                if (most >= SHORTEST_EXCERPT or not excerpts) and (turn := self._cache.turn(self._session, number)):
+                most = min(budget, max(share, _SHORTEST_EXCERPT))
+                if (most >= _SHORTEST_EXCERPT or not excerpts) and (turn := self._cache.turn(self._session, number)):
                     excerpts.append(self.excerpt(number, turn, most, highlighter))
                     excerpts[-1].is_hit = is_hit
                     budget -= len(excerpts[-1].text)
         return sorted(excerpts, key=lambda excerpt: excerpt.number)
+
+    def _opening(self, count: int) -> list[int]:
+        return [number for number, kind in enumerate(self._guide.kinds, 1) if kind != MACHINERY][:count]
 
     def _neighbours(self, number: int, count: int) -> Iterator[int]:
         kinds = self._guide.kinds

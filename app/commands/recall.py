@@ -12,12 +12,11 @@ from ...history.records import Session
 from ...history.scope import Scope
 from ..output import warn
 from ..run import Run
-from ..views import turn_json
+from ..views import nearby_turn_json
 from .common import command, highlighted
 
 if TYPE_CHECKING:
     from ...history.highlight import Highlighter
-    from ...history.search import Search
 
 _COUNT = click.IntRange(min=0)
 
@@ -31,10 +30,11 @@ _COUNT = click.IntRange(min=0)
 def context(run: Run, name: str, grep: str | None, count: int, around: int, max_chars: int) -> None:
     """Show a session's best hits with their neighbours."""
     session, number = run.place(name)
-    excerpts, found = context_of(run, session, number, grep, count, around, max_chars)
+    found = run.search(grep, Scope(only=session.key)) if grep else None
+    excerpts = Reading(run.cache, session, run.mask).context(found, number, count, around, max_chars)
     total = found.counts.get(session.sid, 0) if found else None
     if run.json:
-        turns = [turn_json(excerpt) | {"is_hit": excerpt.is_hit} for excerpt in excerpts]
+        turns = [nearby_turn_json(excerpt) for excerpt in excerpts]
         return run.out.json({"session": session.id, "total_turns": session.turns, "total_hits": total, "turns": turns})
     _print_turns(run, session, excerpts, found.highlighter if found else None)
     if total is not None:
@@ -43,17 +43,6 @@ def context(run: Run, name: str, grep: str | None, count: int, around: int, max_
         run.out.line((f"{count_of(total, 'turn')} of {session.turns:,} match.{advice}", "dim"))
     else:
         _print_extent(run, session, excerpts, "--grep looks for words")
-
-
-def context_of(
-    run: Run, session: Session, number: int | None, grep: str | None, count: int, around: int, budget: int
-) -> tuple[list[Excerpt], "Search | None"]:
-    reading = Reading(run.cache, session, run.mask)
-    if not grep:
-        return reading.context([number] if number else reading.opening(count), around, budget), None
-    found = run.search(grep, Scope(only=session.key))
-    hits = [hit.turn for hit in found.best(count)]
-    return reading.context(hits, around, budget, found.highlighter), found
 
 
 @command("expand", "sondage expand 3f2a91c0:42 -C 3\nsondage expand path/to/log.jsonl --line 120")
@@ -71,7 +60,7 @@ def expand(run: Run, address: str, line: int | None, radius: int, max_chars: int
         warn(f"No turn lies past line {last:,}, so these are the last ones.")
     excerpts = reading.around(reading.turn_at_line(line) if line else number or 1, radius, max_chars)
     if run.json:
-        turns = [turn_json(excerpt) | {"is_hit": excerpt.is_hit} for excerpt in excerpts]
+        turns = [nearby_turn_json(excerpt) for excerpt in excerpts]
         return run.out.json({"session": session.id, "total_turns": session.turns, "turns": turns})
     _print_turns(run, session, excerpts, None)
     if radius:  # -C 0 asks for one turn and nothing else
