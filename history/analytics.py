@@ -193,4 +193,4 @@ def _row(
 
 
 def _tokens(usage: Usage) -> int:
-    return (usage.input or 0) + (usage.output or 0) + (usage.cache_read or 0) + (usage.cache_write or 0)
+    return usage.tokens or 0

@@ -8,7 +8,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from ..parsers.format import Finder, Format, Log
-from ..parsers.values import as_record, as_text, load_json
+from ..parsers.side_files import side_record
+from ..parsers.values import as_text
 from .places import Places
 
 COPY, HINTS, FORGOTTEN = ".zst", ".hints", ".forgotten"
@@ -47,17 +48,9 @@ def copies_to_read(
             stem = copy.path.removesuffix(COPY)
             original = live.get(str(root) + stem[len(mirror) :])
             if original is None or (is_behind(copy.modified, original) and original_size(copy.path) > original.size):
-                copy.hints = _read_hints(stem + HINTS)
+                copy.hints = {name: as_text(value) for name, value in side_record(stem + HINTS).items()}
                 yield copy
 
 
 def is_behind(copied: float, log: Log) -> bool:
     return abs(copied - log.modified) > 1e-5
-
-
-def _read_hints(path: str) -> dict[str, str]:
-    try:
-        with open(path, "rb") as file:
-            return {name: as_text(value) for name, value in as_record(load_json(file.read())).items()}
-    except (OSError, ValueError):
-        return {}

@@ -8,9 +8,9 @@ from .finding_sources import SOURCES, Finding
 from .lessons import LONGEST_TITLE, Lesson, add_lesson, all_lessons, evidence_from
 from .records import Session
 from .scope import Scope
-from .traces import Place, Traces
+from .traces import Traces
 
-__all__ = ["Finding", "Place", "gather_findings", "save_finding", "stored_lessons"]
+__all__ = ["Finding", "gather_findings", "save_finding", "stored_lessons"]
 
 _MOST_OF_A_KIND = 8
 _FADE = 0.85  # each further finding of a kind counts for less, so that the top of the list is varied

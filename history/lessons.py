@@ -59,10 +59,10 @@ class Lesson(Struct, frozen=True):
 
 
 def evidence_from(cache: SessionCache, session: Session, turn: int, mask: bool = True) -> Evidence:
-    return flag_evidence(draft_flag(cache, Passage(session, turn, turn), mask))
+    return _flag_evidence(draft_flag(cache, Passage(session, turn, turn), mask))
 
 
-def flag_evidence(flag: Flag) -> Evidence:
+def _flag_evidence(flag: Flag) -> Evidence:
     return Evidence(
         flag.agent, flag.session, flag.first_anchor, flag.turn, flag.text, flag.speaker, flag.time, flag.project
     )
@@ -97,34 +97,16 @@ def add_lesson(
     return replace(lesson, id=added.lastrowid)
 
 
-def flag_wording(flag: Flag, mask: bool = True) -> tuple[str, str]:
-    """The title and content that a flag suggests: its note, else its passage."""
-    content = presentable(flag.note or flag.text, mask)
-    return one_line(content, 80), content
-
-
 def flag_fields(flag: Flag, mask: bool = True) -> dict[str, Any]:
-    """The arguments for `add_lesson` that a flag gives."""
-    title, content = flag_wording(flag, mask)
-    evidence = [flag_evidence(flag)]
-    return {"title": title, "content": content, "project": flag.project, "evidence": evidence, "source": "flag"}
+    """The arguments for `add_lesson` that a flag gives. Its words are the flag's note, else its passage."""
+    content = presentable(flag.note or flag.text, mask)
+    wording = {"title": one_line(content, 80), "content": content}
+    return wording | {"project": flag.project, "evidence": [_flag_evidence(flag)], "source": "flag"}
 
 
-def lesson_from_flag(
-    cache: SessionCache,
-    flag: Flag,
-    title: str | None = None,
-    content: str | None = None,
-    *,
-    tags: Iterable[str] = (),
-    category: str = "learning",
-    importance: str = "normal",
-    mask: bool = True,
-) -> Lesson:
+def lesson_from_flag(cache: SessionCache, flag: Flag, mask: bool = True) -> Lesson:
     """Store a lesson in the flag's project, with the flagged passage as its evidence."""
-    fields = flag_fields(flag, mask)
-    fields |= {"title": title or fields["title"], "content": content or fields["content"]}
-    return add_lesson(cache.data, tags=tags, category=category, importance=importance, mask=mask, **fields)
+    return add_lesson(cache.data, mask=mask, **flag_fields(flag, mask))
 
 
 def edit_lesson(

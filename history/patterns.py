@@ -76,7 +76,7 @@ class Pattern(Struct):
 
     @property
     def name(self) -> str:
-        return "-".join(re.findall(r"[^\W_]+", " ".join(self.steps).lower()))
+        return hyphenated(" ".join(self.steps))
 
     @property
     def sequence(self) -> list[str]:
@@ -135,6 +135,11 @@ def find_patterns(traces: Traces, frequency: int = LEAST_FREQUENCY, confidence: 
         is_proven = sessions >= FEWEST_SESSIONS and len(starts) >= frequency
         (passed if is_proven and share is not None and share >= confidence else watched).append(pattern)
     return Patterns(_ranked(passed), _ranked(watched))
+
+
+def hyphenated(text: str) -> str:
+    """Words as a pattern's name spells them."""
+    return "-".join(re.findall(r"[^\W_]+", text.lower()))
 
 
 def worth(actions: Sequence[str]) -> float:

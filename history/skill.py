@@ -12,7 +12,7 @@ from ..analysis.wording import count_of
 from .errors import BadInput
 from .mistake_advice import specific_fix
 from .mistakes import Mistake, find_mistakes
-from .patterns import FEWEST_SESSIONS, Pattern, Patterns
+from .patterns import FEWEST_SESSIONS, Pattern, Patterns, hyphenated
 from .report import prose
 from .traces import Traces, outcomes_of, outcomes_text, roots_of
 
@@ -50,8 +50,8 @@ def choose_pattern(found: Patterns, wanted: str) -> Pattern:
     """By its number in `patterns`, its name, its steps or its tools' names."""
     if wanted.isascii() and wanted.isdigit() and len(wanted) < 9 and 1 <= int(wanted) <= len(found.passed):
         return found.passed[int(wanted) - 1]
-    name = _words(wanted)
-    for spelling in (lambda each: each.name, lambda each: _words(" ".join(each.sequence))):
+    name = hyphenated(wanted)
+    for spelling in (lambda each: each.name, lambda each: hyphenated(" ".join(each.sequence))):
         for pattern in found.passed:
             if spelling(pattern) == name:
                 return pattern
@@ -107,10 +107,6 @@ def write_skill(folder: Path, name: str, text: str) -> Path:
     except FileExistsError:
         raise BadInput(f"{path} already exists. Give another --name or --out-dir.") from None
     return path
-
-
-def _words(text: str) -> str:
-    return "-".join(re.findall(r"[^\W_]+", text.lower()))
 
 
 def _step(step: str, command: str, tool: str) -> str:

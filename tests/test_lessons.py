@@ -190,8 +190,8 @@ def test_evidence_follows_its_turn_and_outlives_the_log(log):
 def test_a_flag_becomes_a_lesson_of_its_own_project(log):
     cache = fresh_cache()
     flag = save_flag(cache.data, draft_flag(cache, Passage(cache.catalog.find(log.id), 2, 3)), "Rows, not dates")
-    lesson = store.lesson_from_flag(cache, flag, content="Always.", category="error")
-    assert (lesson.title, lesson.content, lesson.project) == ("Rows, not dates", "Always.", "/src/orchard")
+    lesson = store.lesson_from_flag(cache, flag)
+    assert (lesson.title, lesson.content, lesson.project) == ("Rows, not dates", "Rows, not dates", "/src/orchard")
     (added,) = json_of("lessons", "add", "--from-flag", flag.id)["lessons"]
     assert (added["content"], added["project"], added["source"]) == ("Rows, not dates", "/src/orchard", "flag")
     assert added["evidence"][0]["text"] == "Agent: Pruned by date.\n\nHuman: No, prune by row."
