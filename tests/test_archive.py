@@ -109,3 +109,15 @@ def test_a_log_written_anew_leaves_its_earlier_copy_in_place(log):
     archive()
     assert {zstandard.decompress(copy.read_bytes()) for copy in copies()} == {first, log.path.read_bytes()}
     assert len(json_of("list")["sessions"]) == 1
+
+
+def test_forgetting_a_session_deletes_its_earlier_copies_too(log):
+    child = log.subagent("a1").prompt("find the sloes")
+    archive()
+    for each in (log, child):
+        each.path.unlink()
+        each.prompt("start again").reply("A much longer answer than before. " * 50)
+    archive()
+    assert len(copies()) == 4
+    assert json_of("archive", "--forget", log.id)["removed"] == 4
+    assert copies() == []
