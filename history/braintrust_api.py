@@ -7,6 +7,7 @@ from typing import Any
 
 import httpx
 
+from ..analysis.redaction import presentable
 from ..parsers.values import Record, as_record, as_records, as_text, embedded_json
 from .errors import BadInput, SondageError
 
@@ -28,10 +29,14 @@ class BraintrustApi:
             raise BadInput(f"BRAINTRUST_API_URL must begin with https://, not be {self._url!r}.")
         headers = {"Authorization": f"Bearer {self._key}"}
         try:
-            # httpx does not pass the key on when a redirect leads to another host.
-            self._client = httpx.Client(base_url=self._url, headers=headers, timeout=60, follow_redirects=True)
+            url = httpx.URL(self._url)
         except httpx.InvalidURL as error:
             raise BadInput(f"BRAINTRUST_API_URL is not an address: {error}") from error
+        try:
+            # httpx does not pass the key on when a redirect leads to another host.
+            self._client = httpx.Client(base_url=url, headers=headers, timeout=60, follow_redirects=True)
+        except (ValueError, ImportError, OSError, httpx.InvalidURL) as error:
+            raise SondageError(f"The proxy or certificate settings cannot be used: {presentable(str(error))}") from None
 
     def close(self) -> None:
         self._client.close()

@@ -170,6 +170,15 @@ def test_failures_name_their_cause_and_never_the_key(server, imports):
         import_braintrust_project("claude-code", imports, KEY, f"{server.url}/app")
 
 
+@pytest.mark.parametrize("proxy", ["gopher://127.0.0.1:1", "http://127.0.0.1:port"])
+def test_an_unusable_proxy_setting_is_named(server, imports, monkeypatch, proxy):
+    for name in ("NO_PROXY", "no_proxy"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("https_proxy", proxy)
+    with pytest.raises(SondageError, match="proxy or certificate settings"):
+        fetch(server, imports)
+
+
 def test_the_command_and_a_session_that_is_also_on_disk(home, server, monkeypatch):
     on_disk = ClaudeLog(home).prompt("Why does the pruning job stall?").reply("The limit was too low.")
     rewrite(Path("export.jsonl"), sample(session_id=on_disk.id).rows)
