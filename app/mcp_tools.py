@@ -79,7 +79,7 @@ def context(
     named, number = _place(run, session)
     budget = max(10, min(max_chars, _MOST_CHARACTERS))
     found = run.search(query, Scope(only=named.key)) if query else None
-    reading = Reading(run.cache, named, run.mask)
+    reading = Reading(run.cache, named, run.mask, run.scrub)
     while True:  # a character can take several bytes
         excerpts = reading.context(found, number, min(turns, _MOST_HITS), min(around, _MOST_AROUND), budget)
         rows = [_safe(run, nearby_turn_json(each)) for each in excerpts]
@@ -107,7 +107,7 @@ def extract(
     """Read a session's dialogue in order, a page at a time; or one turn whole (session="ID:TURN"). `brainstorm` is the
     discussion before the work. `query` keeps matching turns; `tools` adds tool calls. Long: try `context` first."""
     named, number = _place(run, session)
-    reading = Reading(run.cache, named, run.mask)
+    reading = Reading(run.cache, named, run.mask, run.scrub)
     if number:
         excerpts: Iterator[Excerpt] = iter(reading.around(number, 0, 0))
     else:

@@ -1,5 +1,6 @@
 """Sessions as Markdown, one at a time or a folder of them."""
 
+import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
@@ -53,7 +54,7 @@ def write_folder(
             if not (body := render(session)):
                 continue
             path = folder / f"{local_day(session.started)}_{_safe_name(session)}.md"
-            if path.exists() and not _is_ours(path):
+            if os.path.lexists(path) and not _is_ours(path):
                 report.left_alone.append(str(path))
                 continue
             with replacing(path) as file:

@@ -1,7 +1,7 @@
 """Reading turns back: hits with their snippets, the turns around a place, and a session's dialogue."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Literal
 
 from msgspec import Struct
@@ -65,20 +65,23 @@ def hit_counts(search: "Search", grouping: Grouping) -> list[tuple[str, int]]:
 class Reading:
     """One session, read with the same settings throughout."""
 
-    def __init__(self, cache: SessionCache, session: Session, mask: bool = True) -> None:
-        self._cache, self._session, self._mask = cache, session, mask
+    def __init__(
+        self, cache: SessionCache, session: Session, mask: bool = True, scrub: Callable[[str], str] = str
+    ) -> None:
+        self._cache, self._session, self._mask, self._scrub = cache, session, mask, scrub
         self._guide = cache.guide(session)
 
     def excerpt(self, number: int, turn: Turn, most: int = 0, highlighter: "Highlighter | None" = None) -> Excerpt:
         """With `most`, keeps that many characters: around the hit if there is one, else the opening."""
-        text = quotable(turn, self._mask)
+        text = self._scrub(quotable(turn, self._mask))  # before the cut, as half an address is not recognised
         abandoned = any(first <= number <= last for first, last in self._guide.abandoned)
         excerpt = Excerpt(number, turn, phase_at(self._guide.phases, number), text, abandoned=abandoned)
         if most and len(text) > most:
             position = (highlighter and highlighter.best_position(text, most // 2)) or 0
             start = max(0, min(position - most // 4, len(text) - most))
-            body = text[start + bool(start) : start + most - 1]
-            excerpt.text, excerpt.cut = f"{'…' * bool(start)}{body}…", len(text) - len(body)
+            opens_cut, ends_cut = start > 0, start + most < len(text)
+            body = text[start + opens_cut : start + most - ends_cut]
+            excerpt.text, excerpt.cut = f"{'…' * opens_cut}{body}{'…' * ends_cut}", len(text) - len(body)
         return excerpt
 
     def dialogue(

@@ -50,7 +50,7 @@ def extract(
 
     def dialogue(session: Session) -> Iterator[Excerpt]:
         only = found.turns_in(session) if found else None
-        return Reading(run.cache, session, run.mask).dialogue(phase, tools, only, max_msg_len)
+        return Reading(run.cache, session, run.mask, run.scrub).dialogue(phase, tools, only, max_msg_len)
 
     if not out_dir:
         assert named
