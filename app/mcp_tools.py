@@ -268,12 +268,14 @@ def _place(run: Run, address: str) -> tuple[Session, int | None]:
     if scope.project is None:
         return run.place(address)
     here = Scope(scope.project, scope.folder)
-    name, colon, turn = address.rpartition(":")
-    name, turn = (name, colon + turn) if colon and turn.isdigit() else (address, "")
     own = [each for each in catalog.sessions if here.holds(each) or here.holds(catalog.root(each))]
+    return run.place(address, lambda name: _named_among(own, name))
+
+
+def _named_among(own: list[Session], name: str) -> Session:
     found = [each for each in own if name in (each.id, each.path)] or [each for each in own if each.id.startswith(name)]
     if not name or not found:
         raise BadInput(f"No session of this project matches {name!r}. For another project's, pass all_projects=true.")
     if len(found) > 1:
         raise BadInput(f"{name!r} matches {len(found)} sessions, such as {', '.join(each.id for each in found[:5])}.")
-    return run.place(found[0].id + turn)
+    return found[0]

@@ -176,12 +176,13 @@ class Run:
     def limited(self, items: list[T], default: int) -> list[T]:
         return items[: (default if self.limit is None else self.limit) or None]
 
-    def place(self, address: str) -> tuple[Session, int | None]:
+    def place(self, address: str, find: Callable[[str], Session] | None = None) -> tuple[Session, int | None]:
         """A session, and the turn if the address names one as SESSION:TURN."""
+        find = find or self.cache.catalog.find
         name, colon, number = address.rpartition(":")
         if not (colon and number.isascii() and number.isdigit() and len(number) < 12):
-            return self.cache.catalog.find(address), None
-        session = self.cache.catalog.find(name)
+            return find(address), None
+        session = find(name)
         if not 1 <= int(number) <= session.turns:
             raise BadInput(f"There is no turn {number} in {session.id}. Its turns are 1 to {session.turns}.")
         return session, int(number)

@@ -9,6 +9,7 @@ from sondage.history.library import Library
 from sondage.history.places import Places, private_folder
 from support.claude_log import ClaudeLog
 from support.command import json_of
+from support.gemini_log import GeminiLog
 from support.mcp_client import SECRET, connected
 from support.thoughts import MARKDOWN, write_handoff
 
@@ -158,3 +159,9 @@ async def test_a_call_does_not_outwait_its_client_while_the_index_is_being_writt
             while (reply := await agent.client.call_tool("search", {"query": "polling"})).is_error:
                 await asyncio.sleep(0.1)
     assert json.loads(reply.content[0].text)["hits"] == json_of("search", "polling")["hits"] != []
+
+
+async def test_an_id_that_another_project_shares_opens_this_projects_session(own, home):
+    GeminiLog(home, session_id=own.id).prompt("Barrels, elsewhere")
+    async with connected() as agent:
+        assert (await agent.ask("extract", session=own.id))["turns"][1]["text"] == "Polling it is."
