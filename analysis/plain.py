@@ -8,6 +8,7 @@ _ESCAPE = re.compile(
     r"|\x1b[()][0-B]"
 )
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufeff]")
+_ADDRESS, _LONGEST_ADDRESS = re.compile(r"(?a)(?<![\w.+-])[\w.+-]++@[\w.-]+"), 100
 _LINE_BREAKS = frozenset("\r\x0b\x0c\x85\u2028\u2029")
 
 
@@ -24,4 +25,12 @@ def plain(text: str) -> str:
 def one_line(text: str, limit: int = 200) -> str:
     """The opening of a text on a single line. Mask secrets before calling this."""
     line = " ".join(plain(text[: limit * 8 + 100]).split())
-    return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
+    return line if len(line) <= limit else opening(line, limit - 1) + "…"
+
+
+def opening(line: str, size: int) -> str:
+    """At most `size` characters, never ending within an e-mail address: --anonymize would not know half of one."""
+    if "@" in line:
+        near = _ADDRESS.finditer(line, max(0, size - _LONGEST_ADDRESS), size + _LONGEST_ADDRESS)
+        size = next((each.start() for each in near if each.start() < size < each.end()), size)
+    return line[:size].rstrip()

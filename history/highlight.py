@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
+from ..analysis.plain import opening
 from .tokens import folded
 
 
@@ -41,7 +42,7 @@ class Highlighter:
             start = space + 1
         line = " ".join(text[start : start + 4 * width].split())
         is_cut = len(line) > width or start + 4 * width < len(text)
-        return "…" * bool(start) + line[:width].rstrip() + "…" * is_cut
+        return "…" * bool(start) + opening(line, width) + "…" * is_cut
 
     def _matches(self, text: str, most: int) -> Iterator[re.Match[str]]:
         return islice(self._any.finditer(folded(text)), most) if self._any else iter(())

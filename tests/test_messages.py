@@ -1,5 +1,7 @@
 """What the command line tells a person besides its answer: warnings, advice and what was left out."""
 
+import re
+
 import pytest
 from click.shell_completion import BashComplete
 
@@ -111,3 +113,12 @@ def test_anonymize_takes_no_file_in_a_folder_called_home_for_a_person(home):
     kept = "See pages/home/index.tsx and backup/home/.claude/projects, then index.tsx"
     ClaudeLog(home, "abc1").prompt(f"{kept} in /var/home/ann.lee/shop or /Users/bo.js/shop")
     assert json_of("extract", "abc1", "--anonymize")["turns"][0]["text"] == f"{kept} in /var~/shop or ~/shop"
+
+
+def test_anonymize_leaves_no_half_of_an_address_where_a_title_or_snippet_is_cut(home):
+    for length in (*range(100, 120, 3), *range(170, 200, 3)):
+        ClaudeLog(home).prompt(f"quince {'x' * (length - 8)} grower.one@orchard.example {'and more ' * 30}")
+    shown = (
+        sondage("list", "--anonymize", "--json").out + sondage("search", "quince", "--anonymize", "--limit", "0").out
+    )
+    assert "quince" in shown and not re.search("gro|@", shown)
