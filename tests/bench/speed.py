@@ -101,6 +101,9 @@ def commands(bench, fr):
     for command in ("scan", "analytics tools", "analytics tokens", "patterns", "mistakes"):
         seconds = median(bench.time(bench.sondage(*command.split(), "--json")) for _ in range(3))
         row(f"`{command}`", f"{seconds:.2f} s", "1 s", seconds <= 1)
+    (bench.state / "cache/prices.json").unlink()
+    seconds = bench.time(bench.sondage("analytics", "tokens", "--json"))
+    row("First `analytics tokens`, which loads the prices", f"{seconds:.2f} s", "1 s", seconds <= 1)
     file = bench.state / "subsystems.json"
     file.write_text(json.dumps(SUBSYSTEMS | {"new": f"new{time.time_ns()}"}))
     seconds = bench.time(bench.sondage("scan", "--subsystems", file, "--json"))
