@@ -121,7 +121,7 @@ def _from_dialogue(cache: SessionCache, scope: Scope, mask: bool) -> Iterator[De
             for decision in reader.decisions(number, turn):
                 keys = {(when, decision.headline) for when in (turn.time, session.key) if when}
                 is_new = seen.isdisjoint(keys)
-                if not reader.is_abandoned(number):
+                if not cache.guide(session).is_abandoned(number):
                     seen |= keys
                     if is_new:
                         yield decision
@@ -167,9 +167,6 @@ def _candidates(cache: SessionCache) -> dict[int, list[int]]:
 class _Reader:
     def __init__(self, cache: SessionCache, session: Session, mask: bool) -> None:
         self._cache, self._session, self._mask = cache, session, mask
-
-    def is_abandoned(self, number: int) -> bool:
-        return any(first <= number <= last for first, last in self._cache.guide(self._session).abandoned)
 
     def decisions(self, number: int, turn: Turn) -> Iterator[Decision]:
         session, text, plan = self._session, self._text(turn), ""

@@ -16,12 +16,10 @@ _MOST_OF_A_KIND = 8
 _FADE = 0.85  # each further finding of a kind counts for less, so that the top of the list is varied
 
 
-def gather_findings(
-    cache: SessionCache, scope: Scope, mask: bool = True, about: Collection[Session] | None = None
-) -> list[Finding]:
+def gather_findings(cache: SessionCache, scope: Scope, about: Collection[Session] | None = None) -> list[Finding]:
     """Most useful first. `about` narrows the scope to some sessions.
 
-    Their words come from the index, where secrets are already masked, so `mask` cannot unmask them.
+    Their words come from the index, where secrets are already masked.
     """
     traces = Traces(cache, scope, about)
     ranked: list[tuple[float, Finding]] = []

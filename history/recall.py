@@ -74,7 +74,7 @@ class Reading:
     def excerpt(self, number: int, turn: Turn, most: int = 0, highlighter: "Highlighter | None" = None) -> Excerpt:
         """With `most`, keeps that many characters: around the hit if there is one, else the opening."""
         text = self._scrub(quotable(turn, self._mask))  # before the cut, as half an address is not recognised
-        abandoned = any(first <= number <= last for first, last in self._guide.abandoned)
+        abandoned = self._guide.is_abandoned(number)
         excerpt = Excerpt(number, turn, phase_at(self._guide.phases, number), text, abandoned=abandoned)
         if most and len(text) > most:
             position = (highlighter and highlighter.best_position(text, most // 2)) or 0

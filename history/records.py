@@ -101,3 +101,6 @@ class Guide(Struct, array_like=True):
     stretches: list[Stretch] = []
     abandoned: list[tuple[int, int]] = []
     children: list[tuple[int, str]] = []  # the turns that started subagents, with their ids
+
+    def is_abandoned(self, number: int) -> bool:
+        return any(first <= number <= last for first, last in self.abandoned)

@@ -89,7 +89,7 @@ def transcript_of(
         text = scrub(quotable(turn, mask))
         most = min(_LONGEST_CALL if turn.call and number not in signals else _LONGEST_WORDS, budget // 6)
         remarks = [f"signal: {signals[number].kind}"] if number in signals else []
-        remarks += ["rewound"] * any(first <= number <= last for first, last in guide.abandoned)
+        remarks += ["rewound"] * guide.is_abandoned(number)
         label = f"[{number}] {speaker_of(turn)}" + f" ({', '.join(remarks)})" * bool(remarks)
         # Indented, so that nothing inside a turn can pass for another turn.
         line = f"{label}: {_ends(text, most)}".replace("\n", "\n  ")

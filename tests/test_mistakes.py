@@ -100,14 +100,14 @@ def test_a_finding_is_saved_once_with_its_evidence(home):
     for day in (1, 2):
         stale_schema(home, day)
     cache = fresh_cache()
-    (finding,) = gather_findings(cache, Scope(), True)
+    (finding,) = gather_findings(cache, Scope())
     lesson, was_there = save_finding(cache, finding, True)
     assert (was_there, lesson.category, lesson.project) == (False, "error", "/src/orchard")
     assert "make test-db" in lesson.content
     assert "schema 2 of /tmp/db2 is stale" in lesson.evidence[0].text
     stale_schema(home, 3)
     cache = fresh_cache()
-    assert save_finding(cache, gather_findings(cache, Scope(), True)[0], True) == (lesson, True)
+    assert save_finding(cache, gather_findings(cache, Scope())[0], True) == (lesson, True)
 
 
 def test_the_report_has_five_parts_and_says_what_is_stored(home):

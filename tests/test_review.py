@@ -8,8 +8,8 @@ import sys
 import pytest
 from markdown_it import MarkdownIt
 
-from sondage.history.review import cached_reviews, lesson_from_review
 from sondage.history.review_endpoint import Endpoint
+from sondage.history.review_findings import cached_reviews, save_review_finding
 from sondage.history.scope import Scope
 from support.claude_log import ClaudeLog
 from support.command import fresh_cache, json_of, sondage, text_of
@@ -358,7 +358,8 @@ def test_a_finding_becomes_a_lesson(server, home):
     name = reviewed(server)["sessions"][0]["findings"][0]["id"]
     assert name in review(server).out
     cache = fresh_cache()
-    lesson = lesson_from_review(cache, cached_reviews(cache, Scope())[0])
+    lesson, _ = save_review_finding(cache, cached_reviews(cache, Scope())[0])
+    assert save_review_finding(cache, cached_reviews(cache, Scope())[0]) == (lesson, True)
     assert (lesson.title, lesson.project, lesson.source) == ("Prune by row, never by date.", "/src/orchard", "review")
     assert "+by_date" in lesson.evidence[0].text
     server.will_say(analysis(findings=[]))

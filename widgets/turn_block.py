@@ -66,7 +66,7 @@ class Block:
         self.number, self.turn, self.is_folded = number, document.turn(number), body is None
         self._document, self._width, self._hits = document, width, hits
         self._room = body_width(document, self.turn, width)
-        self._is_abandoned = any(first <= number <= last for first, last in document.guide.abandoned)
+        self._is_abandoned = document.guide.is_abandoned(number)
         self._markers = self._markers_after(previous)
         self._has_heading = body is None or not is_spoken(self.turn) or not body.rows
         self.body = body.rows if body else ()

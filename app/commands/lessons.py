@@ -183,7 +183,7 @@ def _origin(run: Run, flag_id: int | None, finding_id: str | None) -> dict[str, 
     if flag_id is not None:
         return store.flag_fields(_flag(run, flag_id), run.mask)
     if finding_id is not None:
-        from ...history.review import find_finding, finding_fields
+        from ...history.review_findings import find_finding, finding_fields
 
         return finding_fields(run.cache, find_finding(run.cache, finding_id), run.mask)
     return {"source": "command line"}

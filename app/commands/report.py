@@ -28,7 +28,7 @@ def report(run: Run, topic: Sequence[str], saved: Sequence[int], output: Path | 
         check_destination(output, force)
     cache, scope, words = run.cache, run.scope(), " ".join(topic)
     about = [cache.catalog.by_sid[sid] for sid in run.search(words, scope).counts_in(scope)] if topic else None
-    found = gather_findings(cache, scope, run.mask, about)
+    found = gather_findings(cache, scope, about)
     if missing := [number for number in saved if not 1 <= number <= len(found)]:
         raise BadInput(f"There is no finding {missing[0]}: this report has {len(found)}. Nothing was saved.")
     for number in saved:

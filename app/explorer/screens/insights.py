@@ -7,7 +7,7 @@ from ....analysis.wording import compact, count_of, short_day
 from ....history.comparisons import Comparison, compare
 from ....history.finding_sources import watched_patterns
 from ....history.findings import Finding, gather_findings, save_finding, stored_lessons
-from ....history.review import ReviewFinding, cached_reviews, lesson_from_review
+from ....history.review_findings import ReviewFinding, cached_reviews, save_review_finding
 from ....history.traces import Traces
 from ....widgets.lines import Line, line_of
 from ....widgets.pane import key
@@ -38,7 +38,7 @@ class Insights(Browser[Insight]):
                 [("saved", "good")] * (each.key in stored),
                 each.detail,
             )
-            for each in (*gather_findings(cache, listing.scope, self.run.mask, about), *watched_patterns(traces))
+            for each in (*gather_findings(cache, listing.scope, about), *watched_patterns(traces))
         ]
         items += [
             Item(each, [(each.what, "bold")], [("Review", "accent"), (f"  {each.title}", "dim")], [], each.advice)
@@ -80,7 +80,7 @@ class Insights(Browser[Insight]):
         elif isinstance(value, list):
             return self.notify("A comparison holds no lesson to save.")
         elif value:
-            lesson, was_there = await in_thread(partial(lesson_from_review, cache, value, mask)), False
+            lesson, was_there = await in_thread(partial(save_review_finding, cache, value, mask))
         else:
             return
         if self.list.current:
