@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from ..analysis.plain import opening
-from .tokens import folded
+from .tokens import folded, unfolding
 
 
 class Highlighter:
@@ -17,7 +17,9 @@ class Highlighter:
         self._any = re.compile("|".join(f"({pattern})" for pattern in patterns)) if patterns else None
 
     def spans(self, text: str, most: int = 10_000) -> list[tuple[int, int]]:
-        return [match.span() for match in self._matches(text, most)]
+        spans = [match.span() for match in self._matches(text, most)]
+        unfolded = unfolding(text) if spans else int
+        return [(unfolded(start), unfolded(end)) for start, end in spans]
 
     def best_position(self, text: str, width: int) -> int | None:
         """The start of the first stretch of `width` characters that holds the most different words."""
@@ -31,7 +33,7 @@ class Highlighter:
                 best, most = near[0].start(), words
             if most == len(self.patterns):
                 break
-        return best
+        return best and unfolding(text)(best)
 
     def excerpt(self, text: str, width: int) -> str:
         """One line around the best place. Mask secrets before calling this."""

@@ -279,7 +279,7 @@ class Search:
         holding = set()
         for number, turn in self.cache.turns(session, piece.encode(), with_margins=False):
             if number in numbers:
-                text = searchable_text(turn).lower()
+                text = folded(searchable_text(turn))
                 if piece in text and enough(pattern.search(text) for pattern in patterns):
                     holding.add(number)
         return holding
