@@ -42,6 +42,9 @@ _PATTERNS = (
     rf"{_ASSIGNED}'([^'\n]{{3,}})'",
     rf"""{_NAME}(?:{_QUOTE}|\*\*)?[ \t]*[:=：](?:\*\*)?[ \t]*`?(?P<bare>[^\s"'`=][^\s"'`]{{3,}})""",
     rf"""(?:{_NAME}{_SUFFIX}|(?i:_key)(?:{_SUFFIX})?)(?:{_QUOTE})? *[:=] *(?:{_QUOTE})?(?P<doubtful>[\w+/=-]{{12,}})""",
+    rf"\|[ `*]*[\w.-]*{_NAME}[ `*]*\|[ `]*(?P<cell>[^\s|`]{{8,}})[ `]*\|",
+    rf"{_NAME}: *[|>][-+]? *\n +(\S[^\n]*)",
+    r"\bmachine +\S+\s+login +\S+\s+password +(\S+)",
     r"""--(?:password|token|api-key|secret) +["']?(?P<flag>[^\s"'-][^\s"']{3,})""",
     r"""(?i:\b(?:password|passphrase) is:? +)["'`]?(?P<said>[^\s"'`]{6,})""",
 )
@@ -54,6 +57,7 @@ _IDENTIFIER = re.compile(r"[A-Za-z_]+[,;:.)]*")
 _KEYWORD = re.compile(r"(?i:none|null|nil|true|false|undefined|string|str|bool|bytes)\W*")
 _LOOKUP = re.compile(r"(?:os|env|process|import|settings|config|self|this|z)\.|[\w.]+[(\[]$|[\w.]+\(\)")
 _RANDOM = re.compile(r"(?=.*\d.*[A-Za-z].*\d|.*[a-z]{4}\d{4})(?!.*[a-z]{3}[_/-][a-z]{3}).*")
+_MIXED = re.compile(r"(?=.*\d)(?=.*[A-Za-z]{4}).*")
 _LONGEST_HARMLESS = 500  # characters; this also keeps the search linear
 
 
@@ -87,6 +91,8 @@ def _is_secret(value: str, lead: str, group: bytes | None) -> bool:
         return False
     if group == b"said":
         return not _IDENTIFIER.fullmatch(value)
+    if group == b"cell":  # far more often such a table describes the setting
+        return bool(_MIXED.fullmatch(value)) and not _CODE.fullmatch(value)
     if group == b"doubtful":
         return bool(_RANDOM.fullmatch(value))
     if group != b"bare":
