@@ -23,27 +23,37 @@ def speaker_of(turn: Turn) -> str:
     return _EVENTS.get(turn.role) or _SPEAKERS[turn.kind]
 
 
-def diff_lines(edit: Edit, mask: bool = True) -> Iterator[str]:
-    """An edit as lines that open with +, - or a space, and @@ where unchanged lines are left out."""
-    from difflib import unified_diff
+def diff_lines(edit: Edit, mask: bool = True, whole: bool = False) -> Iterator[str]:
+    """An edit as lines that open with +, - or a space, and @@ where unchanged lines are left out, unless `whole`."""
+    from difflib import SequenceMatcher
 
-    old, new = (presentable(text, mask).splitlines() for text in (edit.old, edit.new))
+    keeps_ends = bool(edit.old and edit.new) and edit.old.endswith("\n") != edit.new.endswith("\n")
+    old, new, bare_old, bare_new = (
+        text.split("\n") if keeps_ends else text.splitlines()
+        for text in (presentable(edit.old, mask), presentable(edit.new, mask), plain(edit.old), plain(edit.new))
+    )
     if not old or len(old) + len(new) > _LONGEST_DIFF:
         yield from (f"-{line}" for line in old)
         yield from (f"+{line}" for line in new)
-    else:
-        yield from ("@@" if line.startswith("@@") else line for line in list(unified_diff(old, new, lineterm=""))[3:])
+        return
+    is_in_step = (len(old), len(new)) == (len(bare_old), len(bare_new))  # so that a changed secret shows as a change
+    matcher = SequenceMatcher(None, *((bare_old, bare_new) if is_in_step else (old, new)))
+    for position, group in enumerate(matcher.get_grouped_opcodes(_LONGEST_DIFF if whole else 3)):
+        yield from ["@@"] * bool(position)
+        for change, old_start, old_end, new_start, new_end in group:
+            yield from (f"{' ' if change == 'equal' else '-'}{line}" for line in old[old_start:old_end])
+            yield from (f"+{line}" for line in new[new_start:new_end] if change != "equal")
 
 
-def quotable(turn: Turn, mask: bool = True) -> str:
-    """A whole turn, safe to show: a call reads as its input, its diff and its result."""
+def quotable(turn: Turn, mask: bool = True, whole: bool = False) -> str:
+    """A turn, safe to show: a call reads as its input, its diff and its result."""
     call = turn.call
     if call is None:
         return presentable(turn.text, mask).strip("\n")
     pieces = [presentable(f"{call.name} {call.subject}".rstrip(), mask), presentable(turn.text, mask)]
     for edit in call.edits:
         pieces += [presentable(edit.path, mask)] * (edit.path != call.subject)
-        pieces.append("\n".join(diff_lines(edit, mask)))
+        pieces.append("\n".join(diff_lines(edit, mask, whole)))
     status = "" if call.status in ("ok", "unknown") else f"[{call.status}] "
     pieces.append((status + presentable(call.output, mask)).rstrip())
     return "\n".join(filter(None, pieces))

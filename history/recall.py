@@ -71,11 +71,14 @@ class Reading:
         self._cache, self._session, self._mask, self._scrub = cache, session, mask, scrub
         self._guide = cache.guide(session)
 
-    def excerpt(self, number: int, turn: Turn, most: int = 0, highlighter: "Highlighter | None" = None) -> Excerpt:
+    def excerpt(
+        self, number: int, turn: Turn, most: int = 0, highlighter: "Highlighter | None" = None, is_hit: bool = False
+    ) -> Excerpt:
         """With `most`, keeps that many characters: around the hit if there is one, else the opening."""
-        text = self._scrub(quotable(turn, self._mask))  # before the cut, as half an address is not recognised
+        # Scrubbed before the cut, as half an address is not recognised.
+        text = self._scrub(quotable(turn, self._mask, whole=is_hit))
         abandoned = self._guide.is_abandoned(number)
-        excerpt = Excerpt(number, turn, phase_at(self._guide.phases, number), text, abandoned=abandoned)
+        excerpt = Excerpt(number, turn, phase_at(self._guide.phases, number), text, abandoned=abandoned, is_hit=is_hit)
         if most and len(text) > most:
             position = (highlighter and highlighter.best_position(text, most // 2)) or 0
             start = max(0, min(position - most // 4, len(text) - most))
@@ -99,8 +102,7 @@ class Reading:
         excerpts = []
         for at in range(max(1, number - radius), min(self._session.turns, number + radius) + 1):
             if turn := self._cache.turn(self._session, at):
-                excerpts.append(self.excerpt(at, turn, most * (5 if at == number else 1)))
-                excerpts[-1].is_hit = at == number
+                excerpts.append(self.excerpt(at, turn, most * (5 if at == number else 1), is_hit=at == number))
         return excerpts
 
     def turn_at_line(self, line: int) -> int:
@@ -134,8 +136,7 @@ class Reading:
                 share = budget // (len(group) - position + (is_hit and bool(neighbours)))
                 most = min(budget, max(share, _SHORTEST_EXCERPT))
                 if (most >= _SHORTEST_EXCERPT or not excerpts) and (turn := self._cache.turn(self._session, number)):
-                    excerpts.append(self.excerpt(number, turn, most, highlighter))
-                    excerpts[-1].is_hit = is_hit
+                    excerpts.append(self.excerpt(number, turn, most, highlighter, is_hit))
                     budget -= len(excerpts[-1].text)
         return sorted(excerpts, key=lambda excerpt: excerpt.number)
 

@@ -5,9 +5,12 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from sondage.history.query import parse_query
+from sondage.history.scope import Scope
+from sondage.history.search import Search
 from support.asking import flag, hits, places
 from support.claude_log import ClaudeLog
-from support.command import json_of, sondage, text_of
+from support.command import fresh_cache, json_of, sondage, text_of
 
 
 @pytest.fixture
@@ -204,6 +207,34 @@ def test_expand_by_turn_and_by_line(log):
 def test_extract_grep_wants_every_word_in_any_order(log):
     assert [turn["turn"] for turn in json_of("extract", log.id, "--grep", "overnight valve")["turns"]] == [1]
     assert [turn["turn"] for turn in json_of("extract", log.id, "--grep", "gasket", "--tools")["turns"]] == [7]
+
+
+@pytest.mark.parametrize(
+    ("written", "typed"),
+    [
+        ("re\u0301sume\u0301", "résumé"),
+        ("résumé", "re\u0301sume"),
+        ("قَرَار", "قرار"),
+        ("שָׁלוֹם", "שלום"),
+        ("ещё", "ЕЩЕ"),
+        ("λόγος", "ΛΟΓΟΣ"),
+        ("Straße", "strasse"),
+        ("İzmir", "izmir"),
+    ],
+)
+def test_case_and_accents_do_not_matter_in_any_script(home, written, typed):
+    text = f"Maß cafe\u0301 {written} here"
+    ClaudeLog(home).prompt(text)
+    search = Search(fresh_cache(), parse_query(f'"{typed}"'), Scope())
+    assert search.total == 1
+    assert [text[start:end] for start, end in search.highlighter.spans(text)] == [written]
+
+
+def test_a_hit_among_the_unchanged_lines_of_an_edit_is_printed(home):
+    kept = "okapi\n" + "line\n" * 30
+    log = ClaudeLog(home).prompt("go").edit("/src/orchard/a.py", kept + "old", kept + "new")
+    assert " okapi" in text_of("context", log.id, "--grep", "okapi").partition("Edit")[2]
+    assert "okapi" in text_of("expand", f"{log.id}:2")
 
 
 def test_line_numbers_beside_a_file_are_shown_but_not_searched(home):

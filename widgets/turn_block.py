@@ -148,7 +148,7 @@ class Block:
         if not self.is_folded and not self.turn.call and head[0][0]:
             head = head[:1]
         if self.is_folded and self._hits and (count := len(self._hits.spans(self.turn.full_text[:SEARCHABLE], 999))):
-            tail += [(" ", ""), (count_of(count, "hit"), "hit")]
+            tail += [(" ", ""), (count_of(count, "match", "matches"), "hit")]
         if self.number in document.subagents:
             tail.append((f"  ↵ {document.subagents[self.number]}", "agent"))
         line = line_of(*head)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
@@ -94,8 +95,8 @@ def failure_line(call: Call, mask: bool) -> str:
     return one_line(found[0] if found else output)
 
 
-def lay_out(turn: Turn, width: int, mask: bool) -> Body:
-    """An unfolded turn's rows, but for a call's own heading."""
+def lay_out(turn: Turn, width: int, mask: bool, whole: bool) -> Body:
+    """An unfolded turn's rows, but for a call's own heading. `whole` leaves out nothing that a search may find."""
     lines: list[Line] = []
     code: list[Code] = []
     call = turn.call
@@ -111,18 +112,19 @@ def lay_out(turn: Turn, width: int, mask: bool) -> Body:
         style = "" if is_spoken(turn) or _is_markdown(turn) else "dim italic" if turn.kind == "thinking" else "dim"
         lines += _text_lines(turn.text, mask, style)
     if call:
-        _add_call(call, mask, lines, code)
+        _add_call(call, mask, whole, lines, code)
     return Body([row for line in lines for row in wrap(line, width)], code)
 
 
-def _add_call(call: Call, mask: bool, lines: list[Line], code: list["Code"]) -> None:
+def _add_call(call: Call, mask: bool, whole: bool, lines: list[Line], code: list["Code"]) -> None:
     for position, edit in enumerate(call.edits):
         if edit.path != call.subject or position:
             lines.append(line_of((_opening(edit.path, mask) if edit.path != call.subject else "⋯", "dim")))
-        hunk = [_diff_line(line) for _, line in zip(range(20_000), diff_lines(edit, mask), strict=False)]
+        tab = "⇥   " if edit.old.expandtabs(4) == edit.new.expandtabs(4) else "\t"  # else both sides would look alike
+        hunk = [_diff_line(line.replace("\t", tab)) for line in islice(diff_lines(edit, mask, whole), 20_000)]
         lines += hunk
         code.append((hunk, edit.path.rpartition(".")[2]))
-    is_routine = call.edits and call.status == "ok" and len(call.output) < 400
+    is_routine = call.edits and call.status == "ok" and len(call.output) < 400 and not whole
     if call.output and not is_routine:
         output = _text_lines(call.output, mask, "", ("│ ", "bad" if call.status == "failed" else "faint"))
         lines += output

@@ -17,6 +17,7 @@ from .turn_block import Block, Document, body_width
 from .turn_body import Body, is_slow, lay_out, starts_folded
 
 Place = tuple[int, int]  # a turn's number, and a row of its block
+BodyKey = tuple[int, int, bool]  # a turn's number, the width, and whether it is laid out whole
 _BETWEEN_KEYS = 0.015  # seconds
 _ROWS_KEPT = 60_000
 
@@ -31,10 +32,10 @@ class TurnScroller(Pane):
         self.hits: Sequence[int] = ()
         self.toggled: set[int] = set()  # folded or unfolded against their default
         self._blocks: LRUCache[int, Block] = LRUCache(400)
-        self._bodies: LRUCache[tuple[int, int], Body] = LRUCache(
+        self._bodies: LRUCache[BodyKey, Body] = LRUCache(
             _ROWS_KEPT, lambda body: min(_ROWS_KEPT // 2, len(body.rows) + 200)
         )
-        self._in_progress: dict[tuple[int, int], object] = {}
+        self._in_progress: dict[BodyKey, object] = {}
         self._is_looking_ahead = False
         self._screenful: list[tuple[Block, int]] | None = None
         self._width = self._height = 0
@@ -105,7 +106,7 @@ class TurnScroller(Pane):
         """A turn that was laid out in the background has its rows now."""
 
     def is_waiting_for(self, number: int) -> bool:
-        return any(waiting == number for waiting, _ in self._in_progress)
+        return any(waiting == number for waiting, _, _ in self._in_progress)
 
     def adopt_width(self) -> bool:
         """Lay out for the pane's present width. Returns whether it had changed."""
@@ -133,30 +134,32 @@ class TurnScroller(Pane):
 
     def _body(self, number: int, width: int) -> Body:
         assert self.document
-        key, turn = (number, width), self.document.turn(number)
+        turn = self.document.turn(number)
+        whole = bool(self.highlighter and turn.call and turn.call.edits) and self.is_hit(number)
+        key = number, width, whole
         if key in self._bodies:
             return self._bodies[key]
         if not is_slow(turn):
-            return self._keep(key, lay_out(turn, width, self.document.mask))
+            return self._keep(key, lay_out(turn, width, self.document.mask, whole))
         if key not in self._in_progress:
             ticket, mask = self._in_progress.setdefault(key, object()), self.document.mask
-            self._in_background(lambda: partial(self._take_body, key, ticket, lay_out(turn, width, mask)))
+            self._in_background(lambda: partial(self._take_body, key, ticket, lay_out(turn, width, mask, whole)))
         return Body(list(wrap(line_of(("laying out…", "faint")), width)))
 
-    def _take_body(self, key: tuple[int, int], ticket: object, body: Body) -> None:
+    def _take_body(self, key: BodyKey, ticket: object, body: Body) -> None:
         if self._in_progress.get(key) is ticket:
             del self._in_progress[key]
             self._keep(key, body)
             self.forget_layout()
             self.body_arrived(key[0])
 
-    def _keep(self, key: tuple[int, int], body: Body) -> Body:
+    def _keep(self, key: BodyKey, body: Body) -> Body:
         self._bodies[key] = body
         if any(language for _, language in body.code):
             self._in_background(partial(self._colour, key, body))
         return body
 
-    def _colour(self, key: tuple[int, int], body: Body) -> Callable[[], object]:
+    def _colour(self, key: BodyKey, body: Body) -> Callable[[], object]:
         from .syntax import colour
 
         for lines, language in body.code if key in self._bodies else ():
