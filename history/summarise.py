@@ -23,6 +23,8 @@ from .records import DIALOGUE, MACHINERY, PROMPT, STATUSES, Guide, Session, Toke
 TITLE_LENGTH = 120
 WORDS_LENGTH = 400
 _TITLE_ROLES = (("prompt", "arguments", "plan", "brief"), ("command",), ("",))
+# What a program that wraps the agent puts before the person's words.
+_PREAMBLE = re.compile(r"\A(?:\s*<(system[\w-]*)>.*?</\1>)+", re.DOTALL)
 _BARE_COMMAND = re.compile(r"/[\w:-]+\s*")  # such as /model, which some agents log as a prompt
 
 
@@ -115,7 +117,7 @@ def _fallback_title(entries: Sequence[Entry], turn_at: Callable[[int], Turn]) ->
     for roles in _TITLE_ROLES:
         for number, entry in enumerate(entries, 1):
             if entry.role in roles and entry.size and not entry.aside:
-                text = plain(turn_at(number).input_text).removeprefix("[image]").lstrip("# \n")
+                text = _PREAMBLE.sub("", plain(turn_at(number).input_text)).removeprefix("[image]").lstrip("# \n")
                 if text and (entry.role != "prompt" or not _BARE_COMMAND.fullmatch(text)):
                     return text.partition("\n")[0] if entry.role == "plan" else text
     return ""

@@ -319,3 +319,8 @@ def test_an_outlandish_number_costs_its_line_at_most(log, number):
     log.prompt("sow").call("Count", {"n": "NUMBER"}).reply("Counted.")
     log.path.write_text(log.path.read_text().replace('"NUMBER"', number))
     assert len(said(log)) == 3 and said(log)[-1][2] == "Counted."
+
+
+def test_a_title_skips_what_a_wrapper_put_before_the_prompt(log):
+    log.prompt("<system_instruction>\nYou run in a shed.\n</system_instruction>\n\nPrune the pears")
+    assert sessions()[0]["title"] == "Prune the pears"
