@@ -17,6 +17,7 @@ from .places import Places
 class Library(Struct, frozen=True):
     homes: tuple[Home, ...]
     places: Places
+    is_demo: bool = False
 
     @classmethod
     def of_user(cls, places: Places, extra_homes: Sequence[Path] = ()) -> "Library":

@@ -20,8 +20,9 @@ from .places import private_folder
 _MARKER = re.compile(rb"<!-- sondage ([0-9a-f]{16}) ([0-9a-f]{8}) -->")
 
 
-def open_command(session_id: str, turn: int) -> str:
-    return f"sondage open {'-- ' * session_id.startswith('-')}{shlex.quote(f'{one_line(session_id, 500)}:{turn}')}"
+def open_command(session_id: str, turn: int, is_demo: bool = False) -> str:
+    address = shlex.quote(f"{one_line(session_id, 500)}:{turn}")
+    return f"sondage open {'-- ' * session_id.startswith('-')}{address}{' --demo' * is_demo}"
 
 
 def export_flags(
@@ -74,7 +75,7 @@ def _addition(
     passage = f"{digest(f'{flag.session} {flag.first_anchor} {flag.last_anchor} {presentable(flag.text)}'):016x}"
     note = f"{digest(flag.note) & 0xFFFFFFFF:08x}"
     place = place_of(cache, flag)
-    link = code_span(open_command(flag.session, place.first if place else flag.turn))
+    link = code_span(open_command(flag.session, place.first if place else flag.turn, cache.library.is_demo))
     marker = f"<!-- sondage {passage} {note} -->"
     note_line = f"**Note:** {inline(shown(flag.note))}\n\n" if flag.note else ""
     has_passage, has_note = (passage, "") in marks, (passage, note) in marks

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from zlib import crc32
 
+from msgspec.structs import replace
+
 from ...history.library import Library
 from ...history.places import Places, private_folder
 
@@ -18,7 +20,8 @@ def demo_library(places: Places) -> Library:
     edition = places.cache / "demo" / f"{crc32(b''.join(path.read_bytes() for path in sources)):08x}"
     if not (edition / "home").is_dir():
         _install(edition)
-    return Library.of_homes(Places(edition, places.data / "demo", places.config), [edition / "home"])
+    own = Places(edition, places.data / "demo", places.config)
+    return replace(Library.of_homes(own, [edition / "home"]), is_demo=True)
 
 
 def demo_folder(library: Library) -> Path:

@@ -45,7 +45,7 @@ class Keeper:
     async def copy_passage(self) -> None:
         passage = self._passage()
         flag = await in_thread(partial(draft_flag, self._run.cache, passage, self._run.mask))
-        text = f"{block_quote(flag.text)}\n\n{open_command(flag.session, flag.turn)}\n"
+        text = f"{block_quote(flag.text)}\n\n{open_command(flag.session, flag.turn, self._run.demo)}\n"
         self._transcript.app.copy_to_clipboard(self._run.scrub(text))
         self._transcript.clear_selection()
         self._transcript.notify(f"Copied {count_of(len(flag.text), 'character')} with the address.")
