@@ -77,8 +77,13 @@ def by_time(scan: Scan, most_columns: int, give_way: Callable[[], None] = lambda
             cells[column_of[day_of(spot.time)]].spots.append(spot)
         label = one_line(presentable(subsystem.name))
         rows.append(Row(label, cells, subsystem.score, subsystem.rate, subsystem.reading, subsystem.trend))
-    labels = [f"{start.day} {start:%b}" if unit in ("day", "week") else f"{start:%b %Y}" for start in starts]
+    labels = [_label(start, unit) for start in starts]
     return Grid(f"subsystem by {unit}", labels, rows)
+
+
+def _label(start: date, unit: str) -> str:
+    longer = {"month": f"{start:%b %Y}", "quarter": f"Q{(start.month + 2) // 3} {start.year}", "year": str(start.year)}
+    return longer.get(unit, f"{start.day} {start:%b}")
 
 
 def by_position(scan: Scan, columns: int, mask: bool = True) -> Grid:

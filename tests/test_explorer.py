@@ -74,7 +74,7 @@ async def test_a_folded_hit_shows_its_count_and_unfolds_when_reached(logs):
         await user.search("gasket")
         first = user.transcript.cursor
         assert not user.transcript.block(first).is_folded
-        assert "✗ 1 hit" in user.screen
+        assert "✗ 1 match" in user.screen
         await user.press("n")
         assert user.transcript.block(first).is_folded and not user.transcript.block(first + 1).is_folded
         await user.press("N")
@@ -179,7 +179,7 @@ async def test_help_theme_and_the_command_palette(logs):
         await user.press("?")
         assert "next hit, on into the next session" in user.screen
         await user.press("escape", "ctrl+p", *"light or")
-        await user.until(lambda: "Light or dark" in user.screen)
+        await user.until(lambda: "Theme: light or dark" in user.screen)
         await user.press("enter")
         await user.until(lambda: user.app.theme == "light")
         assert user.app.screen is user.main
@@ -210,3 +210,22 @@ async def test_one_bad_subsystems_file_leaves_the_heatmap_of_all_projects(logs, 
         assert user.main.heatmap.items and "⚠ by folder" in user.screen
         await user.press("1", *"j" * [row.name for row in user.main.projects.items].index("cellar"))
         assert "subsystems.json" in user.main.heatmap.empty_message and not user.main.heatmap.items
+
+
+async def test_a_selection_typed_while_the_panes_change_size_is_kept(home, monkeypatch):
+    monkeypatch.setattr("textual.screen.UPDATE_PERIOD", 0.3)  # a slow terminal: keys overtake the new layout
+    ClaudeLog(home).prompt("the quince\nand the medlar\nand the plum")
+    async with explorer(size=SMALL) as user:
+        for key in ["slash", *"quince", "enter", "v", "j"]:
+            user.app.post_message(events.Key(key, key if len(key) == 1 else None))
+        await user.until(lambda: user.transcript.inner_width == SMALL[0] - 2)
+        await user.press("e")
+    notes = Path("notes.md").read_text()
+    assert "> the quince\n> and the medlar\n\n" in notes
+
+
+@pytest.mark.parametrize("name", ["export", "theme"])
+async def test_the_palette_finds_an_action_by_its_name(logs, name):
+    async with explorer() as user:
+        titles = [each.title.lower() for each in user.app.get_system_commands(user.main)]
+    assert sum(title.startswith(name) for title in titles) == 1

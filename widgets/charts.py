@@ -11,8 +11,10 @@ from .row_list import RowList
 
 _EIGHTHS = " ▏▎▍▌▋▊▉"
 _FIGURE = 8
-_USAGE_TITLES = (("input", "output"), ("cache w", "cache r", "cost"))
+_USAGE_TITLES = (("cost", "input", "output"), ("cache w", "cache r"))
 _TOOL_TITLES = (("calls", "failed", "retries"), ("output", "mean"))
+_USAGE_LEGENDS = (("input + output", "in+out"), ("cache writes + reads", "w+r"))  # the first that fits
+_TOOL_LEGENDS = (("calls",), ("characters returned", "output"))
 Half = tuple[list[Part], float]  # some figures, and the value that the bar beside them shows
 
 
@@ -36,11 +38,11 @@ class Chart(RowList[Row[Any]]):
     def header_parts(self, width: int) -> list[Part]:
         is_tools = isinstance(self.items[0].figures, ToolUse)
         label, bar = self._widths(width)
-        legends = ("calls", "characters returned") if is_tools else ("input + output", "cache writes + reads")
+        legends = _TOOL_LEGENDS if is_tools else _USAGE_LEGENDS
         parts: list[Part] = [(" " * label, "")]
         for titles, legend in zip(_TOOL_TITLES if is_tools else _USAGE_TITLES, legends, strict=True):
             parts += [("".join(f"{title:>{_FIGURE}}" for title in titles) + " ", "dim")]
-            parts += fitted([(legend * (len(legend) <= bar), "faint")], bar)
+            parts += fitted([(next((each for each in legend if len(each) <= bar), ""), "faint")], bar)
         return parts
 
     def row_parts(self, item: Row[Any], line: int, width: int) -> list[Part]:
@@ -68,8 +70,8 @@ def _halves(figures: Usage | ToolUse) -> tuple[Half, Half]:
         )
     fresh, cached = (figures.input, figures.output), (figures.cache_write, figures.cache_read)
     return (
-        (list(map(_figure, fresh)), sum(filter(None, fresh))),
-        ([*map(_figure, cached), (cost_text(figures), "good")], sum(filter(None, cached))),
+        ([(cost_text(figures), "good"), *map(_figure, fresh)], sum(filter(None, fresh))),
+        (list(map(_figure, cached)), sum(filter(None, cached))),
     )
 
 

@@ -3,13 +3,14 @@
 from textual.message import Message
 
 from ..analysis.wording import count_of
-from ..history.heat import SPEC_FIRST, SPECIALIST
+from ..history.heat import RECOVERS, SPEC_FIRST, SPECIALIST
 from ..history.heat_grid import Cell, Grid, Row
 from .palette import Part, fitted, shade, spread
 from .pane import key
 from .row_list import RowList
 
 _FIGURES = 14
+_IN_SHORT = {SPEC_FIRST: "write spec", SPECIALIST: "specialist", RECOVERS: "recovers"}
 _TRENDS: dict[str | None, Part] = {"rising": ("↗", "bad"), "falling": ("↘", "good"), "steady": ("→", "dim")}
 
 
@@ -40,7 +41,7 @@ class Heatmap(RowList[Row]):
     @property
     def most_columns(self) -> int:
         width = self.inner_width or self.app.size.width - 2
-        columns = max(4, (width - self._widest_label(width) - _FIGURES - (40 if width >= 110 else 0) - 3) // 3)
+        columns = max(4, (width - self._widest_label(width) - _FIGURES - self._remark_width(width) - 3) // 3)
         return min(columns, 20 if self.by_session else 40)
 
     def show_grid(self, grid: Grid) -> None:
@@ -100,13 +101,17 @@ class Heatmap(RowList[Row]):
             parts += [(glyph * (cell_width - 1), style)]
         parts += [("]" if cursor == len(item.cells) - 1 else " ", "you bold"), (f"{item.score:>6}", "bold")]
         parts += [(f"{item.rate:>6.1f} ", "dim"), _TRENDS.get(item.trend, (" ", ""))]
+        remark = item.remark if width >= 100 else _IN_SHORT.get(item.remark, "") * (width >= 70)
         style = "bad" if item.remark in (SPEC_FIRST, SPECIALIST) else "dim"
-        return spread([*parts, (f" {item.remark}" if width >= 100 else "", style)], [], width)
+        return spread([*parts, (f" {remark}", style)], [], width)
 
     def _glyph(self, cell: Cell) -> Part:
         if cell.spots:
             return shade(sum(cell.score >= step for step in self._steps))
         return ("?", "dim") if cell.unknown else ("·", "faint") if cell.worked else (" ", "")
+
+    def _remark_width(self, width: int) -> int:
+        return 42 if width >= 110 else 11 if width >= 72 and not self.by_session else 0
 
     def _widest_label(self, width: int) -> int:
         return min(44 if self.by_session else 30, max(12, width // 4))
@@ -114,16 +119,16 @@ class Heatmap(RowList[Row]):
     def _widths(self) -> tuple[int, int]:
         """Of the labels, and of one column."""
         label = min(self._widest_label(self.inner_width), self._longest_label + 1)
-        room = self.inner_width - label - _FIGURES - 3 - (42 if self.inner_width >= 110 else 0)
+        room = self.inner_width - label - _FIGURES - 3 - self._remark_width(self.inner_width)
         return label, max(3, min(7, room // max(1, len(self.grid.columns))))
 
     def titles(self) -> tuple[str, list[Part]]:
         title, row, cell = " · ".join(filter(None, ("4 Confusion", self.grid.title))), self.current, self.cell
         if row and cell and self.has_focus:
             found = f"{count_of(cell.corrections, 'correction')}, {cell.confusion} confusion"
-            found = found if cell.spots else "unknown" if cell.unknown else "no trouble"
+            found = found if cell.spots else "unknown" if cell.unknown else "no trouble" if cell.worked else "no work"
             title += f" · {self.grid.columns[self.column]}: {found}"
         if row and self.has_focus and self.inner_width < 102:
             return title, [(row.remark, "dim")]
         steps = [part for level, step in enumerate(self._steps, 1) for part in (shade(level), (f" {step}+  ", "dim"))]
-        return title, [("· calm  ", "dim"), *steps, ("? unknown", "dim")] if row else []
+        return title, [("· none  ", "dim"), *steps, ("? unknown", "dim")] if row else []

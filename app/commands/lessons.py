@@ -97,7 +97,7 @@ def add(
 @command("recall", "sondage lessons recall webhok retry\nsondage lessons recall --tags billing --global")
 @_filters
 def recall(run: Run, words: Sequence[str], tags: Sequence[str], category: str | None) -> None:
-    """Find this project's lessons, or with --global all, best first. Typos and fragments match too."""
+    """List or search this project's lessons, or with --global all. Typos and fragments match too."""
     scope, found = _recall(run, words, tags, category)
     shown = run.limited(found, 50)
     if run.json:

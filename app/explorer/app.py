@@ -40,6 +40,7 @@ class Explorer(OrderedKeysApp[object], inherit_bindings=False):
     NOTIFICATION_TIMEOUT = 4
     CSS = """
     Toast { width: auto; max-width: 70%; padding: 0 1; margin-top: 0; }
+    Toast.-error, Toast.-warning { width: 70; max-width: 95%; }
     ToastRack { margin-bottom: 2; }
     """
     BINDINGS = [
@@ -77,6 +78,9 @@ class Explorer(OrderedKeysApp[object], inherit_bindings=False):
         if isinstance(event, events.Key | events.Paste | events.MouseDown | events.MouseScrollDown):
             self.main.last_input = time.monotonic()
         await super().on_event(event)
+
+    async def ready_for_key(self) -> None:
+        await self.main.laid_out()
 
     @on(Reported)
     def _take_report(self, message: Reported) -> None:
@@ -120,7 +124,8 @@ class Explorer(OrderedKeysApp[object], inherit_bindings=False):
         for active in {each.binding.id: each for each in screen.active_bindings.values()}.values():
             binding = active.binding
             if binding.id and binding.id not in ("command_palette", "quit_anywhere"):
-                title = binding.tooltip or binding.description
+                title, name = binding.tooltip or binding.description, binding.id.replace("_", " ")
+                title = title if name in title else f"{name}: {title}"
                 act = partial(self.run_action, binding.action, active.node)
                 yield SystemCommand(title[0].upper() + title[1:], shown_key(binding.key), act)
 

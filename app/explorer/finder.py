@@ -75,15 +75,14 @@ class Finder:
         words = self.listing.search.query.words if self.listing.search else ()
         return " ".join(f'"{word.text}"' if word.quoted else word.text for word in words)
 
-    @property
-    def scope_name(self) -> str:
+    def scope_name(self, with_text: bool) -> str:
         request = self.answer.request
         name = (
             "all projects"
             if request.scope.project is None
             else self._run.cache.catalog.project_name(request.scope.project)
         )
-        return f"{name} · {one_line(request.text, 40)}" if request.text else name
+        return f"{name} · {one_line(request.text, 40)}" if request.text and with_text else name
 
     def ask(self, **changes: object) -> None:
         """With no changes, answers the same request from the index as it is now."""

@@ -29,9 +29,13 @@ class OrderedKeysApp(App[R]):
         else:
             await super().on_event(event)
 
+    async def ready_for_key(self) -> None:
+        """Wait for whatever else an earlier key has set going."""
+
     async def _feed_keys(self) -> None:
         while True:
             event = await self.typed.get()
+            await self.ready_for_key()
             if isinstance(event, events.Key) and event.key == "enter":
                 await self._palette_answered()
             await super().on_event(event)

@@ -1,5 +1,8 @@
 """The five panes, and which of them are in view at which size."""
 
+import asyncio
+from contextlib import suppress
+
 from textual import events
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
@@ -41,6 +44,8 @@ class Panes(Screen[None], inherit_bindings=False):
         self.last_pane: Pane = self.sessions
         self.is_enlarged = False
         self._arrangement: tuple[set[Pane], int, int] = set(), 0, 0
+        self._is_laid_out = asyncio.Event()
+        self._is_laid_out.set()
         self._lists = Vertical(self.projects, self.sessions, id="lists")
         self._middle = Horizontal(self._lists, self.transcript, id="middle")
 
@@ -87,6 +92,14 @@ class Panes(Screen[None], inherit_bindings=False):
         if arrangement != self._arrangement:
             self._arrangement = arrangement
             self._apply(*arrangement)
+            self._is_laid_out = asyncio.Event()
+            self.call_after_refresh(self._is_laid_out.set)
+
+    async def laid_out(self) -> None:
+        """Until the panes have their new sizes. A selection is of rows, so one made before that would be lost."""
+        if self.is_active and not self._is_laid_out.is_set():
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._is_laid_out.wait(), 1)
 
     def _apply(self, shown: set[Pane], projects_height: int, heatmap_height: int) -> None:
         for pane in self.panes:

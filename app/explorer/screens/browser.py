@@ -79,6 +79,7 @@ class Browser(Screen[None], Generic[T], inherit_bindings=False):
     nothing = ""  # said when there are no items
     nowhere = "No log on disk holds its turns."  # said of an item that leads to none
     can_change = False  # whether what is done in a transcript alters its items
+    is_about_the_hits = False  # whether the main filter narrows it, rather than only the project
     takes_the_words = False  # whether it opens narrowed to the main filter's words, if anything holds them
 
     def __init__(self, main: MainScreen, earlier: "Browser[T] | None" = None) -> None:
@@ -110,7 +111,7 @@ class Browser(Screen[None], Generic[T], inherit_bindings=False):
 
     def on_mount(self) -> None:
         self.set_focus(self.list)
-        self.filter_bar.show_status([(self.main.finder.scope_name, "dim")])
+        self.filter_bar.show_status([(self.main.finder.scope_name(self.is_about_the_hits), "dim")])
         self.list.empty_message = "Working it out…"
         if self.items is None or self.can_change:
             self.reload()
@@ -129,7 +130,8 @@ class Browser(Screen[None], Generic[T], inherit_bindings=False):
     def _take(self, items: list[Item[T]]) -> None:
         is_first, self.items = self.items is None, items
         self._narrow()
-        if is_first and not self.list.items and self.focused is self.list:
+        if is_first and not self.list.items and self.focused is self.list and items:
+            self.notify("Nothing here holds the filter's words, so all is listed.")
             self.filter_bar.input.value = ""
 
     @on(Input.Changed)

@@ -21,6 +21,7 @@ Insight = Finding | ReviewFinding | list[Comparison]
 class Insights(Browser[Insight]):
     BINDINGS = [key("l", "save_lesson", "save as lesson", show=True)]
     heading = "Insights"
+    is_about_the_hits = True
     nothing = "Nothing recurs in these sessions yet."
     nowhere = "This rests on whole sessions. S lists them by agent and by model."
 

@@ -65,7 +65,7 @@ class StatisticsScreen(Screen[None], inherit_bindings=False):
         names = list(VIEWS)
         self.view = names[(names.index(self.view) + direction) % len(names)]
         tabs: list[Part] = [(f" {name} ", "you bold underline" if name == self.view else "dim") for name in names]
-        self.tabs.show([(" By", "dim"), *tabs, (f"   {self.main.finder.scope_name}", "faint")])
+        self.tabs.show([(" By", "dim"), *tabs, (f"   {self.main.finder.scope_name(with_text=True)}", "faint")])
         self.job.start(partial(self._add_up, self.view), partial(self._show, 0 if direction else self.chart.cursor))
 
     def action_next_pane(self) -> None:
