@@ -18,7 +18,7 @@ from .records import Session
 from .scope import Scope, scope_of_folder
 
 UNKNOWN_PROJECT = "(unknown folder)"
-_WORDS = re.compile(r"(?:(?:[A-Z]?[a-z]{1,14}|\d{1,4})(?:[-_. ()]+|$))+")
+_WORDS = re.compile(r"(?:(?:[A-Z]?[a-z]{1,14}|\d{1,4})(?:[-_. ]+|$))+")
 
 
 class Project(Struct):
@@ -235,6 +235,6 @@ def _distinct_names(paths: list[str]) -> dict[str, str]:
             for path in alike:
                 if len(alike) == 1 or depth >= len(pending[path]):
                     parts = pending.pop(path)
-                    names[path] = _shown(f"{parts[-1]} ({parts[-depth:][0]})" if "/" in name else name or path)
+                    names[path] = _shown(parts[-1] or path) + f" ({_shown(parts[-depth:][0])})" * ("/" in name)
         depth += 1
     return names

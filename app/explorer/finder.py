@@ -29,7 +29,8 @@ if TYPE_CHECKING:
     from ...history.search import Search
     from ...parsers.handoff import Handoff
 
-_SNIPPET_TIME = 0.006  # seconds
+_SNIPPET_TIME = 0.005  # seconds
+_A_FRAME = 0.012  # seconds for which the other snippets wait, or they would slow the painting of their own list
 _HANDOFFS_KEPT = 60  # seconds before their folders are looked through again for a count
 
 
@@ -120,7 +121,7 @@ class Finder:
     def describe_rows_in_view(self) -> None:
         if rows := [row for row in self._rows_near(self._sessions.first, self.listing) if row.snippet is None]:
             work = partial(self.listing.describe, rows, self._sessions.snippet_width, self._run.mask)
-            self._snippets.start(work, lambda _: self._sessions.put_first(self._sessions.first))
+            self._snippets.start(work, lambda _: self._sessions.put_first(self._sessions.first), _A_FRAME)
 
     def status(self) -> list[Part]:
         listed = len(self.listing.mains)

@@ -72,7 +72,7 @@ def starting(bench):
     row("First run, until sessions can be browsed", f"{first:.2f} s", "1.5 s", first <= 1.5)
     bench.time(bench.sondage("index"))
     ours, bare = in_turn(
-        11,
+        31,
         lambda: bench.until_shown(bench.sondage(), b"by recency"),
         lambda: bench.until_shown([sys.executable, "-c", BARE_APP], b"first frame"),
     )
