@@ -96,7 +96,7 @@ class Listing(Struct):
         by_sid, families = self.rows.catalog.by_sid, self.rows.tables.families
         return [each for sid in self.mains for each in (by_sid[sid], *families.get(sid, ()))]
 
-    def with_hits_within(self) -> list[Session]:
+    def in_reading_order(self) -> list[Session]:
         """The sessions of the rows, in their order, and the subagents with hits that have no row."""
         by_sid = self.rows.catalog.by_sid
         sids = (each for sid in self.rows.sids for each in (sid, *self.found_under.get(sid, ())))
@@ -125,12 +125,7 @@ def build_listing(
         allowed = catalog.sids_in(anywhere)
         listed = [sid for sid in listed if sid in allowed and query.admits(catalog.by_sid[sid])]
     own_hits = search.counts_in(anywhere) if search else {}
-    hits = dict.fromkeys(listed, 0) | own_hits
-    found_under = defaultdict(list)
-    for sid in filter(tables.above.__contains__, own_hits):
-        root = tables.above[sid]
-        hits[root] = hits.get(root, 0) + hits.pop(sid)
-        found_under[root].append(sid)
+    hits, found_under = _rolled_up(tables, listed, own_hits)
     mains = list(filter(hits.__contains__, tables.mains))
     if scope.project is not None:
         mains = list(filter(catalog.sids_in(Scope(scope.project, scope.folder)).__contains__, mains))
@@ -140,14 +135,37 @@ def build_listing(
         mains.sort(key=hits.__getitem__, reverse=True)
     projects = _project_rows(catalog, hits, scope.project)
     best = search.best(_RANKED_HITS) if search else []  # last, as it may still be being ranked
-    ranked = list(dict.fromkeys(hit.session.sid for hit in best))
-    for sid in filter(tables.above.__contains__, reversed(ranked)):
-        found_under[tables.above[sid]].remove(sid)
-        found_under[tables.above[sid]].insert(0, sid)
+    ranks = {sid: rank for rank, sid in enumerate(dict.fromkeys(hit.session.sid for hit in best))}
+    leading = dict.fromkeys(tables.above.get(sid, sid) for sid in ranks)
+    for root in leading.keys() & found_under.keys():
+        found_under[root].sort(key=lambda sid: ranks.get(sid, len(ranks)))
     if order == "relevance":
-        leading = dict.fromkeys(tables.above.get(sid, sid) for sid in ranked)
         mains = [*filter(set(mains).__contains__, leading), *filterfalse(leading.__contains__, mains)]
     unfolded = {each.sid for each in filter(None, map(catalog.by_key.get, expanded))}
+    sids = _with_subagents(tables, mains, found_under, unfolded)
+    best_turns = {hit.session.sid: hit.turn for hit in reversed(best)}
+    rows = SessionRows(catalog, sids, ChainMap(hits, own_hits), best_turns, scope.project is None)
+    listing = Listing(scope, projects, rows, mains, found_under, search)
+    listing.best = (best[0].session, best[0].turn) if best else None
+    listing.why_empty = "" if sids else _why_empty(cache, asked, query, listing, search)
+    return listing
+
+
+def _rolled_up(
+    tables: Tables, listed: Iterable[int], own_hits: dict[int, int]
+) -> tuple[dict[int, int], dict[int, list[int]]]:
+    """For each main session: its hits together with its subagents', and those subagents."""
+    hits, found_under = dict.fromkeys(listed, 0) | own_hits, defaultdict(list)
+    for sid in filter(tables.above.__contains__, own_hits):
+        root = tables.above[sid]
+        hits[root] = hits.get(root, 0) + hits.pop(sid)
+        found_under[root].append(sid)
+    return hits, found_under
+
+
+def _with_subagents(
+    tables: Tables, mains: list[int], found_under: dict[int, list[int]], unfolded: Collection[int]
+) -> list[int]:
     sids = []
     for sid in mains:
         sids.append(sid)
@@ -155,12 +173,7 @@ def build_listing(
             sids += dict.fromkeys([*found_under.get(sid, ()), *(each.sid for each in tables.families.get(sid, ()))])
         elif sid in found_under:
             sids += found_under[sid][:_SUBAGENTS_SHOWN]
-    best_turns = {hit.session.sid: hit.turn for hit in reversed(best)}
-    rows = SessionRows(catalog, sids, ChainMap(hits, own_hits), best_turns, scope.project is None)
-    listing = Listing(scope, projects, rows, mains, found_under, search)
-    listing.best = (best[0].session, best[0].turn) if best else None
-    listing.why_empty = "" if sids else _why_empty(cache, asked, query, listing, search)
-    return listing
+    return sids
 
 
 def _project_rows(catalog: Catalog, hits: dict[int, int], chosen: str | None) -> list[ProjectRow]:

@@ -312,7 +312,7 @@ class MainScreen(Panes):
 
     def _next_session(self, qualifies: Callable[[Session], bool], direction: int) -> Session | None:
         """The nearest listed session that qualifies, going round at the ends."""
-        listed, row = self.finder.listing.with_hits_within(), self.sessions.current
+        listed, row = self.finder.listing.in_reading_order(), self.sessions.current
         positions = {session.key: position for position, session in enumerate(listed)}
         session, root = self.reader.session, self.run.cache.catalog.root
         here = positions.get(session.key, positions.get(root(session).key)) if session else None
