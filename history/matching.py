@@ -13,7 +13,7 @@ from .vocabulary import Terms
 
 EXACT, PREFIX, FRAGMENT, TYPO = 100.0, 60.0, 40.0, 35.0
 _MOST_TERMS = 1500  # beyond this a pattern is quicker than a list
-_MOST_STARTS = 12
+_MOST_STARTS, _MOST_ENDS = 12, 12_000  # Tantivy refuses a phrase that expands to over 16,384 terms
 _GAP = r"[\W_]*"
 _START, _END = r"(?<![^\W_])", r"(?![^\W_])"
 
@@ -43,7 +43,7 @@ def expand(word: Word, terms: Terms, eager: bool) -> Expansion | None:
         return None
     if word.quoted:
         return Expansion([(EXACT, _phrase(parts))], _whole(parts), parts)
-    return _single(parts[0], terms, eager) if len(parts) == 1 else _compound(parts, terms)
+    return _single(parts[0], terms, eager) if len(parts) == 1 else _compound(parts, terms, eager)
 
 
 def _single(word: str, terms: Terms, eager: bool) -> Expansion:
@@ -82,7 +82,7 @@ def _typos(word: str, terms: Terms, eager: bool, is_piece: bool) -> list[str]:
     return [term for term in terms.neighbours(word) if terms.frequency(term) > 8 * frequency]
 
 
-def _compound(parts: list[str], terms: Terms) -> Expansion:
+def _compound(parts: list[str], terms: Terms, eager: bool) -> Expansion:
     """A path, an identifier or a run of CJK: its terms in order, of which the outer two may be cut short."""
     tiers = [(EXACT, _phrase(parts))]
     patterns = [_GAP.join(map(re.escape, parts))]
@@ -90,8 +90,9 @@ def _compound(parts: list[str], terms: Terms) -> Expansion:
     starts = terms.containing(first, _MOST_TERMS) if len(first) >= SHORTEST_FRAGMENT else None
     starts = sorted((term for term in starts or () if term.endswith(first)), key=terms.frequency)[-_MOST_STARTS:]
     starts += [f"v{first}"] * (first.isdigit() and len(first) < SHORTEST_FRAGMENT)  # 2.14 for v2.14
-    ends = terms.containing(last, 8 * _MOST_TERMS) if len(last) > 1 else None
-    is_open = any(term.startswith(last) for term in ends or ())
+    is_letter = len(last) == 1  # it opens so many terms that they are tried only when nothing else is found
+    is_open = (eager or not is_letter) and 0 < terms.count_starting(last) <= _MOST_ENDS
+    starts = [] if is_open and is_letter else starts
     for start in [first, *starts] if is_open else starts:
         words = [start, *middle, last + ".*" * is_open]
         query = TermQuery.regex_phrase_query(schema(), "text", list(words)) if is_open else _phrase(words)

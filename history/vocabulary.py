@@ -54,6 +54,11 @@ class Terms:
                 position = words.find(piece, start + length)
         return found
 
+    def count_starting(self, piece: str) -> int:
+        """How many longer terms start with a piece."""
+        longer = (words for length, words in self._by_length.items() if length > len(piece))
+        return sum(words.startswith(piece) + words.count(f" {piece}") for words in longer)
+
     def inflections(self, word: str) -> list[str]:
         """Other forms of an English word: `retries` for `retry`, `decide` for `decided`."""
         if len(word) < SHORTEST_TYPO or not (word.isascii() and word.isalpha()):
