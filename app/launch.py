@@ -29,7 +29,7 @@ def explore(run: Run, start: tuple[Session, int | None] | None = None) -> None:
 
     app = Explorer(run, start, watcher)
     gc.freeze()
-    gc.set_threshold(5000, 10, 50)  # small collections often: a large one would stall a keystroke
+    gc.set_threshold(10_000, 6, 50)  # small collections, as a large one would stall a keystroke
     gc.enable()
     sys.setswitchinterval(0.001)  # a job on another thread must not hold up painting
     wish = app.run()

@@ -2,8 +2,9 @@
 
 import os
 import re
+from array import array
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from operator import attrgetter
 
@@ -55,13 +56,12 @@ class Catalog:
         within = self.sids_in(scope)
         return [each for each in self.sessions if (subagents or not each.parent) and each.sid in within]
 
-    def sids_in(self, scope: Scope) -> Collection[int]:
+    def sids_in(self, scope: Scope) -> set[int]:
         """Kept for the latest few scopes, as every keystroke asks."""
-        if scope == Scope():
-            return self.by_sid
         if (within := self._scopes.get(scope)) is None:
-            within = {each.sid for each in self.sessions if scope.holds(each)}
-            self._scopes = dict([*self._scopes.items()][-3:]) | {scope: within}
+            sids = self.by_sid if scope == Scope() else (each.sid for each in self.sessions if scope.holds(each))
+            within = set(array("q", sorted(sids)))  # fresh numbers, which lie in order in memory
+            self._scopes = dict([*self._scopes.items()][-4:]) | {scope: within}
         return within
 
     def children(self, session: Session) -> list[Session]:

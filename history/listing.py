@@ -160,6 +160,9 @@ def _rolled_up(
         root = tables.above[sid]
         hits[root] = hits.get(root, 0) + hits.pop(sid)
         found_under[root].append(sid)
+    for subagents in found_under.values():
+        if len(subagents) > 1:
+            subagents.sort(key=own_hits.__getitem__, reverse=True)
     return hits, found_under
 
 

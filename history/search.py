@@ -141,7 +141,7 @@ class Search:
     def _counts_in(self, scope: Scope) -> dict[int, int]:
         within, by_sid = self.catalog.sids_in(scope), self.catalog.by_sid
         counts = self._counts
-        if not all(map(within.__contains__, counts)):
+        if not within.issuperset(counts):
             counts = {sid: count for sid, count in counts.items() if sid in within}
         return {sid: n for sid, n in counts.items() if self._is_admitted(by_sid[sid])} if self.query.filters else counts
 
@@ -165,17 +165,27 @@ class Search:
             else:
                 self._leading = self._rank_ahead()
                 size = len(self.catalog.by_sid) * 2 + 1000
-                groups = {"sessions": {"terms": {"field": "sid", "size": size, "segment_size": size}}}
+                # In sid order, every later pass over the counts reads memory in order too.
+                by_sid = {"field": "sid", "size": size, "segment_size": size, "order": {"_key": "asc"}}
+                groups = {"sessions": {"terms": by_sid}}
                 buckets = self._terms.searcher.aggregate(self._matching, groups)["sessions"]["buckets"]
                 self._counts = dict(map(itemgetter("key", "doc_count"), buckets))
 
     def _rank_ahead(self) -> "Future[list[Hit]] | None":
         if self._helper is None or self.query.filters:
             return None
-        within, query = self.catalog.sids_in(self.scope), self._ranking
-        if within is not self.catalog.by_sid:
-            query = _all([query, _members(within)])
-        return self._helper.submit(self._fetch, query, _FEW)
+        filters = [] if self.scope == Scope() else [*self._filters(), _members(self.catalog.sids_in(self.scope))]
+        return self._helper.submit(self._leaders, filters)
+
+    def _leaders(self, filters: list[TermQuery]) -> list[Hit]:
+        """A lone word outranks all that it may stand for. Where it is common enough, those need no ranking."""
+        expansions = self._expansions
+        terms = [term for each in expansions for term in each.terms]
+        if self._terms and len(expansions) == len(terms) == 1 and self._terms.frequency(terms[0]) >= _FEW:
+            exact = TermQuery.const_score_query(expansions[0].tiers[0][1], EXACT)
+            if len(hits := self._fetch(self._ranked(filters, exact), _FEW)) == _FEW:
+                return hits
+        return self._fetch(self._ranked(filters), _FEW)
 
     def _words(self, ranked: bool) -> TermQuery:
         if not self._expansions:
@@ -202,7 +212,7 @@ class Search:
         turns = self._terms.searcher.num_docs + 1
         return log(turns / max(1, min(map(self._terms.frequency, expansion.terms)))) / log(turns + 1)
 
-    def _ranked(self, filters: list[TermQuery]) -> TermQuery:
+    def _ranked(self, filters: list[TermQuery], words: TermQuery | None = None) -> TermQuery:
         terms = [term for each in self._expansions for term in each.terms]
         extras = [TermQuery.const_score_query(_tag(kind), worth) for kind, worth in _SPEAKERS.items()]
         for term in dict.fromkeys(terms):
@@ -211,7 +221,7 @@ class Search:
         if len(self._expansions) > 1 and len(terms) > 1:
             in_order = TermQuery.phrase_query(schema(), "text", list(terms), 2)
             extras.append(TermQuery.const_score_query(in_order, _IN_ORDER))
-        required = [self._words(ranked=True), *(TermQuery.const_score_query(each, 0) for each in filters)]
+        required = [words or self._words(ranked=True), *(TermQuery.const_score_query(each, 0) for each in filters)]
         return TermQuery.boolean_query([(Occur.Must, q) for q in required] + [(Occur.Should, q) for q in extras])
 
     def _filters(self) -> Iterator[TermQuery]:

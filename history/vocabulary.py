@@ -36,6 +36,7 @@ class Terms:
         for length, words in store.rows("SELECT length, words FROM words"):
             pieces[length].append(words)
         self._by_length: dict[int, str] = {length: " ".join(words) for length, words in sorted(pieces.items())}
+        self._neighbours: dict[str, list[str]] = {}
 
     def frequency(self, term: str) -> int:
         with term_errors():
@@ -73,6 +74,11 @@ class Terms:
         """Terms a slip of the fingers away. Numbers and ids are never taken for typos."""
         if len(word) < SHORTEST_TYPO or not word.isalpha():
             return []
+        if word not in self._neighbours:  # while one word is typed, those before it stay the same
+            self._neighbours[word] = self._nearest(word)
+        return self._neighbours[word][:]
+
+    def _nearest(self, word: str) -> list[str]:
         from rapidfuzz import process
         from rapidfuzz.distance import OSA
 

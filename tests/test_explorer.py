@@ -229,3 +229,11 @@ async def test_the_palette_finds_an_action_by_its_name(logs, name):
     async with explorer() as user:
         titles = [each.title.lower() for each in user.app.get_system_commands(user.main)]
     assert sum(title.startswith(name) for title in titles) == 1
+
+
+async def test_a_session_is_listed_for_a_typo_of_its_title(home):
+    ClaudeLog(home).prompt("go").write({"type": "custom-title", "customTitle": "Greenhouse ventilation"})
+    ClaudeLog(home).prompt("Prune the pears")
+    async with explorer() as user:
+        await user.press("/", *"greenhouse ventilaton")
+        assert user.titles == ["Greenhouse ventilation"]

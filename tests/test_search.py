@@ -1,6 +1,7 @@
 """Lexical search, and reading around its hits."""
 
 import time
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -249,3 +250,17 @@ def test_line_numbers_beside_a_file_are_shown_but_not_searched(home):
     log = ClaudeLog(home).prompt("look").read("/src/orchard/a.py", "   404→pear = 1\n   405→plum = 505")
     assert (places("404"), len(places("505")), len(places('"1 plum"'))) == ([], 1, 1)
     assert "   405→plum = 505" in text_of("context", f"{log.id}:2")
+
+
+@pytest.mark.parametrize("text", ["pear", "pea", "pears", "pear plum"])
+def test_ranking_ahead_finds_the_same_leaders(home, monkeypatch, text):
+    monkeypatch.setattr("sondage.history.search._FEW", 3)
+    log = ClaudeLog(home).prompt("pears and pearls").prompt("a plum for a pear")
+    for number in range(4):
+        log.shell("ls", "pear " + "leaf " * number)
+    cache = fresh_cache()
+    with ThreadPoolExecutor(1) as helper:
+        ahead, plain = (Search(cache, parse_query(text), Scope(), helper=each).best(3) for each in (helper, None))
+    assert (
+        [(hit.turn, round(hit.score, 3)) for hit in ahead] == [(hit.turn, round(hit.score, 3)) for hit in plain] != []
+    )
