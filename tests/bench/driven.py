@@ -27,6 +27,13 @@ class Script:
         self.app, self.main, self.cache = app, app.main, app.main.run.cache
         self.chance = random.Random(7)
         self.results = defaultdict(list)
+        self.frame_at, display = 0, app._display
+
+        def timed_display(*arguments):
+            display(*arguments)
+            self.frame_at = time.perf_counter()
+
+        app._display = timed_display
 
     async def painted(self):
         done = asyncio.Event()
@@ -42,8 +49,8 @@ class Script:
         await self.app.typed.join()
         await self.main.finder.job.finished()
         if record == "keystroke":
-            await self.painted()
-            self.results[record].append(time.perf_counter() - started)
+            await self.painted()  # which may return only once the preview has been laid out, after the lists' frame
+            self.results[record].append((self.frame_at if self.frame_at > started else time.perf_counter()) - started)
             record = "preview"
         await self.main.reader.job.finished()
         await self.painted()
