@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from ..parsers.model import Edit, Turn
 from .plain import plain
-from .redaction import presentable
+from .redaction import presentable, redact
 
 _LONGEST_DIFF = 2000  # lines; matching them up takes quadratic time
 _SPEAKERS = {"human": "Human", "agent": "Agent", "thinking": "Thinking", "tool": "Tool", "event": "Event"}
@@ -28,9 +28,10 @@ def diff_lines(edit: Edit, mask: bool = True, whole: bool = False) -> Iterator[s
     from difflib import SequenceMatcher
 
     keeps_ends = bool(edit.old and edit.new) and edit.old.endswith("\n") != edit.new.endswith("\n")
+    bare = plain(edit.old), plain(edit.new)
     old, new, bare_old, bare_new = (
         text.split("\n") if keeps_ends else text.splitlines()
-        for text in (presentable(edit.old, mask), presentable(edit.new, mask), plain(edit.old), plain(edit.new))
+        for text in (*(map(redact, bare) if mask else bare), *bare)
     )
     if not old or len(old) + len(new) > _LONGEST_DIFF:
         yield from (f"-{line}" for line in old)

@@ -37,7 +37,7 @@ def needs_rebuild(library: Library) -> bool:
     """The thorough check, for when nobody is waiting for an answer."""
     from .terms import has_rotted
 
-    with suppress(OSError):  # the refresh will name the cause
+    with suppress(OSError):  # not written yet or merged away; else the refresh will name the cause
         return bool((build := current_build(library.index_folder)) and has_rotted(build))
     return False
 

@@ -163,7 +163,7 @@ class Search:
             if needs_check or any(each.literal for each in self._expansions):
                 self.replace_hits(list(self._check(self._fetch(self._ranking, self._terms.searcher.num_docs))))
             else:
-                self._leading = self._rank_ahead()
+                self._leading = self._rank_ahead(filters)
                 size = len(self.catalog.by_sid) * 2 + 1000
                 # In sid order, every later pass over the counts reads memory in order too.
                 by_sid = {"field": "sid", "size": size, "segment_size": size, "order": {"_key": "asc"}}
@@ -171,10 +171,11 @@ class Search:
                 buckets = self._terms.searcher.aggregate(self._matching, groups)["sessions"]["buckets"]
                 self._counts = dict(map(itemgetter("key", "doc_count"), buckets))
 
-    def _rank_ahead(self) -> "Future[list[Hit]] | None":
+    def _rank_ahead(self, filters: list[TermQuery]) -> "Future[list[Hit]] | None":
         if self._helper is None or self.query.filters:
             return None
-        filters = [] if self.scope == Scope() else [*self._filters(), _members(self.catalog.sids_in(self.scope))]
+        if self.scope != Scope():
+            filters = [*filters, _members(self.catalog.sids_in(self.scope))]
         return self._helper.submit(self._leaders, filters)
 
     def _leaders(self, filters: list[TermQuery]) -> list[Hit]:
@@ -241,9 +242,6 @@ class Search:
     def _within(self, query: TermQuery, sids: Set[int]) -> TermQuery:
         if len(sids) == len(self._counts):
             return query
-        if len(sids) == 1:
-            (sid,) = sids
-            return _all([query, TermQuery.const_score_query(TermQuery.term_query(schema(), "sid", sid), 0)])
         is_most = 2 * len(sids) > len(self._counts)
         occur, listed = (Occur.MustNot, self._counts.keys() - sids) if is_most else (Occur.Must, sids)
         return TermQuery.boolean_query([(Occur.Must, query), (occur, _members(listed))])
@@ -303,7 +301,9 @@ def _some(queries: list[TermQuery]) -> TermQuery:
     return TermQuery.boolean_query([(Occur.Should, query) for query in queries])
 
 
-def _members(sids: Iterable[int]) -> TermQuery:
+def _members(sids: Set[int]) -> TermQuery:
+    if len(sids) == 1:  # a set costs a bit for every turn in the index
+        return TermQuery.const_score_query(TermQuery.term_query(schema(), "sid", min(sids)), 0)
     return TermQuery.const_score_query(TermQuery.term_set_query(schema(), "sid", list(sids)), 0)
 
 

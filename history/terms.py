@@ -75,10 +75,7 @@ def _was_written_over(folder: Path) -> bool:
 
 def has_rotted(build: Path) -> bool:
     """Whether a file no longer matches the checksum in its footer. This reads them all."""
-    try:
-        return not all(map(_is_sound, _segment_files(build / "terms")))
-    except FileNotFoundError:
-        return False
+    return not all(map(_is_sound, _segment_files(build / "terms")))
 
 
 def _is_sound(entry: os.DirEntry[str]) -> bool:
