@@ -11,6 +11,7 @@ from ..parsers.format import Finder, Format, Home, Log
 from ..parsers.registry import FORMATS
 from .archive_layout import copies_to_read
 from .errors import BadInput
+from .index_version import index_version
 from .places import Places
 
 
@@ -33,10 +34,15 @@ class Library(Struct, frozen=True):
         return cls(tuple(Home(path) for path in sorted({path.resolve() for path in homes})), places)
 
     @property
+    def name(self) -> str:
+        """Tells this set of homes from any other."""
+        homes = repr([(str(home.path), home.env) for home in self.homes]).encode(errors="replace")
+        return f"{crc32(homes):08x}"
+
+    @property
     def index_folder(self) -> Path:
-        """Each set of homes has its own index."""
-        name = repr([(str(home.path), home.env) for home in self.homes]).encode(errors="replace")
-        return self.places.cache / "index" / f"{crc32(name):08x}"
+        """One for each set of homes and each version, so two installed versions never rebuild each other's."""
+        return self.places.cache / "index" / f"{self.name}-{index_version()}"
 
     def sources(self) -> Iterator[tuple[Format, Home]]:
         for each in FORMATS.values():

@@ -48,9 +48,7 @@ class Passages:
         stale = [each for each in sessions if self._ready.get(each.key, (None,))[0] != each.revision]
         if stale:
             path = cache.library.places.cache / "vectors" / f"{self._embedder.fingerprint}.sqlite"
-            with_vector_file(
-                path, cache.library.index_folder.name, lambda file: self._update(file, cache, stale, report)
-            )
+            with_vector_file(path, cache.library.name, lambda file: self._update(file, cache, stale, report))
 
     def compare(self, text: str, sessions: Sequence[Session]) -> tuple[NDArray[np.intp], Listing, NDArray[np.float32]]:
         """For each passage of some updated sessions: its session's position, the passage, and its similarity."""

@@ -1,5 +1,8 @@
 """Brings the index up to date with the logs."""
 
+import os
+import shutil
+import time
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -9,6 +12,8 @@ from .errors import MOVE_ADVICE, IndexDamaged, SondageError, describe
 from .library import Library, Survey, stamp_of
 from .places import private_folder
 from .store import Store, current_build, new_build
+
+_UNUSED_FOR = 7 * 24 * 3600  # seconds after which another version's index is deleted
 
 
 class Progress(Struct):
@@ -44,6 +49,8 @@ def needs_rebuild(library: Library) -> bool:
 
 def refresh(library: Library, rebuild: bool = False, report: Callable[[Progress], None] | None = None) -> Survey:
     """Index whatever changed, waiting for any other writer. A damaged or outdated index is built again."""
+    with suppress(OSError):
+        os.utime(library.index_folder)  # shows other versions that this one is in use
     try:
         if not rebuild and current_build(library.index_folder) and is_current(library, survey := library.survey()):
             return survey
@@ -65,6 +72,7 @@ def _refresh_locked(library: Library, rebuild: bool, report: Callable[[Progress]
         report(Progress(waiting=True))
         lock.acquire()
     try:
+        _delete_unused_versions(library)
         survey = library.survey()
         if not rebuild and (build := current_build(folder)):
             try:
@@ -76,3 +84,10 @@ def _refresh_locked(library: Library, rebuild: bool, report: Callable[[Progress]
         return survey
     finally:
         lock.release()
+
+
+def _delete_unused_versions(library: Library) -> None:
+    for folder in library.index_folder.parent.glob(f"{library.name}*"):
+        with suppress(OSError):
+            if folder != library.index_folder and time.time() - folder.stat().st_mtime > _UNUSED_FOR:
+                shutil.rmtree(folder)

@@ -5,10 +5,8 @@ import sqlite3
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache
 from pathlib import Path
 from typing import Any, Literal, TypeVar
-from zlib import crc32
 
 import msgspec
 import zstandard
@@ -31,25 +29,11 @@ CREATE TABLE parts (sid INTEGER, part TEXT, data BLOB, PRIMARY KEY (sid, part));
 CREATE TABLE pages (sid INTEGER, first INTEGER, checksum INTEGER, data BLOB, PRIMARY KEY (sid, first));
 CREATE TABLE words (length INTEGER, words TEXT);
 """
-# The code that decides what an index holds. When any of it changes, the index is built again.
-_WRITERS = ("parsers", "analysis", "history")
 _DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR", "SQLITE_IOERR_SHORT_READ")
 _HINTS = {
     ("SQLITE_READONLY", "SQLITE_CANTOPEN"): "is the folder read-only?",
     ("SQLITE_IOERR_SHM", "SQLITE_IOERR_WRITE"): "is the disk full?",
 }
-
-
-@cache
-def index_version() -> str:
-    package = Path(__file__).parent.parent
-    checksum = 0
-    for folder in _WRITERS:
-        for entry in sorted(os.scandir(package / folder), key=lambda entry: entry.name):
-            if entry.name.endswith(".py"):
-                with open(entry, "rb", buffering=0) as file:
-                    checksum = crc32(file.read(), checksum)
-    return f"{checksum:08x}"
 
 
 def current_build(index_folder: Path) -> Path | None:
@@ -58,7 +42,7 @@ def current_build(index_folder: Path) -> Path | None:
         name = (index_folder / "current").read_bytes().decode(errors="replace")
     except FileNotFoundError:
         return None
-    usable = name.startswith(index_version()) and name.isalnum() and (index_folder / name / "index.sqlite").is_file()
+    usable = name.isalnum() and (index_folder / name / "index.sqlite").is_file()
     return index_folder / name if usable else None
 
 
@@ -69,7 +53,7 @@ def new_build(index_folder: Path) -> Path:
     for old in index_folder.iterdir():
         if old.is_dir():
             shutil.rmtree(old, ignore_errors=True)
-    build = private_folder(index_folder / f"{index_version()}{os.urandom(4).hex()}")
+    build = private_folder(index_folder / os.urandom(4).hex())
     with storage_errors(build):
         connection = sqlite3.connect(build / "index.sqlite")
         connection.executescript(f"PRAGMA page_size = 2048; PRAGMA journal_mode = WAL; BEGIN; {_SCHEMA} COMMIT;")

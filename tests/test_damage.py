@@ -6,12 +6,13 @@ import os
 import random
 import shutil
 import sqlite3
+import time
 from contextlib import closing
 
 import pytest
 import zstandard
 
-from sondage.history import store
+from sondage.history import library
 from sondage.history.archive_layout import COPY, mirror_of
 from sondage.history.errors import SondageError
 from sondage.history.places import Places
@@ -85,12 +86,15 @@ def test_the_terms_folder_may_vanish(log):
     assert places("medlar", "--no-refresh") == [(log.id, 1)]
 
 
-def test_an_index_of_another_version_is_replaced(log, monkeypatch):
+def test_two_versions_keep_their_own_indexes_until_one_goes_unused(log, monkeypatch):
     text_of("index")
     old = build_folder()
-    monkeypatch.setattr(store, "index_version", lambda: "0ddba11")
+    monkeypatch.setattr(library, "index_version", lambda: "0ddba11")
     assert places("medlar", "--no-refresh") == [(log.id, 1)]
-    assert not old.exists()
+    assert build_folder() != old and old.exists()
+    os.utime(old.parent, (0, time.time() - 8 * 24 * 3600))
+    text_of("index", "--rebuild")
+    assert not old.parent.exists()
 
 
 def spoil_schema(path):

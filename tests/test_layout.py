@@ -49,3 +49,15 @@ def test_no_command_loads_textual():
 def test_the_wheel_lists_every_package():
     listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
     assert set(listed) == {".".join(("sondage", *path.parent.parts)) for path in SOURCES}
+
+
+def test_the_index_version_covers_every_module_that_the_writer_loads():
+    code = """if True:
+        import sys
+        from sondage.history import indexer, refresh
+        from sondage.history.index_version import writer_sources
+        covered = set(map(str, writer_sources()))
+        loaded = [each for name, each in sys.modules.items() if name.startswith("sondage.")]
+        print([each.__name__ for each in loaded if not hasattr(each, "__path__") and each.__file__ not in covered])
+    """
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "[]\n"
