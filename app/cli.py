@@ -8,45 +8,49 @@ from typing import TextIO, cast
 
 import click
 
-from ..history.errors import BadInput, SondageError, describe
-from .commands.common import example_text, general_options, notes_option, scope_options
-from .output import ScrubbedStream, warn
-from .run import Run
+from ..history.base.errors import BadInput, SondageError, describe
+from .commands.shared.options import example_text, general_options, notes_option, scope_options
+from .context.output import ScrubbedStream, warn
+from .context.run import Run
 
 # By section of the help: each command's name, and where it is declared in commands/.
 COMMANDS = {
-    "Explore": {"open": "browse:open_session", "projects": "browse:projects", "list": "browse:list_sessions"},
+    "Explore": {
+        "open": "recall.browse:open_session",
+        "projects": "recall.browse:projects",
+        "list": "recall.browse:list_sessions",
+    },
     "Recall": {
-        "search": "search:search",
-        "context": "recall:context",
-        "expand": "recall:expand",
-        "extract": "extract:extract",
-        "related": "related:related",
-        "decisions": "handoffs:decisions",
-        "handoffs": "handoffs:handoffs",
+        "search": "recall.search:search",
+        "context": "recall.context:context",
+        "expand": "recall.context:expand",
+        "extract": "recall.extract:extract",
+        "related": "recall.related:related",
+        "decisions": "recall.handoffs:decisions",
+        "handoffs": "recall.handoffs:handoffs",
     },
     "Find trouble": {
-        "signals": "trouble:signals",
-        "scan": "trouble:scan",
-        "mistakes": "mistakes:mistakes",
-        "patterns": "patterns:patterns",
-        "analytics": "analytics:analytics",
-        "review": "review:review",
+        "signals": "trouble.scan:signals",
+        "scan": "trouble.scan:scan",
+        "mistakes": "trouble.mistakes:mistakes",
+        "patterns": "trouble.patterns:patterns",
+        "analytics": "trouble.analytics:analytics",
+        "review": "trouble.review:review",
     },
     "Keep": {
-        "flags": "flags:flags",
-        "lessons": "lessons:lessons",
-        "report": "report:report",
-        "skill": "patterns:skill",
-        "archive": "upkeep:archive",
+        "flags": "keep.flags:flags",
+        "lessons": "keep.lessons:lessons",
+        "report": "keep.report:report",
+        "skill": "trouble.patterns:skill",
+        "archive": "setup.maintenance:archive",
     },
     "Set up": {
-        "index": "upkeep:index",
-        "doctor": "upkeep:doctor",
-        "import": "importing:import_group",
-        "mcp": "agents:mcp",
-        "hook": "agents:hook",
-        "completion": "upkeep:completion",
+        "index": "setup.maintenance:index",
+        "doctor": "setup.maintenance:doctor",
+        "import": "setup.imports:import_group",
+        "mcp": "setup.mcp_and_hook:mcp",
+        "hook": "setup.mcp_and_hook:hook",
+        "completion": "setup.maintenance:completion",
     },
 }
 _PLACES = {name: place for section in COMMANDS.values() for name, place in section.items()}
@@ -95,7 +99,7 @@ def sondage(context: click.Context) -> None:
     Commands look at the current folder's project, or with --global at every project. `sondage COMMAND --help` has more.
     """
     if context.invoked_subcommand is None:
-        from .launch import explore
+        from .explorer.launch import explore
 
         explore(context.ensure_object(Run))
 

@@ -3,17 +3,17 @@
 Every command imports these, so a format whose reader is in a module of its own imports that only when it reads.
 """
 
-from .braintrust import Braintrust
-from .claude import ClaudeCode
-from .codex import Codex
-from .copilot import CopilotCli
-from .cursor import Cursor
-from .format import Format, Log
-from .gemini import GeminiCli
-from .model import Turn
-from .opencode import OpenCode
-from .pi import Pi
-from .transcript import Transcript
+from .braintrust.format import Braintrust
+from .claude.format import ClaudeCode
+from .codex.format import Codex
+from .copilot.format import CopilotCli
+from .core.format import Format, Log
+from .core.model import Turn
+from .core.transcript_builder import Transcript
+from .cursor.format import Cursor
+from .gemini.format import GeminiCli
+from .opencode.format import OpenCode
+from .pi.format import Pi
 
 FORMATS: dict[str, Format] = {
     each.name: each

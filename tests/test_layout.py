@@ -3,7 +3,6 @@
 import ast
 import subprocess
 import sys
-import tomllib
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -46,16 +45,11 @@ def test_no_command_loads_textual():
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout.endswith("False\n")
 
 
-def test_the_wheel_lists_every_package():
-    listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
-    assert set(listed) == {".".join(("sondage", *path.parent.parts)) for path in SOURCES}
-
-
 def test_the_index_version_covers_every_module_that_the_writer_loads():
     code = """if True:
         import sys
-        from sondage.history import indexer, refresh
-        from sondage.history.index_version import writer_sources
+        from sondage.history.indexing import refresh, writer
+        from sondage.history.base.index_version import writer_sources
         covered = set(map(str, writer_sources()))
         loaded = [each for name, each in sys.modules.items() if name.startswith("sondage.")]
         print([each.__name__ for each in loaded if not hasattr(each, "__path__") and each.__file__ not in covered])

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ..analysis.wording import compact
-from ..history.analytics import Row
-from ..history.usage import ToolUse, Usage
-from .palette import Part, fitted
-from .row_list import RowList
+from ..analysis.text.formatting import compact
+from ..history.stats.totals import Row
+from ..history.stats.usage import ToolUse, Usage
+from .base.palette import Part, fitted
+from .base.row_list import RowList
 
 _EIGHTHS = " ▏▎▍▌▋▊▉"
 _FIGURE = 8

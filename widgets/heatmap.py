@@ -2,12 +2,12 @@
 
 from textual.message import Message
 
-from ..analysis.wording import count_of
-from ..history.heat import RECOVERS, SPEC_FIRST, SPECIALIST
-from ..history.heat_grid import Cell, Grid, Row
-from .palette import Part, fitted, shade, spread
-from .pane import key
-from .row_list import RowList
+from ..analysis.text.formatting import count_of
+from ..history.heatmap.grid import Cell, Grid, Row
+from ..history.heatmap.scan import RECOVERS, SPEC_FIRST, SPECIALIST
+from .base.palette import Part, fitted, shade, spread
+from .base.pane import key
+from .base.row_list import RowList
 
 _FIGURES = 14
 _IN_SHORT = {SPEC_FIRST: "write spec", SPECIALIST: "specialist", RECOVERS: "recovers"}

@@ -2,16 +2,16 @@
 
 from textual.message import Message
 
-from ..analysis.plain import one_line
-from ..analysis.signals import HOTSPOT_SCORE
-from ..analysis.wording import compact, count_of, short_day
-from ..history.highlight import Highlighter
-from ..history.listing import ProjectRow, SessionRow
-from ..history.records import STRIP_CELLS, Session
-from .lines import marked
-from .palette import Part, fitted, spark, spread
-from .pane import key
-from .row_list import RowList
+from ..analysis.signals.model import HOTSPOT_SCORE
+from ..analysis.text.formatting import compact, count_of, short_day
+from ..analysis.text.sanitise import one_line
+from ..history.index.summary import STRIP_CELLS, Session
+from ..history.query.highlight import Highlighter
+from ..history.search.listing import ProjectRow, SessionRow
+from .base.palette import Part, fitted, spark, spread
+from .base.pane import key
+from .base.row_list import RowList
+from .base.styled_lines import marked
 
 _HOT_RATE = 20  # points in 100 turns at which a project's bar is full
 _HOT_CELL = 9

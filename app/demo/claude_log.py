@@ -4,8 +4,8 @@ import re
 from datetime import timedelta
 from typing import Any
 
-from ...parsers.values import Record
-from .script import Request, Step, Story, moves, read_steps
+from ...parsers.core.json_values import Record
+from .stories import Request, Step, Story, moves, read_steps
 
 _REFUSAL = "The user doesn't want to proceed with this tool use. To tell you how to proceed, the user said:\n"
 

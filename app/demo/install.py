@@ -6,8 +6,8 @@ from zlib import crc32
 
 from msgspec.structs import replace
 
-from ...history.library import Library
-from ...history.places import Places, private_folder
+from ...history.base.app_dirs import Places, private_folder
+from ...history.sources.homes import Library
 
 _SOURCE = Path(__file__).parent
 _PROJECTS = ("billing", "storefront", "forecast")
@@ -55,7 +55,7 @@ def _files() -> Iterator[tuple[str, bytes]]:
 
     from .claude_log import claude_logs
     from .other_logs import codex_logs, gemini_logs, pi_logs
-    from .script import read_stories
+    from .stories import read_stories
 
     writers = {"claude": claude_logs, "codex": codex_logs, "pi": pi_logs, "gemini": gemini_logs}
     for project in _PROJECTS:

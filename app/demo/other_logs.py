@@ -4,9 +4,9 @@ import json
 from datetime import UTC
 from typing import Any
 
-from ...parsers.gemini_reader import project_hash
-from ...parsers.values import Record
-from .script import Request, Step, Story, moves
+from ...parsers.core.json_values import Record
+from ...parsers.gemini.reader import project_hash
+from .stories import Request, Step, Story, moves
 
 
 def codex_logs(story: Story) -> dict[str, list[Record]]:

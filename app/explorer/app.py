@@ -14,16 +14,16 @@ from textual.dom import DOMNode
 from textual.message import Message
 from textual.screen import Screen
 
-from ...analysis.plain import plain
-from ...history.errors import IndexDamaged, SondageError
-from ...history.records import Session
-from ...history.watcher import Watcher
-from ...widgets.palette import THEMES
-from ...widgets.pane import key
-from ..run import Run
-from .index_feed import IndexFeed, Reported
-from .jobs import Failed, Latest, share_heaps
-from .main_screen import MainScreen
+from ...analysis.text.sanitise import plain
+from ...history.base.errors import IndexDamaged, SondageError
+from ...history.index.summary import Session
+from ...history.indexing.watcher import Watcher
+from ...widgets.base.palette import THEMES
+from ...widgets.base.pane import key
+from ..context.run import Run
+from .main.index_status import IndexFeed, Reported
+from .main.jobs import Failed, Latest, share_heaps
+from .main.screen import MainScreen
 from .ordered_keys import OrderedKeysApp
 
 DEMO_WANTED = "demo"
@@ -133,12 +133,12 @@ class Explorer(OrderedKeysApp[object], inherit_bindings=False):
         self.theme = "light" if self.current_theme.dark else "dark"
 
     async def action_help(self) -> None:
-        from .screens.pages import Help
+        from .screens.text_screens import Help
 
         await self.push_screen(Help(self.main.run.config.settings.keys))
 
     async def action_health(self) -> None:
-        from .screens.pages import HealthPage
+        from .screens.text_screens import HealthPage
 
         await self.push_screen(HealthPage(self.main.run, self.index))
 
@@ -178,7 +178,7 @@ class Explorer(OrderedKeysApp[object], inherit_bindings=False):
             main.reader.open(None)
             main.finder.ask()
         if not catalog.sessions and not self._has_offered_demo:
-            from .screens.pages import Welcome
+            from .screens.text_screens import Welcome
 
             self._has_offered_demo = True
             self.clear_notifications()  # the page says the same

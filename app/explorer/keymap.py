@@ -6,21 +6,21 @@ from collections.abc import Iterable
 from textual.binding import Binding, BindingType
 from textual.keys import Keys, format_key
 
-from ..config import Config
+from ..context.config import Config
 
 _KEY_NAME = re.compile(r"(?:(?:ctrl|alt|shift|super)\+)*(?P<key>.+)")
 _NAMED_KEYS = {each.value for each in Keys}
 
 
 def key_sections() -> dict[str, list[Binding]]:
-    from ...widgets.bars import FilterInput
+    from ...widgets.base.bars import FilterInput
+    from ...widgets.base.pane import Pane
+    from ...widgets.base.row_list import RowList
     from ...widgets.heatmap import Heatmap
     from ...widgets.lists import SessionList
-    from ...widgets.pane import Pane
-    from ...widgets.row_list import RowList
-    from ...widgets.transcript import Transcript
+    from ...widgets.transcript.pane import Transcript
     from .app import Explorer
-    from .main_keys import FINDING, KEEPING, SCREENS, VIEWING
+    from .main.keys import FINDING, KEEPING, SCREENS, VIEWING
     from .screens.flags import Flags
     from .screens.insights import Insights
     from .screens.lessons import Lessons

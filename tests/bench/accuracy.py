@@ -15,13 +15,13 @@ from pathlib import Path
 from typing import NamedTuple
 from zlib import crc32
 
-from sondage.analysis import weights as shipped
-from sondage.analysis.cues_agent import AGENT, CONFUSION_CUES
-from sondage.analysis.cues_person import PERSON
-from sondage.analysis.entries import entries_of
-from sondage.analysis.evidence import prompt_evidence, reply_evidence
-from sondage.analysis.mishaps import undoings
-from sondage.parsers.format import Finder, Home
+from sondage.analysis.cues import weights as shipped
+from sondage.analysis.cues.agent import AGENT, CONFUSION_CUES
+from sondage.analysis.cues.person import PERSON
+from sondage.analysis.signals.failed_calls import undoings
+from sondage.analysis.signals.neighbours import prompt_evidence, reply_evidence
+from sondage.analysis.turns.extract import entries_of
+from sondage.parsers.core.format import Finder, Home
 from sondage.parsers.registry import FORMATS, read_whole
 
 KINDS = {"human": "correction", "agent": "confusion"}

@@ -11,15 +11,15 @@ from collections import defaultdict
 from functools import partialmethod
 from pathlib import Path
 
-from sondage.app.launch import explore  # before Textual, whose frame rate it sets
+from sondage.app.explorer.launch import explore  # before Textual, whose frame rate it sets
 
 # isort: split
 import psutil
 from textual import events
 
+from sondage.app.context.run import Run
 from sondage.app.explorer.app import Explorer
-from sondage.app.run import Run
-from sondage.history.records import PROMPT
+from sondage.history.index.summary import PROMPT
 
 
 class Script:

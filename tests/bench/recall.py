@@ -12,15 +12,15 @@ import tempfile
 import time
 from pathlib import Path
 
-from sondage.app.config import Settings
-from sondage.history.cache import SessionCache
-from sondage.history.library import Library
-from sondage.history.places import Places
-from sondage.history.query import parse_query
-from sondage.history.refresh import refresh
-from sondage.history.scope import Scope
-from sondage.history.search import Search
-from sondage.history.semantic import search_by_meaning
+from sondage.app.context.config import Settings
+from sondage.history.base.app_dirs import Places
+from sondage.history.indexing.refresh import refresh
+from sondage.history.query.parse import parse_query
+from sondage.history.search.lexical import Search
+from sondage.history.semantic.search import search_by_meaning
+from sondage.history.sessions.cache import SessionCache
+from sondage.history.sessions.scope import Scope
+from sondage.history.sources.homes import Library
 
 TOP = 10
 # A name, the mode, --any, and a filter. Lexical search also ranks tool output, so it gets a run on dialogue alone.

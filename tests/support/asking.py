@@ -1,6 +1,6 @@
 """Short ways to ask the product about the scratch HOME."""
 
-from sondage.history.flags import Passage, draft_flag, save_flag
+from sondage.history.saved.flags import Passage, draft_flag, save_flag
 from support.command import fresh_cache, json_of
 
 

@@ -6,10 +6,10 @@ from contextlib import redirect_stderr, redirect_stdout
 from typing import NamedTuple
 
 from sondage.app.cli import run_command
-from sondage.history.cache import SessionCache
-from sondage.history.library import Library
-from sondage.history.places import Places
-from sondage.history.refresh import refresh
+from sondage.history.base.app_dirs import Places
+from sondage.history.indexing.refresh import refresh
+from sondage.history.sessions.cache import SessionCache
+from sondage.history.sources.homes import Library
 
 
 class Outcome(NamedTuple):

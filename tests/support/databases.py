@@ -3,7 +3,7 @@
 import sqlite3
 from contextlib import closing
 
-from sondage.parsers.format import Finder, Home
+from sondage.parsers.core.format import Finder, Home
 from sondage.parsers.registry import FORMATS
 from support.line_logs import assert_sound
 

@@ -3,8 +3,8 @@
 import asyncio
 from contextlib import asynccontextmanager
 
+from sondage.app.context.run import Run
 from sondage.app.explorer.app import Explorer
-from sondage.app.run import Run
 
 LARGE, SMALL = (160, 45), (80, 24)
 

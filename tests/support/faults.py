@@ -9,12 +9,12 @@ from contextlib import contextmanager, suppress
 import psutil
 import pytest
 
-from sondage.history.library import Library
-from sondage.history.places import Places
-from sondage.history.store import current_build
+from sondage.history.base.app_dirs import Places
+from sondage.history.index.sqlite_store import current_build
+from sondage.history.sources.homes import Library
 from support.command import fresh_cache
 
-WITH_WORKERS = "import sondage.history.workers as workers; workers.SMALL_LOAD = 0"
+WITH_WORKERS = "import sondage.history.indexing.workers as workers; workers.SMALL_LOAD = 0"
 
 _STRIKE = """
 import os, pkgutil, time

@@ -10,8 +10,8 @@ from pathlib import Path
 import msgspec
 from hypothesis import strategies as st
 
-from sondage.parsers.format import Finder, Home
-from sondage.parsers.model import Edit, LogError, Reply, SessionInfo, Turn
+from sondage.parsers.core.format import Finder, Home
+from sondage.parsers.core.model import Edit, LogError, Reply, SessionInfo, Turn
 from sondage.parsers.registry import FORMATS, read_whole
 
 from .parsing import read_home

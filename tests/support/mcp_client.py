@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 
 from mcp import Client, StdioServerParameters
 
-from sondage.app.mcp_replies import LARGEST_REPLY
+from sondage.app.mcp.paging import LARGEST_REPLY
 
 SECRET = "ghp_" + "a1B2" * 9
 

@@ -30,7 +30,7 @@ ODD_VALUES += [
 def vocabulary(agent):
     """The short strings in a format's parser. As keys and values they reach the branches that no sample does."""
     folder = Path(sondage.parsers.__file__).parent
-    sources = [*sorted(folder.glob(f"{agent}*.py")), folder / "tools.py"]
+    sources = [*sorted(folder.glob(f"{agent}/*.py")), folder / "core" / "tool_calls.py"]
     nodes = [node for path in sources for node in ast.walk(ast.parse(path.read_bytes()))]
     strings = {node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str)}
     return sorted(each for each in strings if len(each) < 50)

@@ -1,6 +1,6 @@
 """Reads logs with the parsers alone, with no index."""
 
-from sondage.parsers.format import Finder, Home
+from sondage.parsers.core.format import Finder, Home
 from sondage.parsers.registry import FORMATS, read_whole
 
 

@@ -2,16 +2,16 @@
 
 from functools import partial
 
-from ....analysis.wording import day_and_time, short_day
-from ....history.flags import Flag, flags_in, place_of, remove_flag, save_flag
-from ....history.lessons import lesson_from_flag
-from ....widgets.lines import Line, line_of
-from ....widgets.pane import key
-from ..dialogs import ConfirmDialog, NoteDialog
-from ..jobs import in_thread
-from ..keeper import export
-from ..reader import Place
-from .browser import Browser, Item
+from ....analysis.text.formatting import day_and_time, short_day
+from ....history.saved.flags import Flag, flags_in, place_of, remove_flag, save_flag
+from ....history.saved.lessons import lesson_from_flag
+from ....widgets.base.pane import key
+from ....widgets.base.styled_lines import Line, line_of
+from ..main.dialogs import ConfirmDialog, NoteDialog
+from ..main.jobs import in_thread
+from ..main.passage_actions import export
+from ..main.transcript_controller import Place
+from .list_screen import Browser, Item
 
 
 class Flags(Browser[Flag]):

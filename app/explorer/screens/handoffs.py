@@ -1,13 +1,13 @@
 """The handoffs, and the decisions from them and from dialogue."""
 
-from ....analysis.wording import day_and_time, short_day
-from ....history.decisions import Decision, find_decisions
-from ....history.handoffs import current_handoff, session_of
-from ....parsers.handoff import Handoff
-from ....widgets.lines import Line, line_of
-from ..finder import handoffs_in
-from ..reader import Place
-from .browser import Browser, Item
+from ....analysis.text.formatting import day_and_time, short_day
+from ....history.decisions.decisions import Decision, find_decisions
+from ....history.decisions.handoffs import current_handoff, session_of
+from ....parsers.handoffs.reader import Handoff
+from ....widgets.base.styled_lines import Line, line_of
+from ..main.list_controller import handoffs_in
+from ..main.transcript_controller import Place
+from .list_screen import Browser, Item
 
 _SOURCES = {"handoff": "handoff", "plan": "approved plan", "answer": "answered question", "stated": "stated"}
 

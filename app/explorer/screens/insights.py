@@ -3,17 +3,17 @@
 from functools import partial
 from itertools import groupby
 
-from ....analysis.wording import compact, count_of, short_day
-from ....history.comparisons import Comparison, compare
-from ....history.finding_sources import watched_patterns
-from ....history.findings import Finding, gather_findings, save_finding, stored_lessons
-from ....history.review_findings import ReviewFinding, cached_reviews, save_review_finding
-from ....history.traces import Traces
-from ....widgets.lines import Line, line_of
-from ....widgets.pane import key
-from ..jobs import in_thread
-from ..reader import Place
-from .browser import Browser, Item
+from ....analysis.text.formatting import compact, count_of, short_day
+from ....history.insights.activity import Traces
+from ....history.insights.comparisons import Comparison, compare
+from ....history.insights.finding_kinds import watched_patterns
+from ....history.insights.findings import Finding, gather_findings, save_finding, stored_lessons
+from ....history.review.findings import ReviewFinding, cached_reviews, save_review_finding
+from ....widgets.base.pane import key
+from ....widgets.base.styled_lines import Line, line_of
+from ..main.jobs import in_thread
+from ..main.transcript_controller import Place
+from .list_screen import Browser, Item
 
 Insight = Finding | ReviewFinding | list[Comparison]
 

@@ -2,14 +2,14 @@
 
 from functools import partial
 
-from ....analysis.wording import short_day
-from ....history.lessons import Lesson, evidence_place, presentable_lesson, recall_lessons, remove_lesson
-from ....widgets.lines import Line, line_of
-from ....widgets.pane import key
-from ..dialogs import ConfirmDialog
-from ..jobs import in_thread
-from ..reader import Place
-from .browser import Browser, Item
+from ....analysis.text.formatting import short_day
+from ....history.saved.lessons import Lesson, evidence_place, presentable_lesson, recall_lessons, remove_lesson
+from ....widgets.base.pane import key
+from ....widgets.base.styled_lines import Line, line_of
+from ..main.dialogs import ConfirmDialog
+from ..main.jobs import in_thread
+from ..main.transcript_controller import Place
+from .list_screen import Browser, Item
 
 
 class Lessons(Browser[Lesson]):

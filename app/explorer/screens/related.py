@@ -1,13 +1,13 @@
 """The sessions that are related to the open one."""
 
-from ....analysis.wording import count_of, day_and_time, short_day
-from ....history.records import PROMPT, Session
-from ....history.related import related_sessions
-from ....history.scope import Scope
-from ....widgets.lines import Line, line_of
-from ..main_screen import MainScreen
-from ..reader import Place
-from .browser import Browser, Item
+from ....analysis.text.formatting import count_of, day_and_time, short_day
+from ....history.index.summary import PROMPT, Session
+from ....history.search.related import related_sessions
+from ....history.sessions.scope import Scope
+from ....widgets.base.styled_lines import Line, line_of
+from ..main.screen import MainScreen
+from ..main.transcript_controller import Place
+from .list_screen import Browser, Item
 
 Relation = tuple[Session, str]
 

@@ -8,18 +8,18 @@ from textual import on
 from textual.app import ComposeResult
 from textual.screen import Screen
 
-from ....analysis.wording import compact, count_of
-from ....history.analytics import Row, Statistics
-from ....history.listing import SessionRow
-from ....widgets.bars import KeyBar, TextBar
+from ....analysis.text.formatting import compact, count_of
+from ....history.search.listing import SessionRow
+from ....history.stats.totals import Row, Statistics
+from ....widgets.base.bars import KeyBar, TextBar
+from ....widgets.base.palette import Part
+from ....widgets.base.pane import key
+from ....widgets.base.row_list import RowList
 from ....widgets.charts import Chart, cost_text
 from ....widgets.lists import SessionList
-from ....widgets.palette import Part
-from ....widgets.pane import key
-from ....widgets.row_list import RowList
-from ..jobs import Latest
-from ..main_screen import MainScreen
-from ..reader import Trail
+from ..main.jobs import Latest
+from ..main.screen import MainScreen
+from ..main.transcript_controller import Trail
 
 VIEWS: dict[str, Callable[[Statistics], list[Row[Any]]]] = {
     "day": lambda statistics: statistics.tokens("day"),

@@ -1,0 +1,1 @@
+"""What the insights count: steps, errors, workflows and instructions."""

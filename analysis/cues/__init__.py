@@ -1,0 +1,1 @@
+"""Phrases that hint at trouble, and their weights."""

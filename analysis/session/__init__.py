@@ -1,0 +1,1 @@
+"""What a whole session or repository shows."""

@@ -1,0 +1,1 @@
+"""What a shell command did, and how it failed."""

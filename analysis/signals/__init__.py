@@ -1,0 +1,1 @@
+"""Trouble, found from a turn and its neighbours."""

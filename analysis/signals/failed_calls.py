@@ -1,0 +1,99 @@
+"""Trouble in the tool calls: failures, the same failure again, and an edit that undoes another."""
+
+from collections.abc import Iterator, Sequence
+
+from ..cues.agent import AGENT
+from ..turns.cue_facts import EDITS_TESTS, MEANT_TO_FAIL, RUNS_TESTS, WRITES_WHOLE
+from ..turns.facts import Entry
+from .neighbours import cues_of, has_failed
+
+_LOOP_TURNS = 100  # further apart than this, a repeat is coincidence or new work
+_NEAR_TURNS = 8
+_ORDINALS = ("second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
+
+
+def failures(entries: Sequence[Entry]) -> Iterator[tuple[int, int]]:
+    """The number of each call that really failed, and how many times running it has failed in that way."""
+    streaks: dict[int, tuple[str, int, int]] = {}  # by fingerprint: the error, the latest turn, the count
+    only_tests_edited: bool | None = None  # None while nothing has been edited
+    for number, entry in enumerate(entries, 1):
+        step = entry.step
+        if step is None:
+            if entry.kind == "human":
+                only_tests_edited = None
+        elif entry.status != "failed":
+            if entry.status == "ok":
+                streaks.pop(step.fingerprint, None)
+            if entry.tool_kind == "edit" and entry.clues:
+                is_test = bool(entry.clues.cues & EDITS_TESTS)
+                only_tests_edited = is_test and (only_tests_edited is not False or _follows_a_run(entries, number))
+        elif has_failed(entry):
+            if cues_of(entry) & RUNS_TESTS:
+                planned = _meant_to_fail(entries, number, bool(only_tests_edited))
+                only_tests_edited = None
+                if planned:
+                    continue
+            error, latest, count = streaks.get(step.fingerprint, ("", 0, 0))
+            count = count + 1 if error == step.error and number - latest <= _LOOP_TURNS else 1
+            streaks[step.fingerprint] = (step.error, number, count)
+            yield number, count
+
+
+def _follows_a_run(entries: Sequence[Entry], number: int) -> bool:
+    """Whether a command has succeeded since the edit before this one, which closes that round of work."""
+    for entry in reversed(entries[max(number - 1 - _NEAR_TURNS, 0) : number - 1]):
+        if entry.tool_kind in ("shell", "edit"):
+            return entry.tool_kind == "shell" and entry.status == "ok"
+    return False
+
+
+def _meant_to_fail(entries: Sequence[Entry], number: int, only_tests_edited: bool) -> bool:
+    """Whether a failing test run was the plan: the agent says so, or it wrote the test and then the code."""
+    if cues_of(entries[number - 1]) & MEANT_TO_FAIL or _announced(entries, number):
+        return True
+    after = entries[number : number + _NEAR_TURNS]
+    reply = next((entry for entry in after if entry.kind == "agent"), None)
+    if reply and cues_of(reply) & AGENT.bit["failed_as_expected"]:
+        return True
+    edit = next((entry for entry in after if entry.tool_kind == "edit"), None)
+    return only_tests_edited and edit is not None and not cues_of(edit) & EDITS_TESTS
+
+
+def _announced(entries: Sequence[Entry], number: int) -> bool:
+    """Whether the agent's last words, with no failure since, were that it would break something on purpose."""
+    for entry in reversed(entries[max(number - 1 - _NEAR_TURNS, 0) : number - 1]):
+        if entry.kind == "agent":
+            return bool(cues_of(entry) & AGENT.bit["expects_failure"])
+        if entry.kind == "human" or entry.status == "failed":
+            break
+    return False
+
+
+def repeat_reason(count: int) -> str:
+    return (
+        f"{_ORDINALS[count - 2]} identical failure"
+        if count - 2 < len(_ORDINALS)
+        else f"identical failure {count} times"
+    )
+
+
+def undoings(entries: Sequence[Entry]) -> dict[int, int]:
+    """For each edit that takes back an earlier one, that one's number. Trying something out on purpose is left out."""
+    made: dict[tuple[int, int], int] = {}
+    written: dict[int, int] = {}  # a file's last whole text, by the hash of its path and no text
+    undone: dict[int, int] = {}
+    for number, entry in enumerate(entries, 1):
+        if entry.tool_kind != "edit" or not entry.clues:
+            continue
+        hashes = entry.clues.hashes
+        if entry.clues.cues & WRITES_WHOLE:
+            empty, text = hashes
+            hashes, written[empty] = (written.get(empty, empty), text), text
+        changes = [(old, new) for old, new in zip(hashes[::2], hashes[1::2], strict=True) if old != new]
+        for old, new in changes:
+            earlier = made.pop((new, old), 0)
+            is_recent = earlier and number - earlier <= _LOOP_TURNS
+            if is_recent and not (_announced(entries, earlier) or _announced(entries, number)):
+                undone[number] = earlier
+        made.update(dict.fromkeys(changes, number))
+    return undone

@@ -1,0 +1,1 @@
+"""What one turn shows by itself."""

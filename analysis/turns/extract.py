@@ -1,0 +1,52 @@
+"""Works out each turn's entry in the outline."""
+
+from collections.abc import Iterable
+
+from ...parsers.core.model import Turn
+from .call_facts import step_of
+from .cue_facts import clues_of
+from .facts import Entry, anchor_of, digest
+from .stance import gist_of
+from .task_boundaries import boundaries_of
+
+
+def entry_of(turn: Turn, session_id: str, number: int, before: Entry | None) -> Entry:
+    anchor = anchor_of(turn)
+    if turn.call and turn.origin:
+        identity = anchor if turn.origin == turn.uid else digest(f"tool {turn.origin}")
+    elif turn.origin:
+        identity = digest(f"{turn.origin} {turn.kind} {turn.text[:80]}")
+    elif turn.time:
+        # Two sessions can say "yes" at the same moment; only a copy also has the same turn before it.
+        identity = digest(f"{turn.time} {turn.input_text[:200]} {before.identity if before else ''}")
+    else:
+        identity = digest(f"{session_id} {number}")
+    entry = Entry(
+        turn.kind,
+        turn.role,
+        turn.time,
+        turn.line,
+        len(turn.text),
+        anchor,
+        identity,
+        turn.aside,
+        turn.planning,
+        turn.model,
+        clues_of(turn),
+        boundaries=boundaries_of(turn),
+    )
+    if call := turn.call:
+        entry.size += len(call.subject) + len(call.output) + sum(len(e.old) + len(e.new) for e in call.edits)
+        entry.tool, entry.tool_kind, entry.status, entry.files = call.name, call.kind, call.status, call.files
+        entry.output_size, entry.output_line, entry.child = len(call.output), call.output_line, call.child
+        entry.step = step_of(turn, call)
+    else:
+        entry.gist = gist_of(turn)
+    return entry
+
+
+def entries_of(turns: Iterable[Turn], session_id: str = "") -> list[Entry]:
+    entries: list[Entry] = []
+    for number, turn in enumerate(turns, 1):
+        entries.append(entry_of(turn, session_id, number, entries[-1] if entries else None))
+    return entries

@@ -1,0 +1,85 @@
+"""extract: a session's dialogue as Markdown, or a folder of them."""
+
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+import click
+import msgspec
+
+from ....analysis.text.formatting import count_of
+from ....history.base.errors import BadInput
+from ....history.index.summary import Session
+from ....history.search.excerpts import Excerpt, Reading
+from ....history.search.markdown_export import as_markdown, write_folder
+from ....history.sessions.scope import Scope
+from ...answers.sessions import scope_json, turn_json
+from ...context.output import warn
+from ...context.run import Run
+from ..shared.options import command, footer
+
+LONGEST_TURN = 20_000  # characters, unless --max-msg-len says otherwise
+
+
+@command("extract", "sondage extract 3f2a91c0 --phase brainstorm\nsondage extract --out-dir history/", scoped=True)
+@click.argument("name", metavar="[SESSION]", required=False)
+@click.option("--phase", type=click.Choice(["brainstorm", "implement", "all"]), default="all", show_default=True)
+@click.option("--grep", metavar="WORDS", help="Only the turns that hold every word.")
+@click.option("--tools", is_flag=True, help="Include tool calls and their results.")
+@click.option("--out-dir", type=click.Path(path_type=Path, file_okay=False), help="Write a file for each session.")
+@click.option("--max-msg-len", type=click.IntRange(min=0), default=LONGEST_TURN, show_default=True, help="0: no cut.")
+@click.option("--clean", is_flag=True, help="Remove earlier extracts that are no longer in scope.")
+def extract(
+    run: Run,
+    name: str | None,
+    phase: str,
+    grep: str | None,
+    tools: bool,
+    out_dir: Path | None,
+    max_msg_len: int,
+    clean: bool,
+) -> None:
+    """Print a session's dialogue as Markdown, or write a file for each session."""
+    if not name and not out_dir:
+        raise BadInput("Name a session, or give --out-dir to write a file for each.")
+    if clean and (name or not out_dir):
+        raise BadInput("--clean goes with --out-dir, and with no SESSION.")
+    named = run.place(name)[0] if name else None
+    scope = Scope(only=named.key) if named else run.scope()
+    found = run.search(grep, scope) if grep else None
+
+    def dialogue(session: Session) -> Iterator[Excerpt]:
+        only = found.turns_in(session) if found else None
+        return Reading(run.cache, session, run.mask, run.scrub).dialogue(phase, tools, only, max_msg_len)
+
+    if not out_dir:
+        assert named
+        return _print(run, named, list(dialogue(named)))
+    sessions = [named] if named else run.limited(run.cache.catalog.select(scope), 0)
+    sessions = [session for session in sessions if not found or session.sid in found.counts]
+
+    def render(session: Session) -> str:
+        blocks = list(as_markdown(session, dialogue(session), run.mask, quoted=True))
+        return run.scrub("\n".join(blocks)) if len(blocks) > 1 else ""  # a heading alone is worth no file
+
+    report = write_folder(out_dir, sessions, render, clean)
+    for path in report.left_alone:
+        warn(f"Left {path} alone: it was edited, or not written by Sondage.")
+    if run.json:
+        return run.out.json({"scope": scope_json(scope)} | msgspec.structs.asdict(report))
+    removed = f" and removed {len(report.removed)}" if report.removed else ""
+    written = len(report.written)
+    footer(run, scope, f"Wrote {count_of(written, 'file')} to {out_dir}{removed}, for sessions", written, written)
+
+
+def _print(run: Run, session: Session, excerpts: list[Excerpt]) -> None:
+    if run.json:
+        about = {"session": session.id, "title": session.shown_title(run.mask), "total_turns": session.turns}
+        phases = [msgspec.structs.asdict(phase) for phase in run.cache.guide(session).phases]
+        return run.out.json(about | {"phases": phases, "turns": [turn_json(excerpt) for excerpt in excerpts]})
+    for block in as_markdown(session, excerpts, run.mask, quoted=not sys.stdout.isatty()):  # `> file.md`
+        run.out.line(block)
+    if not excerpts:
+        warn("No turn of this session matches.")
+    if cut := sum(bool(excerpt.cut) for excerpt in excerpts):
+        warn(f"{count_of(cut, 'long turn')} cut. --max-msg-len 0 prints everything.")

@@ -1,0 +1,34 @@
+"""related."""
+
+import click
+from msgspec.structs import replace
+
+from ....analysis.text.formatting import count_of
+from ....analysis.text.sanitise import one_line
+from ....history.search.related import related_sessions
+from ....history.sessions.scope import local_day
+from ...answers.sessions import scope_json, session_json
+from ...context.run import Run
+from ..shared.options import command, footer
+
+
+@command("related", "sondage related 3f2a91c0\nsondage related 3f2a91c0 --global --days 90", scoped=True)
+@click.argument("name", metavar="SESSION")
+def related(run: Run, name: str) -> None:
+    """Find sessions on the same files or topic, in the session's own project."""
+    session, _ = run.place(name)
+    scope = run.scope()
+    if not (run.everywhere or run.cwd):
+        scope = replace(scope, project=run.cache.catalog.root(session).project or "", folder=None)
+    found = related_sessions(run.cache, session, scope, 0)
+    shown = run.limited(found, 10)
+    if run.json:
+        sessions = [session_json(other, run.mask) | {"reason": reason} for other, reason in shown]
+        about = {"session": session.id, "scope": scope_json(scope), "total": len(found)}
+        return run.out.json(about | {"truncated": len(shown) < len(found), "sessions": sessions})
+    for other, reason in shown:
+        facts = (local_day(other.ended), other.agent, run.cache.catalog.project_name(other.project))
+        title = one_line(other.shown_title(run.mask), 60)
+        run.out.line((run.address(other), "id"), "  ", (title, "bold"), (f"  {' · '.join(facts)}", "dim"))
+        run.out.line(f"  {reason}\n")
+    footer(run, scope, count_of(len(found), "related session"), len(shown), len(found))

@@ -1,0 +1,96 @@
+"""search."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import click
+from msgspec.structs import replace
+
+from ....analysis.text.formatting import count_of
+from ....analysis.text.quoting import speaker_of
+from ....analysis.text.sanitise import one_line
+from ....history.decisions.handoffs import HandoffHit
+from ....history.search.excerpts import Grouping, hit_counts, top_hits
+from ....history.sessions.scope import local_day
+from ...answers.handoffs import decision_json, handoff_hit_json, search_handoffs
+from ...answers.sessions import hit_json, scope_json
+from ...context.run import Mode, Run
+from ..shared.options import command, footer, highlighted
+from .handoffs import print_decision, short_path
+
+if TYPE_CHECKING:
+    from ....history.decisions.decisions import Decision
+
+_FEW = 5  # handoffs, and decisions, after a search's hits
+
+
+@command("search", "sondage search retry backof from:human\nsondage search '\"circuit breaker\"' --global", scoped=True)
+@click.argument("words", metavar="QUERY...", nargs=-1, required=True)
+@click.option("--any", "any_word", is_flag=True, help="Turns that hold any of the words.")
+@click.option(
+    "--mode",
+    type=click.Choice(["lexical", "semantic", "hybrid"]),
+    default="lexical",
+    show_default=True,
+    help="By words, by meaning, or both.",
+)
+@click.option("--fields", type=click.Choice(["all", "summary"]), default="all", help="summary: address and snippet.")
+@click.option("--aggregate", type=click.Choice(["agent", "date", "workspace"]), help="Count all matches by this.")
+def search(run: Run, words: Sequence[str], any_word: bool, mode: Mode, fields: str, aggregate: Grouping | None) -> None:
+    """Find the turns that hold every word, best first. Typos and fragments match too."""
+    found = run.search(" ".join(words), run.scope(), mode, any_word)
+    answer = {"query": " ".join(words), "scope": scope_json(found.scope), "total": found.total}
+    summary = count_of(found.total, "hit") + f" in {count_of(len(found.counts), 'session')}," * bool(found.total)
+    if aggregate:
+        buckets = hit_counts(found, aggregate)
+        if run.json:
+            return run.out.json(answer | {"buckets": [{"key": key, "count": count} for key, count in buckets]})
+        run.out.table((">hits", aggregate), [(count, key) for key, count in buckets])
+        return footer(run, found.scope, summary, found.total, found.total)
+    hits = top_hits(found, 20 if run.limit is None else run.limit, 100 if fields == "summary" else 200, run.mask)
+    elsewhere = sum(found.counts_in(replace(found.scope, project=None)).values()) - found.total
+    handoffs, decisions = search_handoffs(run, found.query, found.scope)
+    if run.json:
+        listed = [hit_json(hit, run.mask, fields == "summary") for hit in hits]
+        answer |= {
+            "handoffs": [handoff_hit_json(run.cache.catalog, each) for each in run.limited(handoffs, 20)],
+            "handoffs_total": len(handoffs),
+            "decisions": [decision_json(each) for each in run.limited(decisions, 20)],
+            "decisions_total": len(decisions),
+        }
+        return run.out.json(answer | {"hits": listed, "truncated": len(hits) < found.total, "elsewhere": elsewhere})
+    for hit in hits:
+        session, address = hit.session, (run.address(hit.session, hit.number), "id")
+        label = f"{hit.turn.call.name} " if hit.turn.call and fields != "summary" else ""  # printed apart, below
+        snippet = highlighted(hit.snippet.removeprefix(label), found.highlighter)
+        if fields == "summary":
+            run.out.line(address, "  ", *snippet)
+            continue
+        speaker = hit.turn.call.name if hit.turn.call else speaker_of(hit.turn)
+        facts = (
+            local_day(hit.turn.time or session.ended),
+            session.agent,
+            run.cache.catalog.project_name(session.project),
+        )
+        title = one_line(session.shown_title(run.mask), 50)
+        run.out.line(address, "  ", (title, "bold"), (f"  {' · '.join(facts)}", "dim"))
+        run.out.line((f"  {one_line(speaker, 40)}: ", "dim"), *snippet, "\n")
+    _print_written(run, handoffs, decisions)
+    footer(run, found.scope, summary, len(hits), found.total)
+    if handoffs:
+        counts = f"{count_of(len(handoffs), 'handoff')} and {count_of(len(decisions), 'decision')} in them"
+        run.out.line((f"Also {counts}: `sondage handoffs` and `sondage decisions` take the same words.", "dim"))
+    if elsewhere:
+        run.out.line((f"{count_of(elsewhere, 'hit')} in other projects: add --global.", "dim"))
+    elif not found.total and mode == "lexical" and len(found.query.words) > 1:
+        unknown = ", ".join(map(repr, found.unknown_words()))
+        run.out.line((f"No turn anywhere holds {unknown}." if unknown else "--any finds turns with some words.", "dim"))
+
+
+def _print_written(run: Run, handoffs: list[HandoffHit], decisions: list["Decision"]) -> None:
+    for hit in run.limited(handoffs, _FEW):
+        facts = f"  {local_day(hit.handoff.time)} · {hit.handoff.kind}"
+        run.out.line((f"{short_path(run, hit.handoff.path)}:{hit.line}", "id"), (facts, "dim"))
+        run.out.line("  ", *highlighted(hit.snippet, hit.highlighter), "\n")
+    for decision in run.limited(decisions, _FEW):
+        print_decision(run, decision)

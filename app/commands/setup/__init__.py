@@ -1,0 +1,1 @@
+"""Commands that set Sondage up and maintain it."""

@@ -1,0 +1,138 @@
+"""index, doctor, archive and completion."""
+
+import time
+
+import click
+import msgspec
+
+from ....analysis.text.formatting import count_of
+from ....history.base.errors import SondageError
+from ....history.base.repositories import is_within
+from ....history.indexing.refresh import needs_rebuild
+from ....history.sessions.cache import SessionCache
+from ....history.sessions.health import check_health, folders_read
+from ....history.sessions.scope import Scope
+from ....history.sources.archive import archive_logs, forget
+from ....history.sources.archive_layout import archive_folder
+from ...context.output import show_progress, warn
+from ...context.run import Run
+from ..shared.options import command
+
+_MOST_LISTED = 20
+
+
+@command("index", "sondage index --rebuild")
+@click.option("--rebuild", is_flag=True, help="Throw the index away first. Flags and lessons are kept apart.")
+def index(run: Run, rebuild: bool) -> None:
+    """Bring the index up to date. Every command does this by itself."""
+    started = time.monotonic()
+    sessions = _checked(run, rebuild).catalog.sessions
+    subagents = sum(bool(session.parent) for session in sessions)
+    turns, seconds = sum(session.turns for session in sessions), round(time.monotonic() - started, 2)
+    if run.json:
+        counts = {"sessions": len(sessions) - subagents, "subagents": subagents, "turns": turns}
+        return run.out.json(counts | {"seconds": seconds})
+    held = (count_of(len(sessions) - subagents, "session"), count_of(subagents, "subagent"), count_of(turns, "turn"))
+    run.out.line(f"{', '.join(held)}. Up to date in {seconds} s.")
+
+
+@command("doctor", "sondage doctor")
+def doctor(run: Run) -> None:
+    """Say which folders were read, what was skipped and why."""
+    cache, library = _checked(run), run.library
+    survey = run.survey or library.survey()
+    health = check_health(cache, survey)
+    folders = folders_read(cache, survey)
+    archived = sum(is_within(session.path, str(archive_folder(library.places))) for session in cache.catalog.sessions)
+    own = {"index": library.index_folder, "data": library.places.data, "config": library.places.config}
+    if run.json:
+        skipped = [{"path": path, "reason": reason} for path, reason in health.skipped.items()]
+        found = msgspec.structs.asdict(health) | {"skipped": skipped, "warnings": health.warnings()}
+        places = {name: str(path) for name, path in own.items()}
+        return run.out.json({"folders": folders, "archived_sessions": archived} | found | places)
+    in_use = {each.agent for each in folders if each.logs}
+    run.out.table(
+        ("agent", ">logs", ">sessions", "folder"),
+        [
+            (each.agent, each.logs, each.sessions, each.path)
+            if each.exists
+            else ((each.agent, "dim"), None, None, (f"{each.path} (not there)", "dim"))
+            for each in folders
+            if each.exists or each.agent not in in_use
+        ],
+    )
+    run.out.line()
+    for name, path in own.items():
+        run.out.line((f"{name:8}", "dim"), str(path))
+    if archived:
+        run.out.line(f"\nThe archive supplies {count_of(archived, 'session')} whose logs are gone.")
+    _list(run, "Skipped", health.skipped)
+    _list(run, "Read around damage", {path: count_of(count, "line") for path, count in health.damaged.items()})
+    run.out.line()
+    for warning in health.warnings():
+        run.out.line(("! ", "warn"), warning)
+    if not health.warnings():
+        run.out.line(("✓ ", "good"), "Nothing needs attention." if survey.logs else "No logs found. Try --demo.")
+
+
+def _checked(run: Run, rebuild: bool = False) -> SessionCache:
+    has_rotted = not rebuild and needs_rebuild(run.library)
+    if has_rotted:
+        warn("Rebuilding: the index is damaged (a checksum is wrong).")
+    return run.refresh(rebuild or has_rotted)
+
+
+def _list(run: Run, title: str, reasons: dict[str, str]) -> None:
+    if reasons:
+        run.out.line((f"\n{title}", "bold"))
+    for path, reason in list(reasons.items())[:_MOST_LISTED]:
+        run.out.line(f"  {path}: ", (reason, "warn"))
+    if len(reasons) > _MOST_LISTED:
+        run.out.line((f"  and {len(reasons) - _MOST_LISTED:,} more; --json lists all", "dim"))
+
+
+@command("archive", "sondage archive\nsondage archive --forget 3f2a91c0", scoped=True)
+@click.option("--forget", "name", metavar="SESSION", help="Delete a session's copy, and never copy it again.")
+def archive(run: Run, name: str | None) -> None:
+    """Keep copies of the logs that Claude Code and Gemini CLI delete after 30 days."""
+    places = run.library.places
+    if name:
+        catalog = run.cache.catalog
+        session = catalog.find(name)
+        removed = forget(places, session.agent, catalog.paths_under(session))
+        run.refresh()
+        if run.json:
+            return run.out.json({"session": session.id, "removed": removed})
+        return run.out.line(
+            f"Removed {count_of(removed, 'copy', 'copies')} of {session.id}. It will not be copied again."
+        )
+    logs = list(run.library.survey().logs.values())
+    run.everywhere = run.everywhere or not run.cwd
+    if (scope := run.scope()) != Scope():
+        wanted = {session.path for session in run.cache.catalog.select(scope, subagents=True)}
+        logs = [log for log in logs if log.path in wanted]
+    report = archive_logs(places, logs, lambda done, total: show_progress("Archiving", done, total))
+    for path in report.kept_longer:
+        warn(f"{path} is shorter than its copy, so the copy was kept.")
+    for path, reason in list(report.failed.items())[:_MOST_LISTED]:
+        warn(f"Could not archive {path}: {reason}")
+    if run.json:
+        run.out.json(msgspec.structs.asdict(report) | {"folder": str(archive_folder(places))})
+    else:
+        sizes = f" ({report.bytes_read / 1e6:.1f} MB into {report.bytes_written / 1e6:.1f} MB)" * bool(report.copied)
+        copied = f"Copied {count_of(report.copied, 'log')}{sizes} to {archive_folder(places)}"
+        run.out.line(f"{copied}; {report.unchanged:,} already there.")
+    if report.failed:
+        raise SondageError(f"{count_of(len(report.failed), 'log')} could not be archived.")
+
+
+@command("completion", 'eval "$(sondage completion bash)"')
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
+def completion(run: Run, shell: str) -> None:
+    """Print the script that sets up tab completion."""
+    from click.shell_completion import get_completion_class
+
+    writer = get_completion_class(shell)
+    assert writer
+    script = writer(click.get_current_context().find_root().command, {}, "sondage", "_SONDAGE_COMPLETE").source()
+    return run.out.json({"shell": shell, "script": script}) if run.json else run.out.line(script)

@@ -1,0 +1,98 @@
+"""mcp and hook: the commands that agents run."""
+
+import os
+import sys
+import threading
+from contextlib import suppress
+
+import click
+import msgspec
+
+from ....history.base.app_dirs import Places, private_folder
+from ....history.base.errors import BadInput
+from ...context.run import Run
+from ..shared.options import command
+
+_PATIENCE = 1.0  # seconds to wait for a hook's input
+_LARGEST_INPUT = 1 << 20
+
+
+class _HookInput(msgspec.Struct):
+    cwd: str | None = None
+
+
+@command("mcp", "claude mcp add --scope user sondage -- sondage mcp")
+def mcp(run: Run) -> None:
+    """Serve this history to an agent over MCP, on standard input and output."""
+    from ...mcp.server import serve
+
+    serve(run)
+
+
+@command("hook", "sondage hook --archive\nsondage hook --start")
+@click.option("--start", is_flag=True, help="For SessionStart: print what `handoffs --now` prints.")
+@click.option("--archive", is_flag=True, help="Also keep copies of the logs, as `archive` does.")
+@click.option("--wait", is_flag=True, help="Do the work in this process, and report any failure.")
+def hook(run: Run, start: bool, archive: bool, wait: bool) -> None:
+    """For an agent's hooks: index in the background when a session ends, printing nothing."""
+    if start and wait:
+        raise BadInput("--start and --wait do not go together: a session must not wait for the index.")
+    if wait:
+        return _catch_up(run, archive)
+    if archive or not start:
+        _detach(run, archive)
+    if start:
+        from ..recall.handoffs import handoffs
+
+        run.cwd = run.cwd or (None if run.demo else _folder_of_session())
+        click.get_current_context().invoke(handoffs, now=True)
+
+
+def _catch_up(run: Run, archive: bool) -> None:
+    from .maintenance import archive as archive_command
+
+    try:
+        if archive:  # first, as the index can always be made later
+            click.get_current_context().invoke(archive_command)
+    finally:
+        run.refresh()
+
+
+def _detach(run: Run, archive: bool) -> None:
+    """The agent waits for the hook's streams to close and may end its process group, so the child shares neither."""
+    import subprocess
+
+    arguments = ["hook", "--wait", *["--archive"] * archive, *["--demo"] * run.demo]
+    arguments += [f"--home={home}" for home in run.homes]
+    flags = 0
+    if sys.platform == "win32":
+        flags = subprocess.DETACHED_PROCESS | subprocess.CREATE_NEW_PROCESS_GROUP
+    with open(private_folder(Places.of_user().cache) / "hook.log", "wb") as log:
+        subprocess.Popen(
+            # -P: the project that the agent worked in must not supply modules.
+            [sys.executable, "-P", "-m", "sondage.app", *arguments],
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+            start_new_session=True,
+            creationflags=flags,
+        )
+
+
+def _folder_of_session() -> str | None:
+    """The folder that the agent names on standard input. Run by hand, there may be no input, or no end to it."""
+    received = bytearray()
+
+    def receive() -> None:
+        with suppress(OSError):
+            while len(received) < _LARGEST_INPUT and not os.isatty(0) and (data := os.read(0, _LARGEST_INPUT)):
+                received.extend(data)
+
+    reader = threading.Thread(target=receive, daemon=True)
+    reader.start()
+    reader.join(_PATIENCE)
+    try:
+        folder = msgspec.json.decode(received.decode("utf-8-sig"), type=_HookInput).cwd
+    except ValueError:
+        return None
+    return os.path.abspath(folder) if folder and os.path.isdir(folder) else None

@@ -1,0 +1,124 @@
+"""What commands share: their options, and the way they say which scope an answer is for."""
+
+import os
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ....history.sessions.scope import Scope
+from ....parsers.registry import FORMATS
+from ...context.output import Piece
+from ...context.run import Run
+
+if TYPE_CHECKING:
+    from ....history.query.highlight import Highlighter
+
+
+def _keep(context: click.Context, option: click.Parameter, value: Any) -> None:
+    """Shared options go straight into the Run, so they work both before and after a command's name."""
+    run, name = context.ensure_object(Run), option.name or ""
+    if isinstance(value, tuple):
+        getattr(run, name).extend(value)
+    elif value is not None and value is not False:
+        setattr(run, name, _absolute(value) if name == "cwd" else value)
+
+
+def _absolute(folder: str) -> str:
+    is_foreign = folder[1:2] == ":" and os.name != "nt"  # a Windows path, as recorded in someone's logs
+    return folder if is_foreign else os.path.abspath(os.path.expanduser(folder))
+
+
+def _shared(*names: str, **settings: Any) -> click.Option:
+    return click.Option(names, expose_value=False, callback=_keep, **settings)
+
+
+def _agents(context: click.Context, option: click.Parameter, typed: str) -> list[str]:
+    return [name for name in FORMATS if name.startswith(typed)]
+
+
+def general_options() -> list[click.Option]:
+    folder = click.Path(path_type=Path)
+    return [
+        _shared("--home", "homes", type=folder, multiple=True, metavar="DIR", help="Read the logs under this home."),
+        _shared("--demo", is_flag=True, help="Use the invented demo history."),
+        _shared("--json", is_flag=True, help="Print one JSON object."),
+        _shared("--no-refresh", is_flag=True, help="Answer from the index as it is."),
+        _shared("--no-redact", is_flag=True, help="Leave secrets unmasked."),
+        _shared("--anonymize", is_flag=True, help="Remove user names, home paths and e-mail addresses."),
+    ]
+
+
+def scope_options(hidden: bool = False) -> list[click.Option]:
+    count = click.IntRange(min=0)
+    options = [
+        _shared("--global", "everywhere", is_flag=True, help="Every project, not just this folder's."),
+        _shared("--cwd", metavar="PATH", help="The project of this folder."),
+        _shared("--agent", "agents", multiple=True, metavar="NAME", shell_complete=_agents, help="Only this agent's."),
+        _shared("--branch", metavar="NAME", help="Only sessions on this git branch."),
+        _shared("--days", metavar="N", help="Only the last N days."),
+        _shared("--since", metavar="DATE", help="From this local day (YYYY-MM-DD)."),
+        _shared("--until", metavar="DATE", help="Up to and including this local day."),
+        _shared("--min-size", type=count, metavar="BYTES", help="Leave out smaller logs."),
+        _shared("--limit", type=count, metavar="N", help="At most N results; 0 for all."),
+    ]
+    for option in options:
+        option.hidden = hidden
+    return options
+
+
+def notes_option() -> click.Option:
+    path = click.Path(path_type=Path, dir_okay=False)
+    return _shared("--notes", type=path, metavar="FILE", help="Where `e` exports to.  [default: ./notes.md]")
+
+
+def command(name: str, example: str, scoped: bool = False) -> Callable[[Callable[..., None]], click.Command]:
+    """Declare a command. Its function takes the Run first, and prints only once it has its whole answer.
+
+    Every command accepts the scope options; `scoped` says whether it uses them, and so shows them in its help.
+    """
+
+    def declare(function: Callable[..., None]) -> click.Command:
+        @wraps(function)
+        def invoke(**arguments: Any) -> None:
+            run = click.get_current_context().ensure_object(Run)
+            run.filters()  # a wrong date or agent is refused before any work, and whether or not it is used
+            run.attempt(lambda: function(run, **arguments))
+            run.attempt(run.warn_of_problems)
+
+        declared = click.command(name, epilog=example_text(example))(invoke)
+        declared.params += [*scope_options(hidden=not scoped), *general_options()]
+        return declared
+
+    return declare
+
+
+def group(name: str, summary: str, example: str) -> click.Group:
+    """A command with subcommands of its own: add each with `add_command`."""
+    options: list[click.Parameter] = [*scope_options(hidden=True), *general_options()]
+    return click.Group(name, help=summary, epilog=example_text(example), params=options)
+
+
+def example_text(example: str) -> str:
+    return "\b\nExample:\n" + "\n".join(f"  {line}" for line in example.split("\n"))
+
+
+def footer(run: Run, scope: Scope, what: str, shown: int, total: int, everywhere: str = "all projects") -> None:
+    """The last line of a listing: how much was found, where, and how to get the rest."""
+    text = f"{what} in {scope.describe(everywhere)}."
+    if shown < total:
+        text += f" Showing {shown:,}; --limit 0 shows all."
+    if not total and scope.project is not None:
+        text += " --global looks in every project."
+    run.out.line((text, "dim"))
+
+
+def highlighted(text: str, highlighter: "Highlighter | None") -> list[Piece]:
+    pieces: list[Piece] = []
+    position = 0
+    for start, end in highlighter.spans(text) if highlighter else ():
+        pieces += (text[position:start], (text[start:end], "hit"))
+        position = end
+    return [*pieces, text[position:]]

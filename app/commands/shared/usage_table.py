@@ -1,0 +1,41 @@
+"""Tokens and their cost, as every `analytics` command shows them."""
+
+from ....analysis.text.formatting import compact
+from ....analysis.text.redaction import presentable
+from ....analysis.text.sanitise import one_line
+from ....history.stats.usage import Usage
+from ...answers.sessions import Json
+from ...context.output import Piece
+from ...context.run import Run
+
+Cells = list[Piece | int | None]
+USAGE_HEADERS = (">requests", ">input", ">output", ">cache read", ">cache write", ">cost")
+
+
+def usage_cells(usage: Usage) -> Cells:
+    cost = None
+    if usage.cost is not None:
+        cost = ("<$0.01" if 0 < usage.cost < 0.005 else f"${usage.cost:,.2f}") + "+" * usage.cost_is_partial
+    return [usage.requests, *map(compact_cell, (usage.input, usage.output, usage.cache_read, usage.cache_write)), cost]
+
+
+def compact_cell(number: int | None) -> str | None:
+    return None if number is None else compact(number)
+
+
+def explain_cost(run: Run, usage: Usage) -> None:
+    if usage.cost is not None:
+        partial = " + marks one that leaves something out." * usage.cost_is_partial
+        run.out.line((f"Costs are estimates, at list prices in US dollars.{partial}", "dim"))
+    if usage.unpriced_models:
+        run.out.line((f"No price is known for {', '.join(_unpriced(usage))}.", "warn"))
+
+
+def usage_json(usage: Usage) -> Json:
+    counts = {name: getattr(usage, name) for name in ("requests", "input", "output", "cache_read", "cache_write")}
+    cost = None if usage.cost is None else round(usage.cost, 6)
+    return counts | {"cost": cost, "cost_is_partial": usage.cost_is_partial, "unpriced_models": _unpriced(usage)}
+
+
+def _unpriced(usage: Usage) -> list[str]:
+    return [one_line(presentable(model), 100) for model in usage.unpriced_models]

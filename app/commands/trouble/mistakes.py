@@ -1,0 +1,59 @@
+"""mistakes."""
+
+from ....analysis.text.formatting import count_of, day_span
+from ....analysis.text.sanitise import one_line
+from ....history.insights.activity import Traces
+from ....history.insights.instructions import Instruction, instructions_file, repeated_instructions
+from ....history.insights.mistake_advice import resolution_text, suggested_fix
+from ....history.insights.mistakes import Mistake, find_mistakes, trend_of
+from ...answers import insights as views
+from ...answers.sessions import scope_json
+from ...context.run import Run
+from ..shared.options import command, footer
+
+
+@command("mistakes", "sondage mistakes --days 30", scoped=True)
+def mistakes(run: Run) -> None:
+    """Show errors that recur with what fixed them, and instructions that you had to repeat."""
+    traces = Traces(run.cache, run.scope())
+    found, instructions = find_mistakes(traces), repeated_instructions(traces)
+    shown, said = (50, 50) if run.json else (12, 8)
+    errors, repeated = run.limited(found, shown), run.limited(instructions, said)
+    if run.json:
+        return run.out.json(
+            {
+                "scope": scope_json(traces.scope),
+                "total": len(found),
+                "mistakes": [views.mistake_json(traces, each) for each in errors],
+                "instructions_total": len(instructions),
+                "instructions": [views.instruction_json(each) for each in repeated],
+            }
+        )
+    for mistake in errors:
+        _print_mistake(run, traces, mistake)
+    for instruction in repeated:
+        _print_instruction(run, instruction)
+    what = f"{count_of(len(found), 'recurring mistake')} and {count_of(len(instructions), 'repeated instruction')}"
+    footer(run, traces.scope, what, len(errors) + len(repeated), len(found) + len(instructions))
+
+
+def _print_mistake(run: Run, traces: Traces, mistake: Mistake) -> None:
+    facts = (
+        mistake.cause.category,
+        f"{count_of(len(mistake.cases), 'time')} in {count_of(len(mistake.roots), 'session')}",
+        day_span(mistake.cases[0].time, mistake.cases[-1].time),
+        trend_of(mistake, traces.roots),
+    )
+    run.out.line((mistake.title, "bold"))
+    run.out.line((f"  {' · '.join(filter(None, facts))}", "dim"))
+    for case in mistake.examples(2):
+        run.out.line("  ", (run.address(*case.place), "id"), "  ", one_line(run.scrub(case.mark.message), 110))
+    run.out.line(f"  {resolution_text(mistake)}")
+    run.out.line(("  Fix: ", "good"), suggested_fix(mistake), "\n")
+
+
+def _print_instruction(run: Run, instruction: Instruction) -> None:
+    run.out.line((f"{instruction.title} in {count_of(len(instruction.roots), 'session')}", "bold"))
+    for case in instruction.examples(2):
+        run.out.line("  ", (run.address(*case.place), "id"), "  ", one_line(run.scrub(case.mark.text), 110))
+    run.out.line((f"  Add to {instructions_file(instruction.roots)}: ", "good"), instruction.line, "\n")

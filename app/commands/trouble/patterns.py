@@ -1,0 +1,155 @@
+"""patterns and skill."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import click
+
+from ....analysis.text.formatting import compact, count_of
+from ....history.base.errors import BadInput
+from ....history.insights.activity import Traces, outcomes_text
+from ....history.insights.comparisons import ENOUGH_SESSIONS, Comparison, compare
+from ....history.insights.sequences import LEAST_CONFIDENCE, LEAST_FREQUENCY, Pattern, find_patterns
+from ....history.insights.workflows import Practice, find_practices
+from ...answers import insights as views
+from ...answers.sessions import scope_json
+from ...context.run import Run
+from ..shared.options import command, footer
+
+_Command = Callable[..., None]
+
+
+def _thresholds(function: _Command) -> _Command:
+    times, share = click.IntRange(min=1), click.FloatRange(0, 1)
+    function = click.option(
+        "--min-confidence", type=share, default=LEAST_CONFIDENCE, show_default=True, help="Share with no failed step."
+    )(function)
+    return click.option(
+        "--min-frequency", type=times, default=LEAST_FREQUENCY, show_default=True, help="Times that it must occur."
+    )(function)
+
+
+@command("patterns", "sondage patterns --global --days 30", scoped=True)
+@_thresholds
+def patterns(run: Run, min_frequency: int, min_confidence: float) -> None:
+    """Show tool sequences that recur, workflows and anti-patterns, and compare agents."""
+    traces = Traces(run.cache, run.scope())
+    found = find_patterns(traces, min_frequency, min_confidence)
+    workflows, anti_patterns = find_practices(traces)
+    shown = run.limited(found.passed, 50 if run.json else 12)
+    watched = run.limited(found.watch_list, 50 if run.json else 5)
+    if run.json:
+        return run.out.json(
+            {
+                "scope": scope_json(traces.scope),
+                "total": len(found.passed),
+                "patterns": [views.pattern_json(each) for each in shown],
+                "watch_list_total": len(found.watch_list),
+                "watch_list": [views.pattern_json(each) for each in watched],
+                "workflows": [views.practice_json(each) for each in workflows],
+                "anti_patterns": [views.practice_json(each) for each in anti_patterns],
+                "comparisons": compare(traces),
+            }
+        )
+    _print_patterns(run, "Patterns (`sondage skill N` makes a skill of one)", shown, numbered=True)
+    cut = f", {len(watched):,} of {len(found.watch_list):,}" * (len(watched) < len(found.watch_list))
+    _print_patterns(run, f"Watch list (too few sessions, or too many failures){cut}", watched, numbered=False)
+    _print_practices(run, "Workflows", workflows)
+    _print_practices(run, "Anti-patterns", anti_patterns)
+    _print_comparisons(run, compare(traces))
+    footer(run, traces.scope, count_of(len(found.passed), "pattern"), len(shown), len(found.passed))
+
+
+@command("skill", "sondage skill 1\nsondage skill edit-test-run --out-dir .claude/skills", scoped=True)
+@click.argument("wanted", metavar="PATTERN", nargs=-1, required=True)
+@click.option("--name", help="The skill's name.  [default: the pattern's]")
+@click.option("--out-dir", type=click.Path(path_type=Path, file_okay=False), help="Write NAME/SKILL.md in this folder.")
+@_thresholds
+def skill(
+    run: Run, wanted: Sequence[str], name: str | None, out_dir: Path | None, min_frequency: int, min_confidence: float
+) -> None:
+    """Make a SKILL.md from a pattern, given by its number or name in `patterns`."""
+    from ....history.insights.skill import choose_pattern, skill_markdown, skill_name, write_skill
+
+    if name is not None and name != skill_name(name):
+        raise BadInput(f"A skill's name is up to 64 lower-case letters, digits and single hyphens: {skill_name(name)}.")
+    traces = Traces(run.cache, run.scope())
+    pattern = choose_pattern(find_patterns(traces, min_frequency, min_confidence), " ".join(wanted))
+    name = name or skill_name(run.scrub(pattern.name))
+    text = skill_markdown(traces, pattern, name, run.scrub)
+    path = write_skill(out_dir, name, text) if out_dir else None
+    if run.json:
+        return run.out.json({"name": name, "text": text, "written": path and str(path)})
+    run.out.line(f"Wrote {path}." if path else text.rstrip("\n"))
+
+
+def _share(value: float | None) -> str | None:
+    return None if value is None else f"{value:.0%}"
+
+
+def _print_patterns(run: Run, title: str, found: Sequence[Pattern], numbered: bool) -> None:
+    if not found:
+        return
+    run.out.line((title, "bold"))
+    run.out.table(
+        (">#", ">times", ">sessions", ">clean", "example", "steps"),
+        [
+            (
+                number if numbered else "",
+                each.frequency,
+                each.sessions,
+                _share(each.confidence),
+                (run.address(*each.examples(1)[0]), "id"),
+                " → ".join(
+                    f"{step} ({ran})" if ran and ran not in step else step
+                    for step, ran in zip(each.steps, each.commands, strict=True)
+                ),
+            )
+            for number, each in enumerate(found, 1)
+        ],
+    )
+    run.out.line()
+
+
+def _print_practices(run: Run, title: str, found: Sequence[Practice]) -> None:
+    if not found:
+        return
+    run.out.line((title, "bold"))
+    run.out.table(
+        ("what", ">times", ">sessions", ">~tokens", "example", "sessions ended"),
+        [
+            (
+                each.kind.title,
+                len(each.cases),
+                len(each.roots),
+                compact(each.tokens),
+                (run.address(*each.examples(1)[0]), "id"),
+                outcomes_text(each.outcomes),
+            )
+            for each in found
+        ],
+    )
+    run.out.line()
+
+
+def _print_comparisons(run: Run, rows: Sequence[Comparison]) -> None:
+    if not rows:
+        return
+    run.out.line(("Agents and models", "bold"), (f" (* under {ENOUGH_SESSIONS} sessions: too few to judge)", "dim"))
+    run.out.table(
+        ("work", "agent", "model", ">sessions", ">succeeded", ">failed steps", ">corrections", ">output tokens"),
+        [
+            (
+                row.work,
+                row.agent,
+                row.model,
+                f"{'*' * row.is_small_sample}{row.sessions:,}",
+                f"{row.outcomes['success']} of {known}" if (known := row.sessions - row.outcomes["unknown"]) else None,
+                _share(row.failed_steps),
+                f"{row.corrections:.1f}",
+                None if row.output_tokens is None else compact(row.output_tokens),
+            )
+            for row in rows
+        ],
+    )
+    run.out.line()

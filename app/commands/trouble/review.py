@@ -1,0 +1,208 @@
+"""review: a model reads the worst sessions, once the user has agreed to what goes where."""
+
+import sys
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import click
+from msgspec.structs import replace
+
+from ....analysis.text.formatting import count_of
+from ....analysis.text.sanitise import one_line
+from ....history.base.errors import BadInput, SondageError
+from ....history.index.summary import Session
+from ....history.review.answers import AnswerCache
+from ....history.review.backends import BACKENDS, Backend, choose_backend
+from ....history.review.excerpts import SMALLEST_TRANSCRIPT, Subject, subjects_of, transcript_of, worst_sessions
+from ....history.review.report import Report, review_json
+from ....history.review.run import Review
+from ....history.review.scan_input import Hotspot, read_hotspots, sessions_named
+from ....history.sessions.scope import Scope
+from ...answers.sessions import scope_json
+from ...context.output import warn
+from ...context.run import Run
+from ..shared.options import command, footer
+from ..shared.output_file import check_destination, save
+
+
+def _hotspots(context: click.Context, option: click.Parameter, file: BinaryIO | None) -> list[Hotspot] | None:
+    return read_hotspots(file) if file else None
+
+
+@command(
+    "review",
+    "sondage review --dry-run\nsondage scan --json | sondage review --input - --url http://localhost:8080/v1",
+    scoped=True,
+)
+@click.option("--top", type=click.IntRange(min=0), metavar="N", help="How many sessions; 0 for all.  [default: 5]")
+@click.option(
+    "--input", "hotspots", type=click.File("rb"), callback=_hotspots, help="What `scan --json` printed, or -."
+)
+@click.option(
+    "--max-transcript",
+    type=click.IntRange(SMALLEST_TRANSCRIPT, 1_000_000),
+    default=30_000,
+    show_default=True,
+    metavar="N",
+    help="Characters to send of each session.",
+)
+@click.option("-o", "--output", type=click.Path(path_type=Path, dir_okay=False), help="A new file: Markdown, or .json.")
+@click.option("--force", is_flag=True, help="Replace that file if it exists.")
+@click.option("--skip-synthesis", is_flag=True, help="Do not compare the sessions afterwards.")
+@click.option("--dry-run", is_flag=True, help="Print what would be sent, and send nothing.")
+@click.option("-y", "--yes", is_flag=True, help="Send without asking.")
+@click.option("--fresh", is_flag=True, help="Ask again where an answer is cached.")
+@click.option("--backend", type=click.Choice(BACKENDS), help="Else the one configured, or the first installed.")
+@click.option("--model", metavar="NAME", help="Else the backend's own choice.")
+@click.option("--url", metavar="URL", help="An OpenAI-compatible endpoint. Its key comes from SONDAGE_API_KEY.")
+@click.option(
+    "--timeout",
+    type=float,
+    default=180,
+    metavar="SECONDS",
+    help="For each request.  [default: 180]",
+)
+def review(
+    run: Run,
+    top: int | None,
+    hotspots: list[Hotspot] | None,
+    max_transcript: int,
+    output: Path | None,
+    force: bool,
+    skip_synthesis: bool,
+    dry_run: bool,
+    yes: bool,
+    fresh: bool,
+    backend: str | None,
+    model: str | None,
+    url: str | None,
+    timeout: float,
+) -> None:
+    """Have a model read the worst sessions. Asks before anything is sent."""
+    if not 0 < timeout <= 86_400:
+        raise BadInput("--timeout takes a number of seconds above 0, up to 86,400.")
+    reviewer = _backend(run, backend, model, url)
+    if output:
+        check_destination(output, force)
+    scope, subjects = _subjects(run, hotspots, next(each for each in (top, run.limit, 5) if each is not None))
+    transcripts = [transcript_of(run.cache, each, max_transcript, run.mask, run.scrub) for each in subjects]
+    work = Review(AnswerCache(run.library.places), reviewer, transcripts, not skip_synthesis, fresh, run.scrub)
+    if not subjects and not run.json:
+        return footer(run, scope, "No troubled session to review", 0, 0)
+    if dry_run:
+        return _print_dry_run(run, scope, work)
+    if work.requests():
+        reviewer.check()
+        warn(_plan(run, scope, work))
+        if not yes:
+            _ask_first(reads_input=hotspots is not None)
+        work.send(timeout, lambda session: warn(f"Asking about {_name(run, session)}…"))
+    _deliver(run, scope, work, output, force)
+
+
+def _backend(run: Run, kind: str | None, model: str | None, url: str | None) -> Backend:
+    """The configured model and URL belong to the configured backend, and are not carried over to another."""
+    settings = run.config.settings.review
+    configured = settings.backend or ("endpoint" if settings.url else None)
+    kind = kind or ("endpoint" if url else configured)
+    if configured in (kind, None):
+        model = model or settings.model
+    return choose_backend(kind, model, url or (settings.url if kind == "endpoint" else None))
+
+
+def _subjects(run: Run, hotspots: list[Hotspot] | None, top: int) -> tuple[Scope, list[Subject]]:
+    scope = run.scope(widen=run.demo)  # the demo has no current folder
+    if hotspots is None:
+        return scope, worst_sessions(run.cache, scope, top)
+    if not run.cwd:  # the sessions were named, so the current folder has no say
+        scope = replace(scope, project=None, folder=None)
+    sessions, problems = sessions_named(run.cache.catalog, hotspots)
+    for problem in problems:
+        warn(f"Left out: {problem}")
+    subjects = list(subjects_of(run.cache, filter(scope.holds, sessions), scope))
+    if passed_over := len(sessions) - len(subjects):
+        warn(f"Left out {count_of(passed_over, 'session')}: outside the scope, or only repeating another's trouble.")
+    return scope, subjects[: top or None]
+
+
+def _name(run: Run, session: Session | None) -> str:
+    return run.address(session) if session else "the sessions together"
+
+
+def _plan(run: Run, scope: Scope, work: Review) -> str:
+    lines = [f"To review {count_of(len(work.sessions), 'session')} in {scope.describe()}:"]
+    for each in work.sessions:
+        session = each.session
+        amount = f"{len(each.transcript.quotes):,} of {session.turns:,} turns, about {each.prompt.tokens:,} tokens"
+        about = f"{run.cache.catalog.project_name(session.project)}: {one_line(session.shown_title(run.mask), 50)}"
+        lines.append(
+            f"  {run.address(session)}  score {session.score}  {'cached' if each.is_cached else amount}  {about}"
+        )
+    if work.may_synthesise:
+        lines.append("  then one more request, with the findings and the names of the files around them")
+    tokens = sum(prompt.tokens for _, prompt in work.requests())
+    masking = "Secrets are masked; code and paths are not." if run.mask else "Secrets are NOT masked."
+    lines.append(f"About {tokens:,} tokens go to {work.backend.destination}. {masking}")
+    return run.scrub("\n".join(lines))
+
+
+def _ask_first(reads_input: bool) -> None:
+    """Only a person at a terminal can agree. When the scan came down a pipe, the terminal is asked directly."""
+    cannot_ask = BadInput("Nothing was sent: there is no terminal to ask at. Add --yes to send, or --dry-run to look.")
+    is_direct = sys.stdin is not None and sys.stdin.isatty()
+    if not sys.stderr.isatty() or not (is_direct or reads_input):
+        raise cannot_ask
+    try:
+        with nullcontext(sys.stdin) if is_direct else open("CON" if sys.platform == "win32" else "/dev/tty") as keys:
+            print("Send? [y/N] ", end="", file=sys.stderr, flush=True)
+            answer = keys.readline()
+    except OSError:
+        raise cannot_ask from None
+    if answer.strip().lower() not in ("y", "yes"):
+        raise SondageError("Nothing was sent.")
+
+
+def _print_dry_run(run: Run, scope: Scope, work: Review) -> None:
+    requests = work.requests()
+    if run.json:
+        rows: list[dict[str, Any]] = [
+            {"session": session and session.id, "tokens": prompt.tokens, "prompt": prompt.text}
+            for session, prompt in requests
+        ]
+        plan = {"scope": scope_json(scope), "dry_run": True, "destination": work.backend.destination}
+        cached = [each.session.id for each in work.sessions if each.is_cached]
+        tokens = sum(prompt.tokens for _, prompt in requests)
+        return run.out.json(plan | {"tokens": tokens, "requests": rows, "cached": cached})
+    for session, prompt in requests:
+        run.out.line((f"━━ The request about {_name(run, session)} ━━", "bold"))
+        run.out.line(prompt.text)
+    run.out.line(_plan(run, scope, work))
+    run.out.line(("Nothing was sent.", "dim"))
+
+
+def _deliver(run: Run, scope: Scope, work: Review, output: Path | None, force: bool) -> None:
+    report = Report(work, run.cache.catalog, run.mask, run.scrub).markdown(scope.describe())
+    data = {"scope": scope_json(scope)} | review_json(work, run.mask)
+    problem = None
+    if output and len(work.unanswered) == len(work.sessions):
+        warn(f"There is no answer to write, so {output} was left alone.")
+        output = None
+    if output:
+        try:
+            save(output, run.out.json_text(data) if output.suffix.lower() == ".json" else report, force)
+        except SondageError as error:  # the answers were paid for, so print them
+            problem = str(error)
+    if run.json:
+        run.out.json(data)
+    else:
+        run.out.line(f"Wrote {output}." if output and not problem else report.removesuffix("\n"))
+    if work.cache_problem:
+        warn(work.cache_problem)
+    failures = [(each.session, each.failure) for each in work.sessions]
+    for session, failure in (*failures, (None, work.synthesis_failure)):
+        if failure:
+            warn(run.scrub(f"Failed, {_name(run, session)}: {failure}"))
+    if problem or work.failures:
+        advice = f"Run it again{', with --force,' * bool(output)} to retry only those."
+        raise SondageError(problem or f"{count_of(work.failures, 'request')} failed. {advice}")

@@ -1,0 +1,1 @@
+"""What one invocation works with: its options, configuration and output."""

@@ -1,0 +1,118 @@
+"""Printing for the command line. Every piece of text is sanitised on its way out."""
+
+import os
+import re
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, TextIO
+from unicodedata import east_asian_width
+
+import msgspec
+
+from ...analysis.text.sanitise import plain
+
+Piece = str | tuple[str, str]  # text, or text and the name of a style
+
+_STYLES = {"bold": "1", "dim": "2", "hit": "1;33", "id": "36", "bad": "31", "good": "32", "warn": "33"}
+_UNSAFE_IN_JSON = re.compile("[\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]")
+
+
+def cell_width(text: str) -> int:
+    return len(text) if text.isascii() else sum(1 + (east_asian_width(each) in "WF") for each in text)
+
+
+class Output:
+    def __init__(self, scrub: Callable[[str], str] | None = None) -> None:
+        self._scrub = scrub
+        self._is_terminal = sys.stdout.isatty()
+        self._colour = self._is_terminal and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+
+    def json(self, data: Any) -> None:
+        sys.stdout.write(self.json_text(data, self._is_terminal))
+
+    def json_text(self, data: Any, indent: bool = True) -> str:
+        text = msgspec.json.encode(self._scrubbed(msgspec.to_builtins(data)) if self._scrub else data).decode()
+        if not text.isascii():
+            text = _UNSAFE_IN_JSON.sub(lambda unsafe: f"\\u{ord(unsafe[0]):04x}", text)
+        return (msgspec.json.format(text) if indent else text) + "\n"
+
+    def line(self, *pieces: Piece) -> None:
+        if self._scrub and self._scrub(whole := plain("".join(map(_text_of, pieces)))) != whole:
+            pieces = (whole,)  # a highlight may lie across an address
+        sys.stdout.write("".join(self._styled(self._safe(_text_of(piece)), piece) for piece in pieces) + "\n")
+
+    def table(self, headers: Sequence[str], rows: Iterable[Sequence[Piece | int | None]]) -> None:
+        """Aligned columns. A header that starts with > is aligned right; the last column is cut to the terminal."""
+        titles = [(header.lstrip(">"), "dim") for header in headers]
+        grid: list[Sequence[Piece]] = [titles, *([_as_piece(cell) for cell in row] for row in rows)]
+        if len(grid) == 1:
+            return
+        texts = [[" ".join(self._safe(_text_of(cell)).split()) for cell in row] for row in grid]
+        widths = [max(cell_width(row[column]) for row in texts) for column in range(len(headers))]
+        room = max(20, self._width() - sum(widths[:-1]) - 2 * len(headers))
+        for row, cells in zip(grid, texts, strict=True):
+            cells[-1] = _cut(cells[-1], room)
+            padded = []
+            for piece, text, header, width in zip(row, cells, headers, widths, strict=True):
+                gap, text = " " * (width - cell_width(text)), self._styled(text, piece)
+                padded.append(gap + text if header.startswith(">") else text + gap)
+            sys.stdout.write("  ".join(padded).rstrip() + "\n")
+
+    def _width(self) -> int:
+        return (os.get_terminal_size().columns or 80) if self._is_terminal else sys.maxsize
+
+    def _safe(self, text: str) -> str:
+        return self._scrub(plain(text)) if self._scrub else plain(text)
+
+    def _styled(self, text: str, piece: Piece) -> str:
+        return f"\x1b[{_STYLES[piece[1]]}m{text}\x1b[0m" if self._colour and isinstance(piece, tuple) else text
+
+    def _scrubbed(self, value: Any) -> Any:
+        if isinstance(value, dict):
+            return {self._scrubbed(key) if os.sep in key else key: self._scrubbed(item) for key, item in value.items()}
+        if isinstance(value, list | tuple):
+            return [self._scrubbed(item) for item in value]
+        return self._scrub(value) if self._scrub and isinstance(value, str) else value
+
+
+class ScrubbedStream:
+    """Stands in for a stream, so that no writer can pass the scrubbing by."""
+
+    def __init__(self, stream: TextIO, scrub: Callable[[str], str]) -> None:
+        self._stream, self._scrub = stream, scrub
+
+    def write(self, text: str) -> int:
+        return self._stream.write(self._scrub(text))
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+
+def warn(message: str) -> None:
+    sys.stderr.write(plain(message) + "\n")
+
+
+def show_progress(label: str, done: float, total: float) -> None:
+    """One line on standard error that rewrites itself, and goes away at the end. Silent unless it is a terminal."""
+    if sys.stderr.isatty():
+        sys.stderr.write(f"\r\x1b[K{label} {done / total:.0%}" if done < total else "\r\x1b[K")
+        sys.stderr.flush()
+
+
+def _as_piece(cell: Piece | int | None) -> Piece:
+    if cell is None:
+        return "–", "dim"
+    return f"{cell:,}" if isinstance(cell, int) else cell
+
+
+def _text_of(piece: Piece) -> str:
+    return piece if isinstance(piece, str) else piece[0]
+
+
+def _cut(text: str, width: int) -> str:
+    if cell_width(text) <= width:
+        return text
+    text = text[:width]
+    while cell_width(text) >= width:
+        text = text[:-1]
+    return text + "…"

@@ -1,0 +1,46 @@
+"""The main screen's keys, in the sections of the help."""
+
+from ....widgets.base.pane import key
+
+FINDING = [
+    key("slash", "filter", "filter", show=True, more="filter as you type; enter opens the best hit"),
+    key("n", "hit(1)", "next hit", show=True, name="next_hit", more="next hit, on into the next session"),
+    key("N", "hit(-1)", "previous hit", name="previous_hit"),
+    key("c", "trouble(1)", "next trouble", show=True, name="next_signal", more="next signal of trouble"),
+    key("C", "trouble(-1)", "previous signal", name="previous_signal"),
+    key("right_square_bracket", "prompt(1)", "next prompt", name="next_prompt"),
+    key("left_square_bracket", "prompt(-1)", "previous prompt", name="previous_prompt"),
+    key("right_curly_bracket", "phase(1)", "next phase", name="next_phase"),
+    key("left_curly_bracket", "phase(-1)", "previous phase", name="previous_phase"),
+    key("ctrl+t", "meaning", "search by meaning too, or by words alone"),
+]
+KEEPING = [
+    key("f", "keep('flag')", "flag", show=True, name="flag", more="flag the selection or the turn, with a note"),
+    key("e", "keep('export')", "export", show=True, name="export", more="append the passage to the notes file"),
+    key("y", "keep('copy_passage')", "copy the passage with its address", name="copy"),
+    key("r", "resume", "copy the command that resumes the session"),
+    key("x", "keep('overrule')", "dismiss a wrong signal, or mark a missed one", name="overrule"),
+]
+VIEWING = [
+    key("1", "pane(0)", "projects", name="projects"),
+    key("2", "pane(1)", "sessions", name="sessions"),
+    key("3", "pane(2)", "transcript", name="transcript"),
+    key("4", "pane(3)", "heatmap", name="heatmap"),
+    key("tab", "next_pane(1)", "next pane", name="next_pane"),
+    key("shift+tab", "next_pane(-1)", "previous pane", name="previous_pane"),
+    key("z", "enlarge", "enlarge the pane"),
+    key("s", "sort", "sort sessions by recency, score or relevance"),
+    key("p", "phases", "show all, brainstorm only, or implement only"),
+    key("t", "dialogue", "show everything, or dialogue only"),
+    key("escape", "back", "back one level"),
+]
+SCREENS = [
+    key("F", "screen('flags:Flags')", "flags", show=True, name="flags"),
+    key("I", "screen('insights:Insights')", "insights", show=True, name="insights"),
+    key("S", "screen('statistics:StatisticsScreen')", "statistics", show=True, name="statistics"),
+    key("D", "screen('handoffs:Decisions')", "decisions", show=True, name="decisions"),
+    key("H", "screen('handoffs:Handoffs')", "handoffs", show=True, name="handoffs"),
+    key("L", "screen('lessons:Lessons')", "lessons", name="lessons"),
+    key("R", "screen('related:Related')", "related sessions", name="related"),
+    key("exclamation_mark", "app.health", "what was read, and what was not", name="health"),
+]

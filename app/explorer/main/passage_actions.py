@@ -1,0 +1,107 @@
+"""What the keys do to a passage: flag it, export it, copy it, or overrule its signal."""
+
+import os
+import shlex
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from textual.app import App
+
+from ....analysis.text.formatting import count_of
+from ....analysis.text.quoting import block_quote
+from ....analysis.text.redaction import presentable
+from ....analysis.text.sanitise import one_line, plain
+from ....history.base.errors import SondageError
+from ....history.index.summary import Session
+from ....history.saved.flags import Flag, Passage, draft_flag, existing_flag, save_flag
+from ....history.saved.notes_export import export_flags, open_command
+from ....parsers.registry import FORMATS
+from ....widgets.transcript.pane import Transcript
+from ...context.run import Run
+from .jobs import in_thread
+from .transcript_controller import Reader
+
+
+class Keeper:
+    def __init__(self, run: Run, transcript: Transcript, reader: Reader) -> None:
+        self._run, self._transcript, self._reader = run, transcript, reader
+
+    async def flag(self) -> None:
+        from .dialogs import NoteDialog
+
+        flag = await self._flag_here()
+
+        async def save(note: str) -> None:
+            await self._save(flag, note)
+            self._transcript.notify("Flagged. Press e to export it.")
+
+        await self._transcript.app.push_screen(NoteDialog(flag, self._run.mask, save))
+
+    async def export(self) -> None:
+        flag = await self._save(await self._flag_here(), None)
+        await export(self._transcript.app, self._run, [flag])
+
+    async def copy_passage(self) -> None:
+        passage = self._passage()
+        flag = await in_thread(partial(draft_flag, self._run.cache, passage, self._run.mask))
+        text = f"{block_quote(flag.text)}\n\n{open_command(flag.session, flag.turn, self._run.demo)}\n"
+        self._transcript.app.copy_to_clipboard(self._run.scrub(text))
+        self._transcript.clear_selection()
+        self._transcript.notify(f"Copied {count_of(len(flag.text), 'character')} with the address.")
+
+    def copy_resume_command(self) -> None:
+        command = resume_line(self._run.cache.catalog.root(self._passage().session))
+        if presentable(command, self._run.mask) != command:
+            raise SondageError("This session's id or folder looks like a secret. Start with --no-redact to copy it.")
+        self._transcript.app.copy_to_clipboard(command)
+        self._transcript.notify(one_line(command, 300), title="Copied")
+
+    async def overrule(self) -> None:
+        session, number = self._passage().session, self._transcript.cursor
+        is_trouble = await in_thread(partial(self._run.cache.toggle_trouble, session, number))
+        self._reader.reload()
+        self._transcript.notify(f"{'Counted as trouble' if is_trouble else 'Dismissed'}. The same key undoes it.")
+
+    def _passage(self) -> Passage:
+        if passage := self._transcript.passage():
+            return passage
+        raise SondageError("No turn is shown.")
+
+    async def _flag_here(self) -> Flag:
+        """With no selection, a flag that already covers the turn stands for it."""
+        passage, cache, document = self._passage(), self._run.cache, self._transcript.document
+        if document and not self._transcript.selection and passage.first in document.flags:
+            return document.flags[passage.first]
+        draft = await in_thread(partial(draft_flag, cache, passage, self._run.mask))
+        return await in_thread(partial(existing_flag, cache.data, draft)) or draft
+
+    async def _save(self, flag: Flag, note: str | None) -> Flag:
+        saved = await in_thread(partial(save_flag, self._run.cache.data, flag, note))
+        self._transcript.clear_selection()
+        self._reader.reload()
+        await self._reader.job.finished()
+        return saved
+
+
+async def export(app: App[object], run: Run, flags: Sequence[Flag]) -> None:
+    try:
+        written = await in_thread(lambda: export_flags(run.cache, flags, run.notes_path, run.mask, run.scrub))
+    except SondageError as error:
+        raise SondageError(f"{str(error).rstrip('.')}. The flag is kept.") from error
+    path = run.notes_path
+    where = f"./{path.name}" if path.parent == Path.cwd() else str(path)
+    app.notify(f"Wrote {count_of(written, 'passage')} to {where}" if written else f"Already in {where}")
+
+
+def resume_line(session: Session) -> str:
+    """One line for a shell, in which nothing from the log is syntax."""
+    agent = FORMATS[session.agent]
+    arguments = agent.resume_command(session.id, session.cwd, session.path)
+    if arguments is None:
+        raise SondageError(f"{agent.label} cannot resume this session from a shell.")
+    words = [*arguments, session.cwd or ""]
+    if session.id.startswith("-") or any(plain(word) != word or "\n" in word or "\t" in word for word in words):
+        raise SondageError("This session's id or folder is not safe to paste into a shell.")
+    folder = os.path.join(".", session.cwd) if session.cwd and session.cwd.startswith("-") else session.cwd
+    return (f"cd {shlex.quote(folder)} && " if folder else "") + shlex.join(arguments)

@@ -1,0 +1,137 @@
+"""Which session the transcript shows, and the way to it from hits, signals, cells and findings."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
+from functools import partial
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+
+from ....analysis.text.formatting import count_of
+from ....history.base.errors import IndexDamaged, SondageError
+from ....history.index.summary import Session
+from ....history.saved.flags import flagged_turns
+from ....parsers.core.model import Turn
+from ....widgets.transcript.pane import Transcript
+from ....widgets.transcript.turn_block import Document
+from ...context.run import Run
+from .jobs import Failed, Latest
+
+if TYPE_CHECKING:
+    from ....history.search.lexical import Search
+
+Place = tuple[Session, int]
+
+
+class Trail(Struct):
+    """Turns to step through with n and N, in place of the hits."""
+
+    label: str
+    places: Sequence[Place]
+    way_back: Callable[[], Awaitable[None]] | None = None
+    position: int = 0
+
+
+class Reader:
+    def __init__(self, run: Run, transcript: Transcript) -> None:
+        self._run, self._transcript = run, transcript
+        self.job = Latest(transcript)
+        self.session: Session | None = None  # the one asked for, which may not be shown yet
+        self.search: Search | None = None
+        self.trail: Trail | None = None
+        self.callers: list[Place] = []  # the calls by which subagents were entered
+        self._wanted_turn: Callable[[Sequence[int]], int | None] | None = None
+
+    def open(self, session: Session | None, turn: int | None = None) -> None:
+        """With no turn: its best hit, else its start."""
+        search = self.search
+
+        def choose(hits: Sequence[int]) -> int | None:
+            return turn or (search.best(1, [session])[0].turn if search and session and hits else None)
+
+        self._open(session, choose)
+
+    def open_at_edge(self, session: Session, direction: int) -> None:
+        """At the hit that is met first when coming from that direction."""
+        self._open(session, lambda hits: hits[0 if direction > 0 else -1] if hits else None)
+
+    def reload(self) -> None:
+        """The same session as it is now. One that has left the index stays as it was."""
+        if self.session:
+            self._open(self.session, self._wanted_turn)
+
+    def enter_subagent(self) -> None:
+        document, number = self._transcript.document, self._transcript.cursor
+        if document and (child := self._children(document.session).get(number)):
+            self.callers.append((document.session, number))
+            self.open(child)
+
+    def leave_subagent(self) -> bool:
+        """Back to the call that started the session, if it is a subagent's."""
+        if self.callers:
+            self.open(*self.callers.pop())
+        elif self.session and not self.trail and (parent := self._run.cache.catalog.parent(self.session)):
+            calls = [number for number, child in self._children(parent).items() if child.key == self.session.key]
+            self.open(parent, min(calls, default=None))
+        else:
+            return False
+        return True
+
+    def follow(self, trail: Trail, step: int = 0) -> None:
+        self.trail, self.callers = trail, []
+        trail.position = (trail.position + step) % len(trail.places)
+        self.open(*trail.places[trail.position])
+
+    def leave_trail(self) -> None:
+        self.trail, self.callers = None, []
+        self._transcript.set_progress("")
+
+    def _open(self, session: Session | None, choose: Callable[[Sequence[int]], int | None] | None) -> None:
+        session = session and self._run.cache.catalog.by_key.get(session.key, session)
+        self.session, self._wanted_turn = session, choose
+        search = self.search
+
+        def load() -> tuple[Document | None, Sequence[int], int | None]:
+            if session is None:
+                return None, (), None
+            hits = search.turns_in(session) if search else ()
+            document, number = self._document(session), choose and choose(hits)
+            document.turn(number or 1)  # so that its page is in memory by the time it is painted
+            return document, hits, number
+
+        def show(loaded: tuple[Document | None, Sequence[int], int | None]) -> None:
+            document, hits, number = loaded
+            if self.session is not session or self._wanted_turn is not choose:
+                return
+            self._wanted_turn = None
+            self._transcript.show(document, hits, search.highlighter if search else None, number)
+            trail = self.trail
+            progress = f"{trail.label}: {trail.position + 1:,} of {len(trail.places):,}" if trail else ""
+            self._transcript.set_progress(progress)
+
+        self.job.start(load, show)
+
+    def _document(self, session: Session) -> Document:
+        cache, flags = self._run.cache, {}
+        with suppress(SondageError):  # the status bar says why the user's data cannot be read
+            flags = flagged_turns(cache, session)[session.key]
+        troubles = {trouble.turn: trouble for trouble in cache.troubles(session)}
+        counts = self.search.counts if self.search else {}
+        subagents = {
+            number: count_of(counts[child.sid], "hit") if child.sid in counts else count_of(child.turns, "turn")
+            for number, child in self._children(session).items()
+        }
+        turn_at = partial(self._turn, session)
+        return Document(session, cache.guide(session), troubles, flags, subagents, turn_at, self._run.mask)
+
+    def _children(self, session: Session) -> dict[int, Session]:
+        cache = self._run.cache
+        started = ((number, cache.catalog.child(session, name)) for number, name in cache.guide(session).children)
+        return {number: child for number, child in started if child}
+
+    def _turn(self, session: Session, number: int) -> Turn | None:
+        try:
+            return self._run.cache.turn(session, number)
+        except IndexDamaged as damage:  # this runs while painting, where nothing may raise
+            self._transcript.app.post_message(Failed(damage))
+            return None

@@ -1,0 +1,143 @@
+"""Screens that are one page of text: the help, what was read, and the welcome when nothing was."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from textual.app import ComposeResult
+from textual.screen import Screen
+
+from ....analysis.text.formatting import count_of
+from ....analysis.text.sanitise import one_line
+from ....history.query.parse import CHOICES
+from ....history.sessions.health import folders_read
+from ....widgets.base.bars import KeyBar
+from ....widgets.base.palette import Part, fitted
+from ....widgets.base.pane import key
+from ....widgets.base.styled_lines import Line, line_of
+from ....widgets.base.text_pane import TextPane
+from ...context.run import Run
+from ..keymap import key_sections, shown_key
+from ..main.index_status import IndexFeed
+
+_MOST_LISTED = 200
+_COLUMN = 70
+_FILTERS = {
+    "words": "any order; typos and fragments are forgiven",
+    '"a phrase"': "exactly these words",
+    "agent: branch:": "agent:codex  branch:main",
+    "days: since: until:": "days:7  since:2026-05-01",
+    "tool: file:": "tool:bash  tool:edit  file:hooks.py",
+    **{f"{name}:": " ".join(values) for name, values in CHOICES.items()},
+}
+_MARKS = {
+    "▲ ▪": "a signal of trouble, and its tick on the scrollbar",
+    "◂ ⚑": "a hit, and a flag, on the scrollbar",
+    "▁▃▇": "where in a session its trouble lies",
+    "✓ ◐ ✗": "a session's outcome: success, partial, failure",
+    "↗ ↘": "a subsystem's trouble is rising, or falling",
+    "score": "agent-side signals + 3 × your own; /100 is per 100 turns",
+}
+Entry = tuple[str, str]
+
+
+class Page(Screen[None], inherit_bindings=False):
+    DEFAULT_CSS = "Page TextPane { height: 1fr; }"
+    BINDINGS = [key("escape", "app.pop_screen", "back", show=True, name="back")]
+
+    def __init__(self, title: str, lines: list[Line], id: str | None = None) -> None:
+        super().__init__(id=id)
+        self.text = TextPane(title, lines)
+
+    def compose(self) -> ComposeResult:
+        yield from (self.text, KeyBar())
+
+
+class Help(Page):
+    BINDINGS = [key("question_mark,q", "app.pop_screen", "back", name="close_help")]
+
+    def __init__(self, keys: Mapping[str, str]) -> None:
+        super().__init__("Help", [])
+        sections = {
+            title: [(shown_key(keys.get(each.id or "", each.key)), each.tooltip or each.description) for each in found]
+            for title, found in key_sections().items()
+        }
+        (first, finding), *rest = sections.items()
+        ordered = [(first, finding), ("Filters", list(_FILTERS.items())), *rest, ("Marks", list(_MARKS.items()))]
+        self._blocks = [list(_block(title, entries)) for title, entries in ordered]
+
+    def on_resize(self) -> None:
+        rows = [row for block in self._blocks for row in block]
+        if self.size.width < 2 * _COLUMN + 8:
+            return self.text.show([line_of(*row[1:], lead=row[0]) for row in rows])
+        half = next(at for at in range(len(rows) // 2, len(rows)) if rows[at] == [("", "")]) + 1
+        right = rows[half:] + [[]] * half
+        self.text.show(
+            [line_of(*fitted(left, _COLUMN + 3), *other) for left, other in zip(rows[:half], right, strict=False)]
+        )
+
+
+def _block(title: str, entries: list[Entry]) -> Iterator[list[Part]]:
+    yield [("", ""), (title, "agent bold")]
+    yield from ([(f"  {name:20}", "you"), (meaning, "")] for name, meaning in entries)
+    yield [("", "")]
+
+
+class HealthPage(Page):
+    def __init__(self, run: Run, index: IndexFeed) -> None:
+        warnings = [*filter(None, [index.failure]), *(index.health.warnings() if index.health else ())]
+        lines = [line_of((one_line(warning, 1000), "warn"), lead=("⚠ ", "warn")) for warning in warnings]
+        lines = lines or [line_of(("Nothing needs attention." if index.health else "Still reading the logs.", "good"))]
+        damaged = (
+            {path: count_of(count, "line") for path, count in index.health.damaged.items()} if index.health else {}
+        )
+        for title, reasons in (
+            ("Skipped", index.health.skipped if index.health else {}),
+            ("Read around damage", damaged),
+        ):
+            lines += [Line(""), line_of((title, "agent bold"))] if reasons else []
+            for path, reason in list(reasons.items())[:_MOST_LISTED]:
+                lines.append(line_of((f"{_short(path)}: ", ""), (one_line(reason, 500), "warn"), lead=("  ", "")))
+            if len(reasons) > _MOST_LISTED:
+                lines.append(line_of(("  `sondage doctor --json` lists the rest.", "dim")))
+        super().__init__("What was read", [*lines, Line(""), line_of(("Folders", "agent bold")), *_folders(run, index)])
+
+
+class Welcome(Page):
+    BINDINGS = [
+        key("enter,d", "app.demo", "try the demo", show=True, name="demo"),
+        key("H", "app.handoffs", "handoffs", show=True, name="handoffs"),
+        key("exclamation_mark", "app.health", "what was read", name="health"),
+        key("escape,q", "app.quit", "quit", show=True, name="leave"),
+    ]
+
+    def __init__(self, run: Run, index: IndexFeed) -> None:
+        if index.failure:  # there may well be logs
+            lines = [Line(""), line_of(("The logs could not be indexed.", "bold")), Line("")]
+            super().__init__("Sondage", [*lines, line_of((one_line(index.failure, 1000), "warn"))], "welcome")
+            return
+        problems = index.health.warnings() if index.health else []
+        lines = [
+            Line(""),
+            line_of(("No sessions were found.", "bold")),
+            line_of(("Press ", ""), ("enter", "you bold"), (" to try the demo, or start again with --home DIR.", "")),
+            *(line_of((f"{one_line(problem, 1000)} Press ! for more.", "warn")) for problem in problems),
+            Line(""),
+            line_of(("Sondage looked in these folders, and keeps watching them:", "dim")),
+        ]
+        super().__init__("Sondage", [*lines, *_folders(run, index)], "welcome")
+
+
+def _folders(run: Run, index: IndexFeed) -> Iterator[Line]:
+    folders = folders_read(run.cache, index.survey) if index.survey else []
+    for folder in sorted(folders, key=lambda each: not each.exists):
+        found = f"  {count_of(folder.sessions, 'session')}" if folder.exists else "  not there"
+        yield line_of(
+            (_short(folder.path), "" if folder.exists else "dim"),
+            (found, "faint"),
+            lead=(f"  {folder.agent:11}", "you"),
+        )
+
+
+def _short(path: str) -> str:
+    home = str(Path.home())
+    return one_line("~" + path.removeprefix(home) if Path(path).is_relative_to(home) else path, 500)

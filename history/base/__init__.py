@@ -1,0 +1,1 @@
+"""Errors, Sondage's own folders, repositories and the user's database."""

@@ -1,0 +1,1 @@
+"""Handoffs, and the decisions in them and in sessions."""

@@ -1,0 +1,212 @@
+"""What was decided, over what and why: from handoffs, and from the dialogue of sessions."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Literal
+
+from msgspec import Struct
+from tantivy import Occur
+from tantivy import Query as TermQuery
+
+from ...analysis.session import decisions as choices
+from ...analysis.text.redaction import presentable
+from ...analysis.text.sanitise import one_line
+from ...parsers.core.model import Turn
+from ...parsers.handoffs.decisions import Choice
+from ...parsers.handoffs.reader import Handoff
+from ..index.summary import Session
+from ..index.term_documents import split_key
+from ..index.term_index import schema, term_errors
+from ..query.parse import Query, parse_query
+from ..query.text_filter import Sieve
+from ..sessions.cache import SessionCache, oldest_first
+from ..sessions.catalog import Catalog
+from ..sessions.scope import Scope
+from .handoffs import handoffs_within, session_of
+
+Kind = Literal["handoff", "plan", "answer", "stated"]
+
+_LONGEST_CHOICE, _LONGEST_REASON, _LONGEST_ALTERNATIVE, _MOST_ALTERNATIVES = 400, 500, 200, 10
+_LONGEST_PLAN = 20_000  # characters that are searched
+_NEARBY = 8  # how many turns away a question, an offer or an approval may be
+
+
+class Decision(Struct, frozen=True):
+    kind: Kind
+    choice: str
+    topic: str | None  # the question that it settles, or its name
+    alternatives: tuple[str, ...]
+    reason: str | None
+    time: float
+    path: str  # of the handoff or the log
+    line: int | None
+    session: Session | None  # for a handoff, the session that it names
+    turn: int | None
+    by: Literal["human", "agent"] | None
+    searched: str  # all of the above that is text; for a plan, the whole plan
+
+    @property
+    def headline(self) -> str:
+        if not self.topic:
+            return self.choice
+        return f"{self.topic} → {self.choice}" if self.kind == "answer" else f"{self.topic}: {self.choice}"
+
+
+def find_decisions(
+    cache: SessionCache, scope: Scope, handoffs: Sequence[Handoff] = (), words: str | Query = "", mask: bool = True
+) -> list[Decision]:
+    """Newest first, or best first with words. The sessions are read once for each scope and state of the index."""
+    query = parse_query(words) if isinstance(words, str) else words
+    scope = query.narrow(scope)
+
+    def load() -> tuple[list[Decision], int]:
+        found = list(_from_dialogue(cache, scope, mask))
+        return found, sum(2 * len(each.searched) + 300 for each in found)
+
+    spoken = cache.remember(("decisions", cache.store and cache.store.build, cache.generation, scope, mask), load)
+    written = handoff_decisions(cache.catalog, handoffs_within(cache.catalog, scope, handoffs))
+    found = sorted([*written, *spoken], key=lambda each: -each.time)
+    if speakers := query.values("from"):
+        found = [each for each in found if each.by in speakers]
+    return matching_decisions(found, query)
+
+
+def handoff_decisions(catalog: Catalog, handoffs: Sequence[Handoff]) -> list[Decision]:
+    """A decision that one handoff carries over from another is listed once, from the first of them here."""
+    found: dict[str, Decision] = {}
+    for handoff in handoffs:
+        session = session_of(catalog, handoff) if handoff.decisions else None
+        for choice in handoff.decisions:
+            decision = _decision("handoff", choice, handoff.time, handoff.path, choice.line, session)
+            found.setdefault(decision.searched.casefold(), decision)
+    return list(found.values())
+
+
+def matching_decisions(decisions: Sequence[Decision], query: Query) -> list[Decision]:
+    if not query.words:
+        return list(decisions)
+    sieve = Sieve(query, [each.searched for each in decisions])
+    return [decisions[position] for position in sieve.ranked([each.headline for each in decisions])]
+
+
+def _decision(
+    kind: Kind,
+    choice: Choice,
+    time: float,
+    path: str,
+    line: int | None,
+    session: Session | None,
+    turn: int | None = None,
+    by: Literal["human", "agent"] | None = None,
+    plan: str = "",
+) -> Decision:
+    what = one_line(choice.choice, _LONGEST_CHOICE)
+    topic = one_line(choice.topic, _LONGEST_CHOICE) if choice.topic else None
+    others = tuple(one_line(each, _LONGEST_ALTERNATIVE) for each in choice.alternatives[:_MOST_ALTERNATIVES])
+    reason = one_line(choice.reason, _LONGEST_REASON) if choice.reason else None
+    searched = "\n".join(filter(None, (choice.topic, choice.choice, *choice.alternatives, choice.reason, plan)))
+    return Decision(kind, what, topic, others, reason, time, path, line, session, turn, by, searched)
+
+
+def _from_dialogue(cache: SessionCache, scope: Scope, mask: bool) -> Iterator[Decision]:
+    candidates = _candidates(cache)
+    # A resumed log repeats turns with their times, and a session may approve one plan again and again.
+    seen: set[tuple[object, str]] = set()
+    for session in oldest_first(each for each in cache.catalog.select(scope) if each.sid in candidates):
+        reader = _Reader(cache, session, mask)
+        for number in sorted(candidates[session.sid], reverse=True):
+            turn = cache.turn(session, number)
+            if turn is None or turn.aside or not scope.covers(turn.time):
+                continue
+            for decision in reader.decisions(number, turn):
+                keys = {(when, decision.headline) for when in (turn.time, session.key) if when}
+                is_new = seen.isdisjoint(keys)
+                if not cache.guide(session).is_abandoned(number):
+                    seen |= keys
+                    if is_new:
+                        yield decision
+
+
+def _candidates(cache: SessionCache) -> dict[int, list[int]]:
+    """By sid, the turns that may hold a decision."""
+    found: dict[int, list[int]] = defaultdict(list)
+    if (terms := cache.terms()) is None:
+        return found
+
+    def tag(name: str) -> TermQuery:
+        return TermQuery.term_query(schema(), "tags", name, "basic")
+
+    def joined(occur: Occur, *queries: TermQuery) -> TermQuery:
+        return TermQuery.boolean_query([(occur, each) for each in queries])
+
+    def saying(speaker: str, phrases: Sequence[str]) -> TermQuery:
+        each = (
+            TermQuery.phrase_query(schema(), "text", list(phrase.split()))
+            if " " in phrase
+            else TermQuery.term_query(schema(), "text", phrase, "basic")
+            for phrase in phrases
+        )
+        return joined(Occur.Must, tag(speaker), joined(Occur.Should, *each))
+
+    query = joined(
+        Occur.Should,
+        tag("role:plan"),
+        tag("role:answer"),
+        joined(Occur.Must, tag("tool:plan"), tag("is:ok")),
+        saying("agent", choices.SHARED_PHRASES),
+        saying("human", (*choices.SHARED_PHRASES, *choices.HUMAN_PHRASES)),
+    )
+    with term_errors():
+        hits = terms.searcher.search(query, max(terms.searcher.num_docs, 1), count=False).hits
+        keys = terms.searcher.fast_field_values("key", [address for _, address in hits])
+    for sid, number in (split_key(int(key or 0)) for key in keys):
+        found[sid].append(number)
+    return found
+
+
+class _Reader:
+    def __init__(self, cache: SessionCache, session: Session, mask: bool) -> None:
+        self._cache, self._session, self._mask = cache, session, mask
+
+    def decisions(self, number: int, turn: Turn) -> Iterator[Decision]:
+        session, text, plan = self._session, self._text(turn), ""
+        kind: Kind
+        if turn.call or turn.role == "plan":
+            plan = (text or self._said_before(number)) if self._is_approved(number, turn) else ""
+            kind, found = "plan", list(choices.plan_choices(plan))
+        elif turn.role == "answer":
+            asking = next((each for each in self._near(number, -1) if each.call and each.call.kind == "ask"), None)
+            kind, found = "answer", list(choices.answered_choices(text, self._text(asking)))
+        elif turn.kind == "human" and (picked := self._pick(number, text)):
+            kind, found = "answer", [picked]
+        else:
+            kind, found = "stated", list(choices.stated_choices(text, turn.kind == "human"))
+        by: Literal["human", "agent"] = "agent" if turn.kind == "agent" else "human"
+        for position, choice in enumerate(found):
+            whole = "" if position else plan[:_LONGEST_PLAN]
+            yield _decision(
+                kind, choice, turn.time or session.ended, session.path, turn.line, session, number, by, whole
+            )
+
+    def _pick(self, number: int, text: str) -> Choice | None:
+        picked = choices.picked_option(text)
+        return choices.choice_among(self._said_before(number), picked, text) if picked else None
+
+    def _is_approved(self, number: int, turn: Turn) -> bool:
+        """Leaving plan mode takes the person's consent. A plan that is only shown needs it from the next prompt."""
+        if (turn.call and "exit" in turn.call.name.lower()) or (not turn.call and self._session.agent == "claude"):
+            return True
+        for later in self._near(number, 1):
+            if later.kind == "human" or (later.call and later.call.kind == "edit"):
+                return later.kind != "human" or choices.approves_plan(later.text)
+        return False
+
+    def _said_before(self, number: int) -> str:
+        return self._text(next((each for each in self._near(number, -1) if each.kind == "agent"), None))
+
+    def _near(self, number: int, step: int) -> Iterator[Turn]:
+        turns = (self._cache.turn(self._session, number + step * away) for away in range(1, _NEARBY + 1))
+        return (each for each in turns if each and not each.aside)
+
+    def _text(self, turn: Turn | None) -> str:
+        return presentable(turn.text, self._mask) if turn else ""

@@ -1,0 +1,196 @@
+"""Finds a project's handoffs and ledgers. They are few and small, so they are read from disk and never indexed."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+from msgspec import Struct
+
+from ...analysis.text.formatting import day_and_time
+from ...analysis.text.redaction import presentable
+from ...analysis.text.sanitise import one_line, plain
+from ..base.repositories import is_within, locate
+from ..index.summary import Session
+from ..query.parse import Query, parse_query
+from ..sessions.catalog import Catalog
+from ..sessions.scope import Scope
+
+if TYPE_CHECKING:  # every search comes here, and most projects have no handoff to parse
+    from ...parsers.handoffs.reader import Handoff
+    from ..query.highlight import Highlighter
+
+LARGEST = 256 << 10  # bytes
+_SUFFIXES = (".md", ".markdown", ".yaml", ".yml")
+_HOLDERS = ("handoffs", "ledgers")
+_SHORTEST_ID = 8
+# These keep a briefing under the 10,000 characters that a hook may hand to Claude Code.
+_BRIEF_ITEMS, _BRIEF_LINE = 8, 280
+
+
+class HandoffHit(Struct):
+    handoff: Handoff
+    line: int
+    snippet: str
+    highlighter: Highlighter
+
+
+def find_handoffs(*folders: str | Path, mask: bool = True) -> list[Handoff]:
+    """Those under `thoughts/` in each folder and in its parents up to the repository's root, newest first.
+
+    A file that cannot be read is listed too, with its `problem`. Unchanged files are not read twice.
+    """
+    files: dict[str, tuple[Path, str]] = {}
+    for thoughts in dict.fromkeys(each for folder in folders for each in _thoughts_above(str(folder))):
+        for path, stream in _files_in(thoughts):
+            files.setdefault(os.path.realpath(path), (path, stream))
+    found = [_load(path, stream, mask) for path, stream in files.values()]
+    # A checkout resets the time of a file, so any written date outranks it.
+    return sorted(found, key=lambda each: (each.is_dated, each.time, each.path), reverse=True)
+
+
+def current_handoff(handoffs: Iterable[Handoff]) -> Handoff | None:
+    """Where the work stopped: the first, so the newest, that gives a goal or an item in progress."""
+    return next((each for each in handoffs if each.kind != "plan" and (each.goal or each.now)), None)
+
+
+def matching_handoffs(handoffs: Sequence[Handoff], words: str | Query) -> list[Handoff]:
+    """Those that hold every word, best first. With no words, all of them."""
+    return _sift(handoffs, words)[0]
+
+
+def handoff_hits(handoffs: Sequence[Handoff], words: str | Query, width: int = 200) -> list[HandoffHit]:
+    """The same, each with its best passage."""
+    matching, highlighter = _sift(handoffs, words)
+    hits = []
+    for each in matching:
+        line = each.text.count("\n", 0, highlighter.best_position(each.text, width * 2 // 3) or 0) + 1
+        hits.append(HandoffHit(each, line, highlighter.excerpt(each.text, width), highlighter))
+    return hits
+
+
+def session_of(catalog: Catalog, handoff: Handoff) -> Session | None:
+    """The session that a handoff names, if it is in the history and no other could be meant."""
+    for name in handoff.session_ids:
+        found = [each for each in catalog.sessions if each.id.startswith(name)]
+        exact = [each for each in found if each.id == name]
+        if exact or (len(found) == 1 and len(name) >= _SHORTEST_ID):
+            return (exact or found)[0]
+    return None
+
+
+def handoffs_within(catalog: Catalog, scope: Scope, handoffs: Iterable[Handoff]) -> list[Handoff]:
+    """Those of a scope's dates, branch and agents. A handoff's agent is that of the session which it names."""
+
+    def holds(handoff: Handoff) -> bool:
+        session = session_of(catalog, handoff) if scope.agents or scope.branch or scope.only else None
+        return (
+            scope.covers(handoff.time)
+            and scope.branch in (None, handoff.branch or (session and session.branch))
+            and (not scope.agents or bool(session and session.agent in scope.agents))
+            and scope.only in (None, session and session.key)
+        )
+
+    return list(filter(holds, handoffs))
+
+
+def briefing(handoff: Handoff) -> str:
+    """The answer to "where were we?", for a person or for the start of an agent's conversation."""
+    facts = (handoff.stream, day_and_time(handoff.time), handoff.status, handoff.branch and f"branch {handoff.branch}")
+    lines = [f"Latest handoff: {' · '.join(one_line(fact, 80) for fact in facts if fact)}"]
+    for label, text in (("Goal", handoff.goal), ("Now", handoff.now), ("Test", handoff.test)):
+        lines += [f"{label}: {one_line(text, 2 * _BRIEF_LINE)}"] if text else []
+    for label, items in (("Next", handoff.next), ("Blockers", handoff.blockers), ("Open questions", handoff.questions)):
+        lines += [f"{label}:"] if items else []
+        lines += [f"  - {one_line(item, _BRIEF_LINE)}" for item in items[:_BRIEF_ITEMS]]
+        lines += [f"  and {len(items) - _BRIEF_ITEMS} more in the file"] if items[_BRIEF_ITEMS:] else []
+    lines += [f"Session: {one_line(name, 80)}" for name in handoff.session_ids[:1]]
+    return "\n".join([*lines, f"File: {one_line(handoff.path, 700)}"])
+
+
+def _sift(handoffs: Sequence[Handoff], words: str | Query) -> tuple[list[Handoff], Highlighter]:
+    from ..query.text_filter import Sieve
+
+    query = parse_query(words) if isinstance(words, str) else words
+    sieve = Sieve(query, [f"{each.text}\n{each.stream} {Path(each.path).stem}" for each in handoffs])
+    headlines = [f"{each.title} {each.goal or ''} {each.now or ''}" for each in handoffs]
+    return [handoffs[position] for position in sieve.ranked(headlines)], sieve.highlighter
+
+
+def _thoughts_above(folder: str) -> list[Path]:
+    start = Path(folder).absolute()
+    project, checkout = locate(str(start))
+    places = [each for each in (start, *start.parents) if is_within(str(each), checkout)]
+    # A worktree has no thoughts of its own where git ignores them.
+    return [found for place in places for found in _folders_in(place, "thoughts")] or _folders_in(
+        Path(project), "thoughts"
+    )
+
+
+def _folders_in(folder: Path, *names: str) -> list[Path]:
+    """In any letter case; with no names, all of them."""
+    try:
+        listed = sorted(os.listdir(folder))
+    except (OSError, ValueError):
+        return []
+    return [folder / name for name in listed if (not names or name.lower() in names) and os.path.isdir(folder / name)]
+
+
+def _files_in(thoughts: Path) -> Iterator[tuple[Path, str]]:
+    """Each file with its stream: the folder that it is in, or the end of a ledger's name."""
+    for holder in (each for owner in (thoughts, *_folders_in(thoughts)) for each in _folders_in(owner, *_HOLDERS)):
+        unreadable: list[OSError] = []
+        for folder, _, names in os.walk(holder, onerror=unreadable.append):
+            streams = [part for part in Path(folder).relative_to(holder).parts if part.lower() != "events"]
+            for path in (Path(folder, name) for name in sorted(names) if name.lower().endswith(_SUFFIXES)):
+                ledger = re.match(r"(?i)continuity_[a-z]+-(.+)", path.stem)
+                # A link in a cloned repository must not lead to any file of the user's.
+                if not path.name.startswith(".") and os.path.realpath(path).lower().endswith(_SUFFIXES):
+                    yield path, streams[0] if streams else ledger[1] if ledger else ""
+        yield from ((Path(error.filename), "") for error in unreadable)
+
+
+def _load(path: Path, stream: str, mask: bool) -> Handoff:
+    from ...parsers.handoffs.reader import Handoff
+
+    modified = 0.0
+    try:
+        status = path.stat()
+        modified = status.st_mtime
+        if path.is_file() and status.st_size <= LARGEST:
+            return _read(path, stream, mask, modified, (status.st_ctime_ns, status.st_size))
+        problem = "it is larger than 256 KB" if path.is_file() else "it is not a file that can be read"
+    except OSError as error:
+        problem = error.strerror or str(error)
+    except UnicodeDecodeError:
+        problem = "it is not UTF-8 text; save it as UTF-8"
+    return Handoff(plain(str(path)), plain(stream) or "general", plain(path.stem), modified, problem=problem)
+
+
+@lru_cache(maxsize=2048)
+def _read(path: Path, stream: str, mask: bool, modified: float, stamp: tuple[int, int]) -> Handoff:
+    from ...parsers.handoffs.reader import Handoff, read_handoff
+
+    text = plain(path.read_text(encoding="utf-8-sig")).replace("\xa0", " ")
+    pieces = re.split(
+        r"(-----BEGIN [A-Z0-9 ]*PRIVATE KEY.*?(?:-----END [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----|\Z))", text, flags=re.S
+    )
+    # A masked private key is one line. Make up the others, so that later lines keep their numbers.
+    text = "".join((safe := presentable(each, mask)) + "\n" * (each.count("\n") - safe.count("\n")) for each in pieces)
+    handoff = read_handoff(text, path, stream, modified)
+    # Reading joins lines and decodes escapes, which can bring out a secret or a control character.
+    fields = {name: _cleaned(getattr(handoff, name), mask) for name in Handoff.__struct_fields__ if name != "text"}
+    return msgspec.structs.replace(handoff, **fields | {"path": plain(handoff.path)})
+
+
+def _cleaned(value: Any, mask: bool) -> Any:
+    if isinstance(value, Struct):
+        return type(value)(*_cleaned(msgspec.structs.astuple(value), mask))
+    if isinstance(value, tuple):
+        return tuple(_cleaned(each, mask) for each in value)
+    return presentable(value, mask) if isinstance(value, str) else value

@@ -1,0 +1,1 @@
+"""Adds up trouble by subsystem."""

@@ -1,0 +1,152 @@
+"""Where the trouble lies: subsystems and sessions by score."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+
+from ...analysis.session.subsystem_patterns import PatternScheme
+from ...analysis.signals.model import HUMAN_SIDE, HUMAN_WEIGHT
+from ..index.summary import Session, Trouble
+from ..sessions.cache import SessionCache
+from ..sessions.scope import Scope
+from .subsystem_map import UNPLACED, Atlas
+
+CALM_SCORE = 5
+CALM_RATE = 3.0  # points in 100 turns
+Trend = Literal["rising", "falling", "steady"]
+
+SPEC_FIRST = "agent does not notice: write a spec first"
+RECOVERS = "agent recovers by itself"
+SPECIALIST = "both struggle: needs a specialist"
+
+
+class Spot(Struct, gc=False):
+    session: Session
+    trouble: Trouble
+
+    @property
+    def time(self) -> float:
+        return self.trouble.time or self.session.ended
+
+
+class Heat(Struct):
+    """The incidents of one subsystem, or of one session."""
+
+    spots: list[Spot] = []
+
+    @property
+    def corrections(self) -> int:
+        return sum(spot.trouble.kind in HUMAN_SIDE for spot in self.spots)
+
+    @property
+    def confusion(self) -> int:
+        return len(self.spots) - self.corrections
+
+    @property
+    def score(self) -> int:
+        return len(self.spots) + (HUMAN_WEIGHT - 1) * self.corrections
+
+
+class Subsystem(Heat, kw_only=True):
+    name: str
+    project: str | None
+    path: str | None  # its folder, or its pattern
+    work: list[tuple[Session, int]] = []  # how many turns each session spent on it
+
+    @property
+    def turns(self) -> int:
+        return sum(count for _, count in self.work)
+
+    @property
+    def rate(self) -> float:
+        """Its score in 100 turns, so that busy is not mistaken for bad."""
+        return round(100 * self.score / max(self.turns, 1), 1)
+
+    @property
+    def unknown_turns(self) -> int:
+        return sum(count for session, count in self.work if not session.records_results)
+
+    @property
+    def reading(self) -> str:
+        score, corrections = self.score, self.corrections
+        if self.name == UNPLACED:
+            return "no file or name points to a subsystem"
+        if score < CALM_SCORE or self.rate < CALM_RATE:
+            return "unknown: no tool results recorded" if 2 * self.unknown_turns > self.turns else "calm"
+        is_corrected = corrections >= 2 and 3 * HUMAN_WEIGHT * corrections >= score
+        is_confused = self.confusion >= 3 and 3 * self.confusion >= score
+        if is_corrected:
+            return SPECIALIST if is_confused else SPEC_FIRST
+        return RECOVERS if is_confused else "too little to tell"
+
+    @property
+    def trend(self) -> Trend | None:
+        """The later half of the work on it against the earlier half. None when there is too little to compare."""
+        work = sorted(self.work, key=lambda pair: pair[0].ended)
+        if len(work) < 3 or len(self.spots) < 4:
+            return None
+        total, early_turns = self.turns, 0
+        early: set[Session] = set()
+        for session, count in work[:-1]:
+            if early and early_turns + count / 2 > total / 2:
+                break
+            early.add(session)
+            early_turns += count
+        early_score = sum(spot.trouble.weight for spot in self.spots if spot.session in early)
+        before, after = early_score / early_turns, (self.score - early_score) / (total - early_turns)
+        return trend_between(before, after)
+
+    def examples(self, count: int = 3) -> list[Spot]:
+        """The person's own words first, newest first."""
+        return sorted(
+            self.spots, key=lambda spot: (spot.trouble.kind != "correction", -spot.trouble.weight, -spot.time)
+        )[:count]
+
+
+class Hotspot(Heat, kw_only=True):
+    session: Session
+
+
+class Scan(Struct):
+    sessions: Sequence[Session]
+    subsystems: list[Subsystem]  # worst first, and what could not be placed last
+    hotspots: list[Hotspot]  # the sessions with any trouble, worst first
+
+
+def scan(cache: SessionCache, scope: Scope, subsystems: Path | None = None) -> Scan:
+    return scan_sessions(Atlas(cache, subsystems), cache.catalog.select(scope, subagents=True), scope)
+
+
+def scan_sessions(
+    atlas: Atlas, sessions: Sequence[Session], dates: Scope, give_way: Callable[[], None] = lambda: None
+) -> Scan:
+    """`give_way` is called often, and may wait for more urgent work or raise."""
+    cache, spots = atlas.cache, {}
+    for session, troubles in cache.incidents(sessions):
+        give_way()
+        spots[session] = [Spot(session, trouble) for trouble in troubles if dates.covers(trouble.time)]
+    is_mixed = len({session.project for session in sessions}) > 1
+    found: dict[tuple[str | None, str], Subsystem] = {}
+    for session, project_map, placement in atlas.placements(sessions):
+        give_way()
+        is_shared = isinstance(project_map.scheme, PatternScheme)
+        own: dict[str, Subsystem] = {}
+        for name, count in placement.turns.items():
+            project = None if is_shared or name == UNPLACED else session.project
+            if (project, name) not in found:
+                label = f"{cache.catalog.project_name(project)}/{name}" if project and is_mixed else name
+                found[project, name] = Subsystem(name=label, project=project, path=project_map.scheme.paths.get(name))
+            own[name] = found[project, name]
+            own[name].work.append((session, count))
+        for spot in spots[session]:
+            for name in placement.signals.get(spot.trouble.turn, ()):
+                own[name].spots.append(spot)
+    subsystems = sorted(found.values(), key=lambda each: (each.name == UNPLACED, -each.score, -each.turns, each.name))
+    hotspots = [Hotspot(some, session=session) for session, some in spots.items() if some]
+    return Scan(sessions, subsystems, sorted(hotspots, key=lambda each: (-each.score, -each.session.ended)))
+
+
+def trend_between(before: float, after: float) -> Trend:
+    return "rising" if after > 1.5 * before else "falling" if before > 1.5 * after else "steady"

@@ -1,0 +1,104 @@
+"""The terms in the index, and those among them that a typed word could mean."""
+
+import re
+from collections import defaultdict
+from functools import cache
+
+from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
+
+from ..base.errors import IndexDamaged
+from .sqlite_store import Store
+from .term_index import open_terms, term_errors
+
+SHORTEST_TYPO = 4
+TWO_TYPOS = 8  # the length from which a word may be two slips away
+
+
+@cache
+def _stemmer() -> TextAnalyzer:
+    return TextAnalyzerBuilder(Tokenizer.raw()).filter(Filter.stemmer("english")).build()
+
+
+def stem_of(term: str) -> str:
+    return "".join(_stemmer().analyze(term))
+
+
+class Terms:
+    """One unchanging view of the term index."""
+
+    def __init__(self, store: Store) -> None:
+        with term_errors():
+            self.searcher = open_terms(store.build).searcher()
+        if not self.searcher.num_docs and store.documents() and not store.is_dirty():
+            raise IndexDamaged("the index is damaged (its terms are gone)")
+        # Words of one length, joined by spaces: str.find scans that at memory speed, and a position gives the word.
+        pieces = defaultdict(list)
+        for length, words in store.rows("SELECT length, words FROM words"):
+            pieces[length].append(words)
+        self._by_length: dict[int, str] = {length: " ".join(words) for length, words in sorted(pieces.items())}
+        self._neighbours: dict[str, list[str]] = {}
+
+    def frequency(self, term: str) -> int:
+        with term_errors():
+            return self.searcher.doc_freq("text", term)
+
+    def containing(self, piece: str, most: int) -> list[str] | None:
+        """The longer terms that hold a piece, or None if there are more than `most`."""
+        found = []
+        for length, words in self._by_length.items():
+            position = words.find(piece) if length > len(piece) else -1
+            while position >= 0:
+                start = position - position % (length + 1)
+                found.append(words[start : start + length])
+                if len(found) > most:
+                    return None
+                position = words.find(piece, start + length)
+        return found
+
+    def count_starting(self, piece: str) -> int:
+        """How many longer terms start with a piece."""
+        longer = (words for length, words in self._by_length.items() if length > len(piece))
+        return sum(words.startswith(piece) + words.count(f" {piece}") for words in longer)
+
+    def inflections(self, word: str) -> list[str]:
+        """Other forms of an English word: `retries` for `retry`, `decide` for `decided`."""
+        if len(word) < SHORTEST_TYPO or not (word.isascii() and word.isalpha()):
+            return []
+        (stem,) = _stemmer().analyze(word)
+        roots = {stem, stem + "e", stem + stem[-1], re.sub("i$", "y", stem)}
+        forms = {root + ending for root in roots for ending in ("", "s", "es", "ed", "ing")}
+        alike = (form for form in sorted(forms) if word not in form and _stemmer().analyze(form) == [stem])
+        return [form for form in alike if len(form) >= SHORTEST_TYPO and self.frequency(form)]
+
+    def neighbours(self, word: str) -> list[str]:
+        """Terms a slip of the fingers away. Numbers and ids are never taken for typos."""
+        if len(word) < SHORTEST_TYPO or not word.isalpha():
+            return []
+        if word not in self._neighbours:  # while one word is typed, those before it stay the same
+            self._neighbours[word] = self._nearest(word)
+        return self._neighbours[word][:]
+
+    def _nearest(self, word: str) -> list[str]:
+        from rapidfuzz import process
+        from rapidfuzz.distance import OSA
+
+        slips = 2 if len(word) >= TWO_TYPOS else 1
+        lengths = range(max(len(word) - slips, SHORTEST_TYPO - 1), len(word) + slips + 1)
+        candidates = " ".join(self._by_length.get(length, "") for length in lengths).split()
+        found = process.extract(word, candidates, scorer=OSA.distance, score_cutoff=slips, limit=200)
+        near = [(term, distance) for term, distance, _ in found if distance and word not in term]
+        return [term for term, distance in near if distance == near[0][1]]
+
+    def completions_with_a_slip(self, word: str) -> list[str]:
+        """Terms whose beginning is a slip away: a typo in a word that is still being typed."""
+        if len(word) <= SHORTEST_TYPO or not word.isalpha():
+            return []
+        from rapidfuzz.distance import OSA
+
+        found = []
+        for length, words in self._by_length.items():
+            if len(word) < length < len(word) + 8:
+                for term in re.findall(f" ({re.escape(word[:2])}[^ ]+)", " " + words):
+                    if any(OSA.distance(word, term[: len(word) + more], score_cutoff=1) <= 1 for more in (0, 1)):
+                        found.append(term)
+        return found[:200]

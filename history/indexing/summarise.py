@@ -1,0 +1,129 @@
+"""Works out a session's summary and guide from its outline."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+import msgspec
+
+from ...analysis.session.files_in_focus import find_stretches
+from ...analysis.session.outcome import outcome_of
+from ...analysis.session.phases import find_phases
+from ...analysis.signals.detect import find_signals
+from ...analysis.signals.model import Signal
+from ...analysis.text.redaction import presentable
+from ...analysis.text.sanitise import one_line, plain
+from ...analysis.turns.facts import Entry, digest
+from ...parsers.core.format import Log
+from ...parsers.core.model import Reply, Turn
+from ...parsers.core.transcript_builder import Transcript
+from ..base.repositories import locate, relative_to_checkout
+from ..index.summary import DIALOGUE, MACHINERY, PROMPT, STATUSES, Guide, Session, Tokens, Trouble
+
+TITLE_LENGTH = 120
+WORDS_LENGTH = 400
+_TITLE_ROLES = (("prompt", "arguments", "plan", "brief"), ("command",), ("",))
+# What a program that wraps the agent puts before the person's words.
+_PREAMBLE = re.compile(r"\A(?:\s*<(system[\w-]*)>.*?</\1>)+", re.DOTALL)
+_BARE_COMMAND = re.compile(r"/[\w:-]+\s*")  # such as /model, which some agents log as a prompt
+
+
+def has_conversation(entries: Sequence[Entry]) -> bool:
+    return any(entry.kind != "event" or entry.role in ("brief", "plan", "command") for entry in entries)
+
+
+def trouble_on(signal: Signal, entry: Entry, words: str) -> Trouble:
+    line = entry.output_line or entry.line
+    return Trouble(
+        signal.turn, signal.kind, signal.reason, signal.incident, entry.time, line, entry.anchor, entry.identity, words
+    )
+
+
+def opening_words(turn: Turn) -> str:
+    return one_line(presentable(f"{turn.call.name} {turn.call.subject}" if turn.call else turn.text), WORDS_LENGTH)
+
+
+def summarise(
+    sid: int, log: Log, out: Transcript, entries: list[Entry], turn_at: Callable[[int], Turn], before: Guide
+) -> tuple[Session, Guide]:
+    """`before` is the guide from before the log grew; it saves opening old pages again."""
+    info = out.info
+    project, checkout = locate(info.cwd) if info.cwd else (None, None)
+    signals = find_signals(entries)
+    known = {trouble.turn: trouble.words for trouble in before.troubles}
+    guide = Guide(
+        bytes(map(_kind_code, entries)),
+        find_phases(entries),
+        [
+            trouble_on(signal, entries[signal.turn - 1], known.get(signal.turn) or opening_words(turn_at(signal.turn)))
+            for signal in signals
+        ],
+        find_stretches(entries, lambda path: relative_to_checkout(path, info.cwd or "", checkout or "")),
+        info.abandoned,
+        [(number, entry.child) for number, entry in enumerate(entries, 1) if entry.child],
+    )
+    times = [entry.time for entry in entries if entry.time]
+    statuses = Counter(entry.status for entry in entries if entry.status)
+    source = info.title or _fallback_title(entries, turn_at)
+    title, unmasked = (one_line(presentable(source, mask), TITLE_LENGTH) or "(untitled)" for mask in (True, False))
+    session = Session(
+        sid=sid,
+        agent=log.agent,
+        id=one_line(info.id, 500) or f"unnamed-{digest(log.path + info.id):x}",  # a blank id could not be typed
+        path=log.path,
+        cwd=info.cwd,
+        cwd_clue=info.cwd_clue,
+        project=project,
+        checkout=checkout,
+        title=title,
+        unmasked_title=unmasked if unmasked != title else None,
+        branch=one_line(presentable(info.branch)) if info.branch else None,
+        parent=info.parent and one_line(info.parent, 500),
+        started=min(times, default=info.started or info.ended or log.modified),
+        ended=max(times, default=info.ended or log.modified),
+        modified=log.modified,
+        size=log.size,
+        rank=info.rank,
+        turns=len(entries),
+        prompts=sum(entry.role == "prompt" for entry in entries),
+        tool_calls=statuses.total(),
+        tool_status=tuple(statuses[status] for status in STATUSES),  # type: ignore[index]
+        tokens=_total(list(out.replies.values())),
+        records_results=info.records_results,
+        outcome=outcome_of(entries, signals),
+        damaged_lines=info.damaged_lines + out.ends_torn,
+        unknown_records=info.unknown_records,
+        leaves=info.leaves,
+    )
+    session.tally(signals)
+    return session, guide
+
+
+def offered_titles(out: Transcript) -> bytes | None:
+    offered = out.info.offered_titles.items()
+    titles = {leaf: one_line(presentable(title), TITLE_LENGTH) for leaf, title in offered if leaf and title}
+    return msgspec.msgpack.encode(titles) if titles else None
+
+
+def _kind_code(entry: Entry) -> int:
+    if entry.aside:
+        return MACHINERY
+    if entry.kind == "human":
+        return PROMPT
+    return DIALOGUE if entry.kind == "agent" or entry.role in ("brief", "plan", "compaction") else MACHINERY
+
+
+def _fallback_title(entries: Sequence[Entry], turn_at: Callable[[int], Turn]) -> str:
+    for roles in _TITLE_ROLES:
+        for number, entry in enumerate(entries, 1):
+            if entry.role in roles and entry.size and not entry.aside:
+                text = _PREAMBLE.sub("", plain(turn_at(number).input_text)).removeprefix("[image]").lstrip("# \n")
+                if text and (entry.role != "prompt" or not _BARE_COMMAND.fullmatch(text)):
+                    return text.partition("\n")[0] if entry.role == "plan" else text
+    return ""
+
+
+def _total(replies: list[Reply]) -> Tokens | None:
+    columns = zip(*((each.input, each.output, each.cache_read, each.cache_write) for each in replies), strict=True)
+    sums = [sum(filter(None, column)) if any(n is not None for n in column) else None for column in columns]
+    return Tokens(*sums) if any(value is not None for value in sums) else None

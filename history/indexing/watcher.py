@@ -1,0 +1,126 @@
+"""Keeps the index current for an explorer, from a process of its own so that the screen never waits for it."""
+
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import IO
+
+from ..base.errors import SondageError
+from ..base.repositories import is_home_or_above
+from ..index.sqlite_store import current_build
+from ..sources.homes import Library, Survey
+from .refresh import Progress, needs_rebuild, refresh
+
+# Progress while it works; a Survey, or None if that has no news, when it is done; a string if it failed.
+Report = Progress | Survey | str | None
+RECHECK_SECONDS = 30  # in case a change went unannounced
+POLL_SECONDS = 2  # where folders cannot be watched
+
+
+class Watcher:
+    def __init__(self, library: Library, rebuild: bool = False) -> None:
+        command = [sys.executable, "-P", "-m", __name__]
+        self._process = subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+        )
+        assert self._process.stdin
+        _send(self._process.stdin, (library, rebuild))
+        self._is_stopped = False
+
+    def reports(self) -> Iterator[Report]:
+        """Blocks between reports, and ends when the process does."""
+        assert self._process.stdout
+        with self._process.stdout as pipe, suppress(EOFError, pickle.UnpicklingError):
+            while True:
+                yield pickle.load(pipe)
+        if not self._is_stopped:
+            yield "The indexer stopped. `sondage index` says why."
+
+    def stop(self) -> None:
+        """Safe at any moment: the next run redoes whatever was left half done."""
+        self._is_stopped = True
+        self._process.kill()
+        self._process.wait()
+        if self._process.stdin:
+            self._process.stdin.close()
+
+
+def _send(pipe: IO[bytes], message: object) -> None:
+    pipe.write(pickle.dumps(message))
+    pipe.flush()
+
+
+def _changes(library: Library) -> Iterator[None]:
+    """Yields at the start, and then whenever the logs may have changed or another Sondage has rebuilt the index."""
+    yield
+    while True:
+        roots, checked, build = _existing_roots(library), 0.0, current_build(library.index_folder)
+        with suppress(OSError):  # a folder has just gone, or there are too many for the system to watch
+            for has_changed in _watch(roots):
+                before, build = build, current_build(library.index_folder)
+                if has_changed or build != before or time.monotonic() - checked > RECHECK_SECONDS:
+                    checked = time.monotonic()
+                    yield
+                if roots != _existing_roots(library):
+                    break
+        if roots == _existing_roots(library):
+            time.sleep(POLL_SECONDS)
+        yield
+
+
+def _watch(roots: list[str]) -> Iterator[bool]:
+    """Whether anything has changed, at least once a second."""
+    from watchfiles import watch
+
+    if roots:
+        changes = watch(
+            *roots,
+            watch_filter=None,
+            yield_on_timeout=True,
+            ignore_permission_denied=True,
+            debounce=200,
+            step=100,
+            rust_timeout=1000,
+        )
+        yield from map(bool, changes)
+
+
+def _existing_roots(library: Library) -> list[str]:
+    """A database can be put straight into a home folder, which is far too much to watch."""
+    return sorted(
+        {str(root) for _, root in library.roots() if os.path.exists(root) and not is_home_or_above(str(root))}
+    )
+
+
+def _exit_with_explorer() -> None:
+    os.read(sys.stdin.fileno(), 1)
+    os._exit(0)
+
+
+def _serve() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    library, rebuild = pickle.load(sys.stdin.buffer)
+    threading.Thread(target=_exit_with_explorer, daemon=True).start()
+    pipe, told = sys.stdout.buffer, None
+    rebuild = rebuild or needs_rebuild(library)
+    for _ in _changes(library):
+        try:
+            survey = refresh(library, rebuild, lambda progress: _send(pipe, progress))
+        except SondageError as error:
+            _send(pipe, str(error))
+            told = None
+            time.sleep(POLL_SECONDS)
+            continue
+        news = survey.problems, len(survey.logs)
+        _send(pipe, survey if news != told else None)
+        rebuild, told = False, news
+
+
+if __name__ == "__main__":
+    _serve()

@@ -1,0 +1,149 @@
+"""The one writer of the index.
+
+A session is marked dirty before it is touched, and clean only once both SQLite and Tantivy hold it. Its pages are
+published before that, so it can be read while the rest is still being indexed. What a killed run leaves dirty is
+purged and done again.
+"""
+
+import time
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+
+from ...parsers.core.format import Log
+from ...parsers.registry import FORMATS
+from ..index.sqlite_store import Store
+from ..index.term_index import TermWriter
+from ..sources.homes import Survey, stamp_of
+from .index_session import Job, Result, Update, explain
+from .refresh import Progress
+from .workers import run_jobs
+
+PUBLISH_EVERY = 0.2  # seconds, at first
+FIRST_SEARCHABLE = 2.0  # seconds; later commits come ever further apart, since each costs more
+
+
+class Indexer:
+    def __init__(self, build: Path, report: Callable[[Progress], None]) -> None:
+        self._store = Store(build)
+        self._report = report
+        self._jobs: dict[int, Job] = {}
+        self._stamps: dict[int, str] = {}
+        self._unfinished: Counter[str] = Counter()  # jobs, by log
+        self._done_sessions: list[int] = []
+        self._done_logs: list[tuple[Log, str | None]] = []
+
+    def run(self, survey: Survey) -> None:
+        with closing(self._store):
+            self._terms = TermWriter(self._store, recovering=self._store.is_dirty())
+            with closing(self._terms):
+                self._plan(survey)
+                self._store.commit()
+                self._work()
+                self._commit()
+
+    def _plan(self, survey: Survey) -> None:
+        store = self._store
+        indexed = dict(store.rows("SELECT path, stamp FROM logs"))
+        held: dict[str, dict[str, tuple[int, str | None]]] = defaultdict(dict)
+        for sid, path, key, stamp, dirty in store.rows("SELECT sid, path, key, stamp, dirty FROM sessions"):
+            if dirty or path not in survey.logs:
+                self._remove(sid)
+                indexed[path] = None
+            else:
+                held[path][key] = sid, stamp
+        stale = [path for path in indexed if path not in survey.logs or indexed[path] != stamp_of(survey.logs[path])]
+        store.for_each("DELETE FROM logs WHERE path = ?", [(path,) for path in stale])
+        changed = [log for log in survey.logs.values() if indexed.get(log.path) != stamp_of(log)]
+        for log in sorted(changed, key=lambda log: -log.modified):
+            self._plan_log(log, held[log.path])
+
+    def _plan_log(self, log: Log, held: dict[str, tuple[int, str | None]]) -> None:
+        try:
+            stamps = FORMATS[log.agent].sessions_in(log)
+        except Exception as error:  # a database may be busy for a moment: its sessions stay as they were
+            self._done_logs.append((log, explain(error)))
+            return
+        for key in held.keys() - stamps.keys():
+            self._remove(held[key][0])
+        hints = stamp_of(log).removeprefix(log.stamp)
+        for key, stamp in stamps.items():
+            if key not in held or held[key][1] != stamp + hints:
+                sql = """INSERT INTO sessions (path, key, dirty) VALUES (?, ?, 1)
+                         ON CONFLICT (path, key) DO UPDATE SET dirty = 1"""
+                self._store.rows(sql, log.path, key)
+                ((sid,),) = self._store.rows("SELECT sid FROM sessions WHERE path = ? AND key = ?", log.path, key)
+                self._jobs[sid], self._stamps[sid] = Job(sid, log, key, key not in held), stamp + hints
+                self._unfinished[log.path] += 1
+        if not self._unfinished[log.path]:
+            self._done_logs.append((log, None))
+
+    def _remove(self, sid: int) -> None:
+        """The row stays, dirty and nameless, until Tantivy has forgotten it too."""
+        self._empty(sid)
+        self._store.rows(
+            "UPDATE sessions SET path = NULL, summary = NULL, problem = NULL, dirty = 1 WHERE sid = ?", sid
+        )
+
+    def _empty(self, sid: int) -> None:
+        self._terms.remove_session(sid)
+        self._store.rows("DELETE FROM pages WHERE sid = ?", sid)
+        self._store.rows("DELETE FROM parts WHERE sid = ?", sid)
+
+    def _work(self) -> None:
+        shares = {sid: job.log.size // self._unfinished[job.log.path] for sid, job in self._jobs.items()}
+        progress = Progress(total=sum(shares.values()))
+        started = published = time.monotonic()
+        searchable_at = FIRST_SEARCHABLE
+        with closing(run_jobs(list(self._jobs.values()), self._store.build, progress.total)) as updates:
+            for update in updates:
+                if update.starts_over:
+                    self._empty(update.sid)
+                    self._store.commit()  # the next reader must not find the pages that it compares its own with
+                self._write_pages(update)
+                if update.result:
+                    self._finish(self._jobs[update.sid], update.result)
+                    progress.done += shares[update.sid]
+                now = time.monotonic()
+                if now - started > searchable_at and progress.done < progress.total / 2:
+                    self._commit()
+                    searchable_at *= 8
+                if now - published > min(max(PUBLISH_EVERY, (now - started) / 4), 2):
+                    self._store.commit()
+                    self._report(progress)
+                    published = now
+
+    def _write_pages(self, update: Update) -> None:
+        for page in update.pages:
+            if page.replaces:
+                self._terms.remove_page(update.sid, page.first)
+            self._terms.add(page.documents)
+        rows = [(update.sid, page.first, page.checksum, page.data) for page in update.pages]
+        self._store.for_each("INSERT OR REPLACE INTO pages VALUES (?, ?, ?, ?)", rows)
+
+    def _finish(self, job: Job, result: Result) -> None:
+        store, sid = self._store, job.sid
+        if result.summary is None:
+            self._empty(sid)
+        for first in result.dropped_pages:
+            self._terms.remove_page(sid, first)
+            store.rows("DELETE FROM pages WHERE sid = ? AND first = ?", sid, first)
+        store.rows("DELETE FROM parts WHERE sid = ?", sid)
+        store.for_each("INSERT INTO parts VALUES (?, ?, ?)", [(sid, part, data) for part, data in result.parts.items()])
+        sql = "UPDATE sessions SET summary = ?, titles = ?, problem = ?, stamp = ? WHERE sid = ?"
+        store.rows(sql, result.summary, result.offered_titles, result.problem, self._stamps[sid], sid)
+        self._done_sessions.append(sid)
+        self._unfinished[job.log.path] -= 1
+        if not self._unfinished[job.log.path]:
+            self._done_logs.append((job.log, None))
+
+    def _commit(self) -> None:
+        store = self._store
+        self._terms.commit()
+        store.rows("DELETE FROM sessions WHERE path IS NULL")
+        store.for_each("UPDATE sessions SET dirty = 0 WHERE sid = ?", [(sid,) for sid in self._done_sessions])
+        logs = [(log.path, log.agent, stamp_of(log), problem) for log, problem in self._done_logs]
+        store.for_each("INSERT OR REPLACE INTO logs VALUES (?, ?, ?, ?)", logs)
+        store.commit()
+        self._done_sessions, self._done_logs = [], []

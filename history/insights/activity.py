@@ -1,0 +1,103 @@
+"""The traces of a scope's sessions, with each turn once however many resumed or forked logs repeat it."""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Sequence
+from operator import attrgetter
+from typing import Generic, NamedTuple, TypeVar
+
+from ...analysis.activity.model import CHARACTERS_A_TOKEN, Mark, Trace
+from ...analysis.session.outcome import RESULTS
+from ...analysis.text.redaction import presentable
+from ..base.repositories import relative_to_checkout
+from ..index.summary import Session
+from ..sessions.cache import SessionCache, oldest_first
+from ..sessions.scope import Scope
+
+M = TypeVar("M", bound=Mark, covariant=True)
+_identity = attrgetter("identity")
+
+
+class Place(NamedTuple):
+    session: Session
+    turn: int
+
+
+class Case(NamedTuple, Generic[M]):
+    session: Session
+    root: Session  # a subagent's work counts towards the session that started it
+    mark: M
+
+    @property
+    def place(self) -> Place:
+        return Place(self.session, self.mark.turn)
+
+    @property
+    def time(self) -> float:
+        return self.mark.time or self.session.ended
+
+
+class Traces:
+    def __init__(self, cache: SessionCache, scope: Scope, about: Collection[Session] | None = None) -> None:
+        """`about` narrows the scope to those sessions and their subagents."""
+        self.cache, self.scope = cache, scope
+        root = cache.catalog.root
+        wanted = None if about is None else set(map(root, about))
+        sessions = oldest_first(cache.catalog.select(scope, subagents=True))
+        self.sessions = {each: root(each) for each in sessions if wanted is None or root(each) in wanted}
+        self.roots = oldest_first(set(self.sessions.values()))
+        self.by_session = {each: cache.trace(each) for each in self.sessions}
+
+    def own(self, pick: Callable[[Trace], Sequence[M]]) -> Iterable[tuple[Session, Session, Sequence[M]]]:
+        """Each session, its root, and those of its marks that no earlier log holds."""
+        seen: set[int] = set()
+        is_dated = self.scope.since or self.scope.until
+        for session, trace in self.by_session.items():
+            if not (marks := pick(trace)):
+                continue
+            if is_dated or not seen.isdisjoint(map(_identity, marks)):
+                marks = [mark for mark in marks if mark.identity not in seen and self.scope.covers(mark.time)]
+            seen.update(map(_identity, marks))
+            if marks:
+                yield session, self.sessions[session], marks
+
+    def cases(self, pick: Callable[[Trace], Sequence[M]]) -> list[Case[M]]:
+        return [Case(session, root, mark) for session, root, marks in self.own(pick) for mark in marks]
+
+
+def roots_of(cases: Iterable[Case[Mark]]) -> list[Session]:
+    return list(dict.fromkeys([case.root for case in cases]))
+
+
+def one_a_session(cases: Iterable[Case[M]], most: int) -> list[Case[M]]:
+    """The first case of each session, up to `most`."""
+    first: dict[Session, Case[M]] = {}
+    for case in cases:
+        first.setdefault(case.root, case)
+    return list(first.values())[:most]
+
+
+def by_project(cases: Iterable[Case[M]]) -> list[list[Case[M]]]:
+    """The project with the most sessions first."""
+    groups: dict[str | None, list[Case[M]]] = {}
+    for case in cases:
+        groups.setdefault(case.root.project, []).append(case)
+    return sorted(groups.values(), key=lambda some: -len(roots_of(some)))
+
+
+def outcomes_of(sessions: Iterable[Session]) -> dict[str, int]:
+    counts = Counter(session.outcome.result for session in sessions)
+    return {result: counts[result] for result in RESULTS}
+
+
+def outcomes_text(outcomes: dict[str, int]) -> str:
+    return ", ".join(f"{count:,} {result}" for result, count in outcomes.items() if count)
+
+
+def tokens_in(characters: int) -> int:
+    """An estimate: logs record tokens by the request, not by the call."""
+    return round(characters / CHARACTERS_A_TOKEN)
+
+
+def short_path(session: Session, path: str) -> str:
+    """Relative to the session's checkout where it lies inside it, with secrets masked."""
+    return presentable(relative_to_checkout(path, session.cwd or "", session.checkout or "") or path)

@@ -1,0 +1,70 @@
+"""Agents and models side by side, on the same kind of work."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from ...analysis.activity.model import Move
+from ...analysis.shell.actions import DOCS_EDIT, EDIT, EDITS, TEST_EDIT
+from ...analysis.text.redaction import presentable
+from ..index.summary import Session
+from .activity import Traces, outcomes_of
+
+ENOUGH_SESSIONS = 5
+_LARGE = 5  # rounds of editing
+
+
+class Comparison(Struct):
+    work: str
+    agent: str
+    model: str | None
+    sessions: int
+    outcomes: dict[str, int]
+    success_rate: float | None  # of the sessions whose outcome is known
+    failed_steps: float | None  # their share of all steps
+    corrections: float  # a session
+    output_tokens: int | None  # the median session's
+    is_small_sample: bool
+
+
+def compare(traces: Traces) -> list[Comparison]:
+    """Only the kinds of work that more than one agent or model did; within each, the largest sample first."""
+    groups: dict[str, dict[tuple[str, str | None], list[tuple[Session, Sequence[Move]]]]] = {}
+    for session, _, moves in traces.own(lambda trace: trace.moves):
+        if not session.parent:
+            worker = session.agent, traces.by_session[session].model
+            groups.setdefault(_kind_of_work(moves), {}).setdefault(worker, []).append((session, moves))
+    rows = [
+        _comparison(work, *worker, done)
+        for work, workers in groups.items()
+        if len(workers) > 1
+        for worker, done in workers.items()
+    ]
+    return sorted(rows, key=lambda row: (row.work, -row.sessions, row.agent, row.model or ""))
+
+
+def _kind_of_work(moves: Sequence[Move]) -> str:
+    edits = [move.action for move in moves if move.action in EDITS]
+    if EDIT in edits:
+        return "large code change" if len(edits) >= _LARGE else "small code change"
+    return "tests only" if TEST_EDIT in edits else "documents only" if DOCS_EDIT in edits else "no edits"
+
+
+def _comparison(work: str, agent: str, model: str | None, done: list[tuple[Session, Sequence[Move]]]) -> Comparison:
+    sessions = [session for session, _ in done]
+    outcomes = outcomes_of(sessions)
+    known = len(sessions) - outcomes["unknown"]
+    failed = [move.failed for session, moves in done if session.records_results for move in moves]
+    tokens = sorted(each.tokens.output for each in sessions if each.tokens and each.tokens.output is not None)
+    return Comparison(
+        work,
+        agent,
+        model and presentable(model),
+        len(sessions),
+        outcomes,
+        round(outcomes["success"] / known, 2) if known else None,
+        round(sum(failed) / len(failed), 3) if failed else None,
+        round(sum(session.corrections for session in sessions) / len(sessions), 1),
+        tokens[len(tokens) // 2] if tokens else None,
+        len(sessions) < ENOUGH_SESSIONS,
+    )

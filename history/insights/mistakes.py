@@ -1,0 +1,103 @@
+"""Errors that recur, grouped by signature or by their known cause."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from msgspec import Struct
+
+from ...analysis.activity.error_causes import (
+    CAUSES,
+    MISSING_PATH,
+    OVERREACH,
+    UNKNOWN,
+    Cause,
+    cause_of,
+    objects_to_overreach,
+)
+from ...analysis.activity.model import Slip
+from ...analysis.shell.actions import CHECKS
+from ..heatmap.scan import Trend, trend_between
+from ..index.summary import Session
+from .activity import Case, Traces, one_a_session, roots_of
+
+_FEWEST_FOR_A_TREND = 3
+_PLACEHOLDER = re.compile("<(?:n|name|path|url)>")
+
+
+class Mistake(Struct):
+    cause_name: str  # empty when the cause is not known
+    cases: list[Case[Slip]]  # oldest first
+
+    @property
+    def cause(self) -> Cause:
+        return CAUSES.get(self.cause_name, UNKNOWN)
+
+    @property
+    def signature(self) -> str:
+        return Counter(case.mark.signature for case in self.cases).most_common(1)[0][0]
+
+    @property
+    def title(self) -> str:
+        """The error's own words, where it was always worded alike."""
+        messages = {case.mark.message for case in self.cases}
+        return self.cause.title or (len(messages) == 1 and messages.pop()) or _PLACEHOLDER.sub("…", self.signature)
+
+    @property
+    def roots(self) -> list[Session]:
+        return roots_of(self.cases)
+
+    @property
+    def is_routine(self) -> bool:
+        """A check that caught a different fault each time is doing its job."""
+        if self.cause_name or any(case.mark.action not in CHECKS for case in self.cases):
+            return False
+        remedies = Counter(case.mark.repair.remedy if case.mark.repair else "edit" for case in self.cases)
+        return 2 * remedies["edit"] > len(self.cases)
+
+    def examples(self, most: int = 3) -> list[Case[Slip]]:
+        """From different sessions: those that name a file and those that recovered first, then the newest."""
+        telling = sorted(self.cases, key=lambda case: (not case.mark.file, case.mark.repair is None, -case.time))
+        return one_a_session(telling, most)
+
+
+def find_mistakes(traces: Traces) -> list[Mistake]:
+    """Those seen at least twice, the most widespread first."""
+    groups: dict[tuple[str, str], list[Case[Slip]]] = {}
+    dismissed = traces.cache.dismissed()
+    for case in traces.cases(lambda trace: [slip for slip in trace.slips if slip.identity not in dismissed]):
+        name = cause_of(case.mark.message)[0]
+        if name == MISSING_PATH and not case.mark.is_about_input:
+            name = ""  # a program missed a file of its own: the agent guessed nothing
+        groups.setdefault((name, "" if name and CAUSES[name].title else case.mark.signature), []).append(case)
+    groups[OVERREACH, ""] = list(_overreaches(traces))
+    found = [
+        Mistake(name, sorted(cases, key=lambda case: case.time))
+        for (name, _), cases in groups.items()
+        if len(cases) > 1
+    ]
+    return sorted(found, key=lambda each: (-len(each.roots) * (0.3 if each.is_routine else 1), -len(each.cases)))
+
+
+def _overreaches(traces: Traces) -> Iterator[Case[Slip]]:
+    """No tool reports scope creep: only the person's corrections do."""
+    for session, troubles in traces.cache.incidents(each for each in traces.sessions if each.corrections):
+        for each in troubles:
+            if each.kind == "correction" and traces.scope.covers(each.time) and objects_to_overreach(each.words):
+                slip = Slip(each.turn, each.time, each.identity, OVERREACH, each.words, "", "", "", False, None)
+                yield Case(session, traces.sessions[session], slip)
+
+
+def trend_of(mistake: Mistake, roots: Sequence[Session]) -> Trend | None:
+    """Its count a session in the later half of its projects' sessions, against the earlier half.
+
+    `roots` is every session in the scope, oldest first. None when there is too little to compare.
+    """
+    counts = Counter(case.root for case in mistake.cases)
+    projects = {root.project for root in counts}
+    series = [counts[root] for root in roots if root.project in projects]
+    if len(mistake.cases) < _FEWEST_FOR_A_TREND or len(counts) < 2:
+        return None
+    half = len(series) // 2
+    before, after = sum(series[:half]), sum(series[-half:])
+    return "steady" if abs(after - before) < 2 else trend_between(before, after)

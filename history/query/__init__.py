@@ -1,0 +1,1 @@
+"""Parses a query, and matches it against text that is not in the index."""

@@ -1,0 +1,1 @@
+"""Has the user's own model review sessions."""

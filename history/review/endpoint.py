@@ -1,0 +1,129 @@
+"""Any server that speaks OpenAI's chat completions, so that a local model can review."""
+
+import asyncio
+import ipaddress
+import os
+from typing import Any
+
+import httpx
+import msgspec
+from msgspec import Struct
+
+from ...analysis.text.redaction import MASK
+from ..base.errors import BadInput
+from .backends import LONGEST_REPLY, timed_out, too_long
+from .prompts import Prompt
+from .validate import ReviewFailure, excerpt
+
+KEY_VARIABLE = "SONDAGE_API_KEY"
+_ROUTE = "/chat/completions"
+_SHORTEST_KEY = 6  # local servers take any word as a key, and masking "x" would wreck the reply
+
+
+class _Message(Struct):
+    content: str | None = None
+
+
+class _Choice(Struct):
+    message: _Message
+    finish_reason: str | None = None
+
+
+class _Completion(Struct):
+    choices: list[_Choice]
+
+
+class Endpoint:
+    def __init__(self, url: str, model: str | None) -> None:
+        self._url, self._model = _completions_url(url), model
+        self._is_loopback = _is_loopback(self._url.host)
+        # OpenAI's key is for OpenAI alone, not for whichever server is named.
+        is_openai = (self._url.scheme, self._url.host) == ("https", "api.openai.com")
+        self._variable = "OPENAI_API_KEY" if is_openai and not os.environ.get(KEY_VARIABLE) else KEY_VARIABLE
+        self._key = os.environ.get(self._variable, "").strip()
+        self._sends_schema = True
+        self.name = str(self._url.copy_with(query=None, fragment=None)) + (f", model {model}" if model else "")
+        route = "on this machine" if self._is_loopback else "unencrypted" * (self._url.scheme == "http")
+        key = f"with the key in {self._variable}" * bool(self._key)
+        self.destination = ", ".join(filter(None, (self.name, route, key)))
+
+    def check(self) -> None:
+        if not (self._key.isascii() and self._key.isprintable()):
+            raise BadInput(f"{self._variable} holds a line break or another character that no key has.")
+
+    def ask(self, prompt: Prompt, timeout: float) -> str:
+        try:
+            # httpx's own timeouts restart with every byte that arrives.
+            status, body = asyncio.run(asyncio.wait_for(self._exchange(prompt), timeout))
+        except TimeoutError:
+            raise timed_out(timeout) from None
+        except httpx.HTTPError as error:
+            reason = excerpt(self._keyless(str(error) or type(error).__name__))
+            raise ReviewFailure(f"Cannot reach {self.name}: {reason}") from None
+        if status != 200:
+            advice = {401: f" Set {self._variable}.", 404: " Check --url (most end in /v1) and --model."}
+            raise ReviewFailure(f"The endpoint answered {status}: {excerpt(body)}{advice.get(status, '')}")
+        try:
+            choice = msgspec.json.decode(body, type=_Completion).choices[0]
+        except (msgspec.DecodeError, IndexError, RecursionError):
+            raise ReviewFailure(f"The endpoint's answer is not a chat completion: {excerpt(body)}") from None
+        if choice.finish_reason == "length":
+            raise ReviewFailure("The model ran out of room. Give it a larger context, or lower --max-transcript.")
+        return self._keyless(choice.message.content or "")
+
+    async def _exchange(self, prompt: Prompt) -> tuple[int, str]:
+        request: dict[str, Any] = {"messages": [{"role": "user", "content": prompt.text}]}
+        request |= {"model": self._model} if self._model else {}
+        if not self._sends_schema:
+            return await self._post(request)
+        shape = {"type": "json_schema", "json_schema": {"name": "review", "schema": prompt.schema}}
+        status, body = await self._post(request | {"response_format": shape})
+        if status in (400, 422):  # not every server takes a schema, and the prompt describes the shape too
+            status, body = await self._post(request)
+            self._sends_schema = status != 200
+        return status, body
+
+    async def _post(self, request: dict[str, Any]) -> tuple[int, str]:
+        """Redirects are not followed: the text goes where the user agreed, or nowhere."""
+        headers = {"Authorization": f"Bearer {self._key}"} if self._key else {}
+        # Given a transport, httpx ignores the proxy variables.
+        direct = httpx.AsyncHTTPTransport() if self._is_loopback else None
+        try:
+            client = httpx.AsyncClient(transport=direct, timeout=None)
+        except (ValueError, ImportError, OSError, httpx.InvalidURL) as error:
+            raise ReviewFailure(f"The proxy or certificate settings cannot be used: {excerpt(str(error))}") from None
+        async with client, client.stream("POST", self._url, json=request, headers=headers) as response:
+            body = bytearray()
+            async for chunk in response.aiter_bytes():
+                body += chunk
+                if len(body) > LONGEST_REPLY:
+                    raise too_long()
+            return response.status_code, self._keyless(body.decode(errors="replace"))
+
+    def _keyless(self, text: str) -> str:
+        """Servers echo a key that they turn down."""
+        if len(self._key) < _SHORTEST_KEY:
+            return text
+        return text.replace(self._key, MASK).replace(self._key.replace("/", "\\/"), MASK)
+
+
+def _completions_url(text: str) -> httpx.URL:
+    """A bare host means its /v1."""
+    try:
+        url = httpx.URL(text.strip())
+    except (httpx.InvalidURL, UnicodeError):
+        url = httpx.URL()
+    if url.scheme not in ("http", "https") or not url.host or not 0 <= (url.port or 0) <= 65535:
+        raise BadInput("The endpoint's URL should look like http://localhost:8080/v1 or https://host/v1.")
+    if url.userinfo:
+        raise BadInput(f"Leave the credentials out of the URL, and put the key in {KEY_VARIABLE}.")
+    return url.copy_with(path=(url.path.rstrip("/") or "/v1").removesuffix(_ROUTE) + _ROUTE)
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        address = ipaddress.ip_address(host)
+    except ValueError:
+        return f".{host}".rstrip(".").endswith(".localhost")
+    address = getattr(address, "ipv4_mapped", None) or address
+    return address.is_loopback or address.is_unspecified  # servers print 0.0.0.0 as their address

@@ -1,0 +1,1 @@
+"""What the user keeps: flags, notes and lessons."""

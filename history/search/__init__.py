@@ -1,0 +1,1 @@
+"""Searches turns, lists sessions and reads turns back."""

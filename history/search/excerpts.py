@@ -1,0 +1,150 @@
+"""Reading turns back: hits with their snippets, the turns around a place, and a session's dialogue."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from typing import TYPE_CHECKING, Literal
+
+from msgspec import Struct
+
+from ...analysis.session.phases import Phase, phase_at
+from ...analysis.text.quoting import quotable
+from ...parsers.core.model import Turn
+from ..base.errors import BadInput
+from ..index.summary import MACHINERY, Session
+from ..sessions.cache import SessionCache
+from ..sessions.scope import local_day
+
+if TYPE_CHECKING:
+    from ..query.highlight import Highlighter
+    from .lexical import Hit, Search
+
+Grouping = Literal["agent", "date", "workspace"]
+_SHORTEST_EXCERPT = 80
+
+
+class Found(Struct):
+    session: Session
+    number: int
+    turn: Turn
+    line: int | None
+    snippet: str
+
+
+class Excerpt(Struct):
+    """A turn's text, safe to show, and cut if it had to be."""
+
+    number: int
+    turn: Turn
+    phase: Phase
+    text: str
+    cut: int = 0  # characters left out
+    abandoned: bool = False
+    is_hit: bool = False
+
+
+def top_hits(search: "Search", limit: int, width: int = 200, mask: bool = True) -> list[Found]:
+    return [found for hit in search.best(limit) if (found := found_at(search, hit, width, mask))]
+
+
+def found_at(search: "Search", hit: "Hit", width: int = 200, mask: bool = True) -> Found | None:
+    turn = search.cache.turn(hit.session, hit.turn)
+    return Found(hit.session, hit.turn, turn, search.line_of(turn), search.snippet(turn, width, mask)) if turn else None
+
+
+def hit_counts(search: "Search", grouping: Grouping) -> list[tuple[str, int]]:
+    """Counts over all matches: dates newest first, anything else largest first."""
+    if grouping == "date":
+        return sorted(Counter(local_day(hit.time or hit.session.ended) for hit in search.best()).items(), reverse=True)
+    counts: Counter[str] = Counter()
+    for session in search.sessions:
+        if count := search.counts.get(session.sid):
+            counts[session.agent if grouping == "agent" else session.project or "unknown"] += count
+    return counts.most_common()
+
+
+class Reading:
+    """One session, read with the same settings throughout."""
+
+    def __init__(
+        self, cache: SessionCache, session: Session, mask: bool = True, scrub: Callable[[str], str] = str
+    ) -> None:
+        self._cache, self._session, self._mask, self._scrub = cache, session, mask, scrub
+        self._guide = cache.guide(session)
+
+    def excerpt(
+        self, number: int, turn: Turn, most: int = 0, highlighter: "Highlighter | None" = None, is_hit: bool = False
+    ) -> Excerpt:
+        """With `most`, keeps that many characters: around the hit if there is one, else the opening."""
+        # Scrubbed before the cut, as half an address is not recognised.
+        text = self._scrub(quotable(turn, self._mask, whole=is_hit))
+        abandoned = self._guide.is_abandoned(number)
+        excerpt = Excerpt(number, turn, phase_at(self._guide.phases, number), text, abandoned=abandoned, is_hit=is_hit)
+        if most and len(text) > most:
+            position = (highlighter and highlighter.best_position(text, most // 2)) or 0
+            start = max(0, min(position - most // 4, len(text) - most))
+            opens_cut, ends_cut = start > 0, start + most < len(text)
+            body = text[start + opens_cut : start + most - ends_cut]
+            excerpt.text, excerpt.cut = f"{'…' * opens_cut}{body}{'…' * ends_cut}", len(text) - len(body)
+        return excerpt
+
+    def dialogue(
+        self, phase: str = "all", tools: bool = False, only: Iterable[int] | None = None, most: int = 0
+    ) -> Iterator[Excerpt]:
+        wanted = None if only is None else set(only)
+        for number, turn in self._cache.turns(self._session):
+            is_shown = turn.is_dialogue or (tools and turn.kind == "tool") or turn.role == "compaction"
+            in_phase = phase in ("all", phase_at(self._guide.phases, number).name)
+            if is_shown and in_phase and (wanted is None or number in wanted):
+                yield self.excerpt(number, turn, most)
+
+    def around(self, number: int, radius: int, most: int) -> list[Excerpt]:
+        """`most` bounds each neighbour; the turn itself gets five times that."""
+        excerpts = []
+        for at in range(max(1, number - radius), min(self._session.turns, number + radius) + 1):
+            if turn := self._cache.turn(self._session, at):
+                excerpts.append(self.excerpt(at, turn, most * (5 if at == number else 1), is_hit=at == number))
+        return excerpts
+
+    def turn_at_line(self, line: int) -> int:
+        """The turn on a line of the log, else the last one before it."""
+        places = [
+            (known, -number)
+            for number, entry in enumerate(self._cache.outline(self._session).entries, 1)
+            for known in (entry.line, entry.output_line)
+            if known
+        ]
+        if not places:
+            raise BadInput(f"{self._session.agent} keeps this session without lines. Name a turn as SESSION:TURN.")
+        return -max((place for place in places if place[0] <= line), default=(0, -1))[1]
+
+    def last_line(self) -> int:
+        """The last line of the log that holds a turn or a result; 0 where the log has no lines."""
+        entries = self._cache.outline(self._session).entries
+        return max((max(entry.line or 0, entry.output_line or 0) for entry in entries), default=0)
+
+    def context(self, found: "Search | None", place: int | None, count: int, around: int, budget: int) -> list[Excerpt]:
+        """A search's best `count` hits, else the turn at `place`, else the first `count` of the dialogue.
+
+        Those come first, then their neighbours in the dialogue, until the budget of characters is spent.
+        """
+        hits = [hit.turn for hit in found.best(count)] if found else [place] if place else self._opening(count)
+        highlighter = found.highlighter if found else None
+        neighbours = list(dict.fromkeys(n for hit in hits for n in self._neighbours(hit, around) if n not in hits))
+        excerpts: list[Excerpt] = []
+        for group, is_hit in ((hits, True), (neighbours, False)):
+            for position, number in enumerate(group):
+                share = budget // (len(group) - position + (is_hit and bool(neighbours)))
+                most = min(budget, max(share, _SHORTEST_EXCERPT))
+                if (most >= _SHORTEST_EXCERPT or not excerpts) and (turn := self._cache.turn(self._session, number)):
+                    excerpts.append(self.excerpt(number, turn, most, highlighter, is_hit))
+                    budget -= len(excerpts[-1].text)
+        return sorted(excerpts, key=lambda excerpt: excerpt.number)
+
+    def _opening(self, count: int) -> list[int]:
+        return [number for number, kind in enumerate(self._guide.kinds, 1) if kind != MACHINERY][:count]
+
+    def _neighbours(self, number: int, count: int) -> Iterator[int]:
+        kinds = self._guide.kinds
+        for side in (range(number - 1, 0, -1), range(number + 1, len(kinds) + 1)):
+            spoken = (at for at in side if kinds[at - 1] != MACHINERY)
+            yield from (at for _, at in zip(range(count), spoken, strict=False))

@@ -1,0 +1,126 @@
+"""Expands each word of a query against the index's terms. One expansion finds, ranks and highlights."""
+
+import re
+from collections.abc import Sequence
+
+from msgspec import Struct
+from tantivy import Query as TermQuery
+
+from ..index.term_index import schema
+from ..index.tokenizer import LONGEST_TERM, SHORTEST_FRAGMENT, folded, terms_of, unspaced_run
+from ..index.vocabulary import Terms
+from ..query.parse import Word
+
+EXACT, PREFIX, FRAGMENT, TYPO = 100.0, 60.0, 40.0, 35.0
+_MOST_TERMS = 1500  # beyond this a pattern is quicker than a list
+_MOST_STARTS, _MOST_ENDS = 12, 12_000  # Tantivy refuses a phrase that expands to over 16,384 terms
+_GAP = r"[\W_]*"
+_START, _END = r"(?<![^\W_])", r"(?![^\W_])"
+
+
+class Expansion(Struct):
+    """One word of the query, and all that it may stand for."""
+
+    tiers: list[tuple[float, TermQuery]]  # a turn scores by the best tier that it matches
+    pattern: str  # over folded text
+    terms: Sequence[str] = ()  # what it most probably means, for ranking by relevance
+    literal: str = ""  # punctuation is not indexed, so a word that is mostly that is checked against the text
+
+
+def expand(word: Word, terms: Terms, eager: bool) -> Expansion | None:
+    """`eager` takes even a well-known word for a possible typo. None for a word that can be ignored."""
+    text = folded(word.text)
+    parts = terms_of(word.text)
+    core = text.strip(",.:;?!") if parts else text
+    is_symbol = len("".join(parts)) <= 2 and core != "".join(parts) and not unspaced_run().search(core)
+    if is_symbol or any(len(run.encode()) >= LONGEST_TERM for run in re.findall("[a-z0-9]+", text)):
+        if len(core) < 2 and core.isascii():
+            return None
+        tiers = [(EXACT, _phrase(parts) if parts and is_symbol else TermQuery.all_query())]
+        edges = _START * core[0].isalnum(), _END * core[-1].isalnum()
+        return Expansion(tiers, re.escape(core).join(edges if is_symbol else ("", "")), literal=core)
+    if not parts:
+        return None
+    if word.quoted:
+        return Expansion([(EXACT, _phrase(parts))], _whole(parts), parts)
+    return _single(parts[0], terms, eager) if len(parts) == 1 else _compound(parts, terms, eager)
+
+
+def _single(word: str, terms: Terms, eager: bool) -> Expansion:
+    tiers = [(EXACT, _phrase([word]))]
+    if len(word) == 1:
+        return Expansion(tiers, _whole([word]), [word])
+    is_fragment = len(word) >= SHORTEST_FRAGMENT
+    holding = terms.containing(word, _MOST_TERMS) if is_fragment else None
+    if holding is None:
+        tiers.append((PREFIX, TermQuery.regex_query(schema(), "text", f"{word}.+")))
+        tiers += [(FRAGMENT, TermQuery.regex_query(schema(), "text", f".+{word}.*"))] if is_fragment else []
+    else:
+        tiers.append((PREFIX, _any_of([term for term in holding if term.startswith(word)])))
+        tiers.append((FRAGMENT, _any_of([term for term in holding if not term.startswith(word)])))
+    forms, typos = terms.inflections(word), _typos(word, terms, eager, is_piece=holding != [])
+    if typos:  # `retyr` finds `retries`, as `retry` would
+        meant = max(typos, key=terms.frequency)
+        typos += [*terms.inflections(meant), *(term for term in _endings(meant) if terms.frequency(term))]
+    tiers += [(PREFIX, _any_of(forms)), (TYPO, _any_of(typos))]
+    patterns = [*(_whole([term]) for term in forms + typos), ("" if is_fragment else _START) + re.escape(word)]
+    likeliest = word if terms.frequency(word) else max((holding or [])[:20] + typos, key=terms.frequency, default=word)
+    return Expansion(tiers, "|".join(patterns), [likeliest])
+
+
+def _endings(word: str) -> list[str]:
+    return [word + ending for ending in ("s", "es", "d", "ed", "ing")]
+
+
+def _typos(word: str, terms: Terms, eager: bool, is_piece: bool) -> list[str]:
+    """A word that the logs use is rarely a typo, unless they hardly use it and its neighbour is everywhere."""
+    frequency = terms.frequency(word)
+    if eager:
+        return terms.neighbours(word) or ([] if frequency or is_piece else terms.completions_with_a_slip(word))
+    if frequency > max(3, terms.searcher.num_docs // 5000):
+        return []
+    return [term for term in terms.neighbours(word) if terms.frequency(term) > 8 * frequency]
+
+
+def _compound(parts: list[str], terms: Terms, eager: bool) -> Expansion:
+    """A path, an identifier or a run of CJK: its terms in order, of which the outer two may be cut short."""
+    tiers = [(EXACT, _phrase(parts))]
+    patterns = [_GAP.join(map(re.escape, parts))]
+    first, *middle, last = parts
+    starts = terms.containing(first, _MOST_TERMS) if len(first) >= SHORTEST_FRAGMENT else None
+    starts = sorted((term for term in starts or () if term.endswith(first)), key=terms.frequency)[-_MOST_STARTS:]
+    starts += [f"v{first}"] * (first.isdigit() and len(first) < SHORTEST_FRAGMENT)  # 2.14 for v2.14
+    is_letter = len(last) == 1  # it opens so many terms that they are tried only when nothing else is found
+    is_open = (eager or not is_letter) and 0 < terms.count_starting(last) <= _MOST_ENDS
+    starts = [] if is_open and is_letter else starts
+    for start in [first, *starts] if is_open else starts:
+        words = [start, *middle, last + ".*" * is_open]
+        query = TermQuery.regex_phrase_query(schema(), "text", list(words)) if is_open else _phrase(words)
+        tiers.append((PREFIX if start == first else FRAGMENT, query))
+    joined = "".join(parts)  # retry_count for retryCount
+    tiers.append((FRAGMENT, _any_of([joined, *(terms.containing(joined, _MOST_TERMS) or ())])))
+    mended = [
+        part if terms.frequency(part) else max(terms.neighbours(part), key=terms.frequency, default=part)
+        for part in parts
+    ]
+    if mended != parts:
+        tiers.append((TYPO, _phrase(mended)))
+        patterns.append(_whole(mended))
+    return Expansion(tiers, "|".join(patterns), mended)
+
+
+def _phrase(parts: Sequence[str]) -> TermQuery:
+    if len(parts) == 1:
+        return TermQuery.term_query(schema(), "text", parts[0], "freq")
+    return TermQuery.phrase_query(schema(), "text", list(parts))
+
+
+def _any_of(found: list[str]) -> TermQuery:
+    return TermQuery.term_set_query(schema(), "text", found) if found else TermQuery.empty_query()
+
+
+def _whole(parts: Sequence[str]) -> str:
+    body = _GAP.join(map(re.escape, parts))
+    if body.isascii():  # a Latin word may touch CJK text with no space between
+        return f"(?<![a-z0-9]){body}(?![a-z0-9])"
+    return body if unspaced_run().search(body) else _START + body + _END

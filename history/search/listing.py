@@ -1,0 +1,215 @@
+"""What the explorer's lists hold for a query: projects, sessions, and why there may be none."""
+
+from collections import ChainMap, defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import filterfalse
+from typing import TYPE_CHECKING, Literal, overload
+
+from msgspec import Struct, field
+from msgspec.structs import replace
+
+from ...analysis.text.formatting import count_of
+from ..index.summary import Session
+from ..query.parse import Query
+from ..sessions.cache import SessionCache
+from ..sessions.catalog import Catalog
+from ..sessions.scope import Scope
+from .listing_tables import Tables, tables_of
+
+if TYPE_CHECKING:
+    from .lexical import Search
+
+Order = Literal["recency", "score", "relevance"]
+Key = tuple[str, str]
+_RANKED_HITS = 300
+_SUBAGENTS_SHOWN = 2  # of those with hits, until their session is unfolded: more would fill the pane
+
+
+class ProjectRow(Struct):
+    path: str | None  # None is every project
+    name: str
+    sessions: int
+    hits: int
+    rate: float | None  # of all its sessions, whatever the query
+
+
+class SessionRow(Struct, eq=False):
+    session: Session
+    depth: int = 0
+    subagents: int = 0
+    project: str = ""  # named only in a list of several projects
+    hits: int = 0  # its subagents' too
+    best_turn: int | None = None
+    snippet: str | None = None  # None until it has been worked out
+
+
+class SessionRows(Sequence[SessionRow]):
+    """Each row is made when it is first looked at: a keystroke may list tens of thousands."""
+
+    def __init__(
+        self, catalog: Catalog, sids: list[int], hits: Mapping[int, int], best_turns: Mapping[int, int], is_mixed: bool
+    ) -> None:
+        self.sids, self.catalog, self.tables = sids, catalog, tables_of(catalog)
+        self._hits, self._best_turns, self._is_mixed = hits, best_turns, is_mixed
+        self._made: dict[int, SessionRow] = {}
+
+    def __len__(self) -> int:
+        return len(self.sids)
+
+    @overload
+    def __getitem__(self, at: int) -> SessionRow: ...
+
+    @overload
+    def __getitem__(self, at: slice) -> list[SessionRow]: ...
+
+    def __getitem__(self, at: int | slice) -> SessionRow | list[SessionRow]:
+        return list(map(self._row, self.sids[at])) if isinstance(at, slice) else self._row(self.sids[at])
+
+    def position_of(self, key: Key) -> int | None:
+        """The row of a session, else of the one that it is folded under."""
+        session = self.catalog.by_key.get(key)
+        wanted = (session.sid, self.tables.above.get(session.sid)) if session else ()
+        return next((self.sids.index(sid) for sid in wanted if sid in self.sids), None)
+
+    def _row(self, sid: int) -> SessionRow:
+        if sid not in self._made:
+            session, is_main = self.catalog.by_sid[sid], sid not in self.tables.above
+            project = self.catalog.project_name(session.project) if self._is_mixed and is_main else ""
+            subagents, hits = len(self.tables.families.get(sid, ())), self._hits.get(sid, 0)
+            self._made[sid] = SessionRow(session, int(not is_main), subagents, project, hits, self._best_turns.get(sid))
+        return self._made[sid]
+
+
+class Listing(Struct):
+    scope: Scope = Scope()
+    projects: list[ProjectRow] = []
+    rows: SessionRows = field(default_factory=lambda: SessionRows(Catalog(), [], {}, {}, False))
+    mains: list[int] = []  # the sids of the rows that are not subagents'
+    found_under: dict[int, list[int]] = {}  # for each of those, its subagents with hits, best first
+    search: "Search | None" = None
+    best: tuple[Session, int] | None = None
+    why_empty: str = ""
+
+    @property
+    def sessions(self) -> list[Session]:
+        """Those in the rows, with all their subagents."""
+        by_sid, families = self.rows.catalog.by_sid, self.rows.tables.families
+        return [each for sid in self.mains for each in (by_sid[sid], *families.get(sid, ()))]
+
+    def in_reading_order(self) -> list[Session]:
+        """The sessions of the rows, in their order, and the subagents with hits that have no row."""
+        by_sid = self.rows.catalog.by_sid
+        sids = (each for sid in self.rows.sids for each in (sid, *self.found_under.get(sid, ())))
+        return [by_sid[sid] for sid in dict.fromkeys(sids)]
+
+    def describe(self, rows: Iterable[SessionRow], width: int, mask: bool) -> None:
+        """Work out the best hit and its snippet, for rows that are about to be seen."""
+        for row in rows:
+            if self.search and row.snippet is None:
+                row.best_turn = row.best_turn or next((hit.turn for hit in self.search.best(1, [row.session])), None)
+                turn = self.search.cache.turn(row.session, row.best_turn) if row.best_turn else None
+                row.snippet = (
+                    self.search.snippet(turn, width, mask) if turn else "in a subagent" if row.hits else "in the title"
+                )
+
+
+def build_listing(
+    cache: SessionCache, scope: Scope, query: Query, order: Order, expanded: Collection[Key], search: "Search | None"
+) -> Listing:
+    """`search` has run the query over `scope`, if the query picks turns."""
+    catalog, asked = search.catalog if search else cache.catalog, scope
+    scope, tables = query.narrow(scope), tables_of(catalog)
+    anywhere = replace(scope, project=None, folder=None)
+    listed = _titled(tables, query) if search else tables.mains
+    if anywhere != Scope() or query.filters:
+        allowed = catalog.sids_in(anywhere)
+        listed = [sid for sid in listed if sid in allowed and query.admits(catalog.by_sid[sid])]
+    own_hits = search.counts_in(anywhere) if search else {}
+    hits, found_under = _rolled_up(tables, listed, own_hits)
+    mains = list(filter(hits.__contains__, tables.mains))
+    if scope.project is not None:
+        mains = list(filter(catalog.sids_in(Scope(scope.project, scope.folder)).__contains__, mains))
+    if order == "score":
+        mains.sort(key=lambda sid: -catalog.by_sid[sid].score)
+    elif order == "relevance":
+        mains.sort(key=hits.__getitem__, reverse=True)
+    projects = _project_rows(catalog, hits, scope.project)
+    best = search.best(_RANKED_HITS) if search else []  # last, as it may still be being ranked
+    ranks = {sid: rank for rank, sid in enumerate(dict.fromkeys(hit.session.sid for hit in best))}
+    leading = dict.fromkeys(tables.above.get(sid, sid) for sid in ranks)
+    for root in leading.keys() & found_under.keys():
+        found_under[root].sort(key=lambda sid: ranks.get(sid, len(ranks)))
+    if order == "relevance":
+        mains = [*filter(set(mains).__contains__, leading), *filterfalse(leading.__contains__, mains)]
+    unfolded = {each.sid for each in filter(None, map(catalog.by_key.get, expanded))}
+    sids = _with_subagents(tables, mains, found_under, unfolded)
+    best_turns = {hit.session.sid: hit.turn for hit in reversed(best)}
+    rows = SessionRows(catalog, sids, ChainMap(hits, own_hits), best_turns, scope.project is None)
+    listing = Listing(scope, projects, rows, mains, found_under, search)
+    listing.best = (best[0].session, best[0].turn) if best else None
+    listing.why_empty = "" if sids else _why_empty(cache, asked, query, listing, search)
+    return listing
+
+
+def _rolled_up(
+    tables: Tables, listed: Iterable[int], own_hits: dict[int, int]
+) -> tuple[dict[int, int], dict[int, list[int]]]:
+    """For each main session: its hits together with its subagents', and those subagents."""
+    hits, found_under = dict.fromkeys(listed, 0) | own_hits, defaultdict(list)
+    for sid in filter(tables.above.__contains__, own_hits):
+        root = tables.above[sid]
+        hits[root] = hits.get(root, 0) + hits.pop(sid)
+        found_under[root].append(sid)
+    for subagents in found_under.values():
+        if len(subagents) > 1:
+            subagents.sort(key=own_hits.__getitem__, reverse=True)
+    return hits, found_under
+
+
+def _with_subagents(
+    tables: Tables, mains: list[int], found_under: dict[int, list[int]], unfolded: Collection[int]
+) -> list[int]:
+    sids = []
+    for sid in mains:
+        sids.append(sid)
+        if sid in unfolded:
+            sids += dict.fromkeys([*found_under.get(sid, ()), *(each.sid for each in tables.families.get(sid, ()))])
+        elif sid in found_under:
+            sids += found_under[sid][:_SUBAGENTS_SHOWN]
+    return sids
+
+
+def _project_rows(catalog: Catalog, hits: dict[int, int], chosen: str | None) -> list[ProjectRow]:
+    tables = tables_of(catalog)
+    rows = [ProjectRow(None, "All", len(hits), sum(hits.values()), tables.rates[None])]
+    for path, sids in tables.projects.items():
+        counts = list(map(hits.__getitem__, filter(hits.__contains__, sids)))
+        if counts or path == chosen:
+            rows.append(ProjectRow(path, catalog.project_name(path), len(counts), sum(counts), tables.rates[path]))
+    if chosen is not None and chosen not in tables.projects:
+        rows.append(ProjectRow(chosen, catalog.project_name(chosen), 0, 0, 0))
+    return rows
+
+
+def _titled(tables: Tables, query: Query) -> Iterable[int]:
+    if not query.words or replace(query, words=()).picks_turns or any(len(word.text) < 3 for word in query.words):
+        return ()
+    return tables.titled(query.words)
+
+
+def _why_empty(cache: SessionCache, scope: Scope, query: Query, listing: Listing, search: "Search | None") -> str:
+    everywhere = listing.projects[0]
+    if everywhere.sessions:
+        found = count_of(everywhere.hits, "hit") if everywhere.hits else count_of(everywhere.sessions, "session")
+        return f"Nothing here, but {found} in other projects."
+    if search is None:
+        return "No session passes the filters." if query.filters or scope != Scope() else "No sessions."
+    from .lexical import Search
+
+    if query.filters and query.words and (total := Search(cache, Query(query.words), Scope()).total):
+        return f"Nothing, but {count_of(total, 'hit')} without the filters."
+    if not query.words:
+        return "No turn passes the filters."
+    if missing := search.unknown_words():
+        return f"No turn holds {' or '.join(f'“{word}”' for word in missing)}, or anything like it."
+    return "Each word occurs, but never all in one turn. Try fewer." if len(query.words) > 1 else "No turn holds that."

@@ -1,0 +1,1 @@
+"""Reads sessions from the index."""

@@ -1,0 +1,225 @@
+"""The one in-memory view of the index that every pane, command and tool shares."""
+
+import threading
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Iterator
+from operator import attrgetter, itemgetter
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from cachetools import LRUCache
+from msgspec import Struct
+
+from ...analysis.activity.model import Trace
+from ...analysis.session.outcome import outcome_of
+from ...analysis.signals.model import Signal, counted
+from ...analysis.turns.facts import Outline, anchor_of
+from ...parsers.core.model import Turn
+from ..base.errors import SondageError
+from ..base.user_db import UserData
+from ..index.page_codec import PageTurns
+from ..index.sqlite_store import Part, Store, current_build, decode, decompress
+from ..index.summary import Guide, Session, Trouble
+from ..sources.homes import Library
+from .catalog import Catalog
+from .verdicts import Verdict, load_verdicts, toggle_verdict
+
+if TYPE_CHECKING:
+    from ..index.vocabulary import Terms
+
+T = TypeVar("T")
+BUDGET = 32 << 20  # bytes
+_DECODED_GROWTH = 3  # an estimate of how much larger objects are than their encoding
+MARKED_REASON = "marked by you"
+
+
+class Change(Struct, frozen=True):
+    sessions: frozenset[tuple[str, str]]  # the keys of those added, changed or gone
+
+
+class SessionCache:
+    """Every summary, and an LRU of guides, outlines and pages. Safe to use from several threads."""
+
+    def __init__(self, library: Library) -> None:
+        self.library = library
+        self.data = UserData(library.places.data)
+        self.catalog = Catalog()
+        self.store: Store | None = None
+        self.generation = -1
+        self.data_problem: str | None = None  # why the user's verdicts could not be read
+        self._verdicts: dict[tuple[str, str], tuple[Verdict, ...]] = {}
+        self._terms: Terms | None = None
+        self._recent: LRUCache[tuple[Any, ...], tuple[Any, int]] = LRUCache(BUDGET, getsizeof=itemgetter(1))
+        self._lock = threading.Lock()
+        self._reloading = threading.RLock()
+        self._subscribers: list[Callable[[Change], object]] = []
+
+    def subscribe(self, listener: Callable[[Change], object]) -> None:
+        """The listener is called on whichever thread reloads."""
+        self._subscribers.append(listener)
+
+    def reload(self) -> None:
+        """Catch up with whatever any process has written to the index or to the verdicts."""
+        with self._reloading:
+            build = current_build(self.library.index_folder)
+            if build is None:
+                return
+            store = self.store if self.store and self.store.build == build else Store(build)
+            generation, verdicts = store.generation(), self._read_verdicts()
+            if (store, generation, verdicts) == (self.store, self.generation, self._verdicts):
+                return
+            rows = store.rows("SELECT summary, titles FROM sessions WHERE path NOT NULL")
+            titles = {leaf: title for _, some in rows if some for leaf, title in decode(some, dict[str, str]).items()}
+            catalog = Catalog((decode(summary, Session) for summary, _ in rows if summary), titles)
+            rejudged = {key for key in (*verdicts, *self._verdicts) if verdicts.get(key) != self._verdicts.get(key)}
+            self.store, self.generation, self._verdicts, self._terms = store, generation, verdicts, None
+            for key in verdicts.keys() & catalog.by_key.keys():
+                self._rejudge(catalog.by_key[key])
+            before, self.catalog = self.catalog, catalog
+        if self._subscribers:
+            versions = [{(each.key, each.revision) for each in one.sessions} for one in (before, catalog)]
+            change = Change(frozenset(rejudged | {key for key, _ in versions[0] ^ versions[1]}))
+            for listener in self._subscribers:
+                listener(change)
+
+    def _rejudge(self, session: Session) -> None:
+        troubles = self.troubles(session)
+        session.tally(troubles)
+        key = session.sid, session.revision, self._verdicts[session.key], "outcome"
+        session.outcome = self.remember(key, lambda: (outcome_of(self.outline(session).entries, troubles), 0))
+
+    def _read_verdicts(self) -> dict[tuple[str, str], tuple[Verdict, ...]]:
+        try:
+            verdicts, self.data_problem = load_verdicts(self.data), None
+        except SondageError as error:  # the logs can still be explored
+            verdicts, self.data_problem = {}, str(error)
+        return verdicts
+
+    def terms(self) -> "Terms | None":
+        """The searchable side of the index, or None while there is nothing in it."""
+        from ..index.vocabulary import Terms
+
+        with self._reloading:
+            if self._terms is None and self.store and self.store.documents():
+                self._terms = Terms(self.store)
+            return self._terms
+
+    def remember(self, key: tuple[Any, ...], load: Callable[[], tuple[T, int]]) -> T:
+        """A value from the LRU. `load` gives the value and roughly how many bytes it takes."""
+        with self._lock:
+            found = self._recent.get(key)
+        if found is None:
+            value, size = load()
+            found = value, min(size + 300, BUDGET // 2)  # something huge still stays while it is being looked at
+            with self._lock:
+                self._recent[key] = found
+        return found[0]
+
+    def guide(self, session: Session) -> Guide:
+        return self.remember((session.sid, session.revision, "guide"), lambda: self._part(session, "guide", Guide))
+
+    def outline(self, session: Session) -> Outline:
+        key = session.sid, session.revision, "outline"
+        return self.remember(key, lambda: self._part(session, "outline", Outline))
+
+    def trace(self, session: Session) -> Trace:
+        """It passes the LRU by, as traces are read for a whole scope at once."""
+        return self._part(session, "trace", Trace)[0]
+
+    def _part(self, session: Session, part: Part, shape: type[T]) -> tuple[T, int]:
+        data = self.store and self.store.part(session.sid, part)
+        return (decode(data, shape), len(data) * _DECODED_GROWTH) if data else (shape(), 0)
+
+    def turn(self, session: Session, number: int) -> Turn | None:
+        """A turn, or None if the session has no such turn any more."""
+        store = self.store
+        if store is None or number < 1:
+            return None
+        key = session.sid, session.revision
+        starts = self.remember((*key, "pages"), lambda: ((found := store.page_starts(session.sid)), 40 * len(found)))
+        if not starts:
+            return None
+        first = starts[bisect_right(starts, number) - 1]
+        turns = self.remember((*key, first), lambda: _load_page(store, session.sid, first))
+        return turns[number - first] if 0 <= number - first < len(turns) else None
+
+    def turns(self, session: Session, holding: bytes = b"", with_margins: bool = True) -> Iterator[tuple[int, Turn]]:
+        """Every turn with its number, past the LRU. `holding` skips the pages that lack those lower-case bytes."""
+        store = self.store
+        for first in store.page_starts(session.sid) if store else ():
+            if store and (page := store.page(session.sid, first)):
+                data = decompress(page[1])
+                if not holding or holding in data.lower():
+                    yield from enumerate(PageTurns(data, with_margins), first)
+
+    def resolve(self, session: Session, anchor: int, number: int) -> int | None:
+        """Today's number for an anchor that was stored at turn `number`; None if it is gone or cannot be told."""
+        if (turn := self.turn(session, number)) and anchor_of(turn) == anchor:
+            return number
+        found = [at for at, entry in enumerate(self.outline(session).entries, 1) if entry.anchor == anchor]
+        return found[0] if len(found) == 1 else None
+
+    def troubles(self, session: Session) -> list[Trouble]:
+        """A session's signals in turn order, after the user's verdicts."""
+        detected = self.guide(session).troubles
+        verdicts = self._verdicts.get(session.key)
+        if not verdicts:
+            return detected
+        key = session.sid, session.revision, verdicts
+        return self.remember(key, lambda: (self._judged(session, detected, verdicts), 8 * len(detected)))
+
+    def _judged(self, session: Session, detected: list[Trouble], verdicts: Iterable[Verdict]) -> list[Trouble]:
+        from ..indexing.summarise import opening_words, trouble_on
+
+        by_turn = {trouble.turn: trouble for trouble in detected}
+        for verdict in verdicts:
+            number = self.resolve(session, verdict.anchor, verdict.turn)
+            if number and not verdict.is_trouble:
+                by_turn.pop(number, None)
+            elif number and number not in by_turn and (turn := self.turn(session, number)):
+                signal = Signal(number, "correction" if turn.kind == "human" else "confusion", MARKED_REASON, number)
+                if turn.call:
+                    signal.kind = "failure"
+                by_turn[number] = trouble_on(signal, self.outline(session).entries[number - 1], opening_words(turn))
+        return sorted(by_turn.values(), key=attrgetter("turn"))
+
+    def dismissed(self) -> set[int]:
+        """The identities of the signals that the user dismissed, which their copies in resumed logs share."""
+        found: set[int] = set()
+        for session in filter(None, map(self.catalog.by_key.get, self._verdicts)):
+            kept = {trouble.turn for trouble in self.troubles(session)}
+            found.update(trouble.identity for trouble in self.guide(session).troubles if trouble.turn not in kept)
+        return found
+
+    def incidents(self, sessions: Iterable[Session]) -> Iterator[tuple[Session, list[Trouble]]]:
+        """What totals across sessions are made of: each incident once, however many logs repeat it."""
+        seen, dismissed = set[int](), self.dismissed()
+        for session in oldest_first(sessions):
+            troubles = self.troubles(session) if session.strip else []
+            troubles = counted([trouble for trouble in troubles if trouble.identity not in dismissed])
+            yield session, [trouble for trouble in troubles if trouble.identity not in seen]
+            seen.update(trouble.identity for trouble in troubles)
+
+    def toggle_trouble(self, session: Session, number: int) -> bool:
+        """Dismiss a turn's signal, or mark the turn as trouble. Returns whether it is trouble now."""
+        turn = self.turn(session, number)
+        if turn is None:
+            raise SondageError("That turn is no longer in the log.")
+        shows_trouble = any(trouble.turn == number for trouble in self.troubles(session))
+        toggle_verdict(self.data, session, anchor_of(turn), number, shows_trouble)
+        self.reload()
+        return any(trouble.turn == number for trouble in self.troubles(session))
+
+
+def oldest_first(sessions: Iterable[Session]) -> list[Session]:
+    found = list(sessions)
+    for field in ("id", "ended", "started"):  # three plain sorts are several times quicker than one by tuples
+        found.sort(key=attrgetter(field))
+    return found
+
+
+def _load_page(store: Store, sid: int, first: int) -> tuple[PageTurns | list[Turn], int]:
+    page = store.page(sid, first)
+    if page is None or page[0] != first:
+        return [], 0
+    data = decompress(page[1])
+    return PageTurns(data), 2 * len(data)

@@ -1,0 +1,91 @@
+"""Which sessions a question is about."""
+
+import re
+import time
+from datetime import date, datetime, timedelta
+
+from msgspec import Struct
+
+from ...parsers.registry import FORMATS
+from ..base.errors import BadInput
+from ..base.repositories import is_home_or_above, is_within
+from ..index.summary import Session
+
+_SPELLINGS = {"claude_code": "claude", "claude-code": "claude"}
+_MOST_DAYS = 20_000
+
+
+class Scope(Struct, frozen=True):
+    project: str | None = None  # None is every project; "" is the sessions whose folder is unknown
+    folder: str | None = None  # sessions that ran in or below it count too
+    agents: tuple[str, ...] = ()
+    branch: str | None = None
+    since: float | None = None
+    until: float | None = None  # exclusive
+    min_size: int = 0  # bytes of log
+    only: tuple[str, str] | None = None  # one session's key
+
+    def holds(self, session: Session) -> bool:
+        return (
+            (self.project is None or (session.project or "") == self.project or self._ran_below(session))
+            and (not self.agents or session.agent in self.agents)
+            and (self.branch is None or session.branch == self.branch)
+            and (self.since is None or session.ended >= self.since)
+            and (self.until is None or session.started < self.until)
+            and session.size >= self.min_size
+            and (self.only is None or session.key == self.only)
+        )
+
+    def covers(self, moment: float | None) -> bool:
+        """Whether a turn's time is within the dates. A turn with no time goes with its session."""
+        return not moment or ((self.since or 0) <= moment and (self.until is None or moment < self.until))
+
+    def _ran_below(self, session: Session) -> bool:
+        return bool(self.folder and session.cwd and is_within(session.cwd, self.folder))
+
+    def describe(self, everywhere: str = "all projects") -> str:
+        parts = [everywhere if self.project is None else self.project or "no known folder"]
+        parts += [" or ".join(self.agents)] if self.agents else []
+        parts += [f"branch {self.branch}"] if self.branch else []
+        parts += [f"since {local_day(self.since)}"] if self.since else []
+        parts += [f"until {local_day(self.until - 1)}"] if self.until else []
+        parts += [f"logs from {self.min_size:,} bytes"] if self.min_size else []
+        return ", ".join(parts)
+
+
+def scope_of_folder(project: str, folder: str | None = None) -> Scope:
+    return Scope(project, None if folder is None or is_home_or_above(folder) else folder)
+
+
+def local_day(moment: float) -> str:
+    return time.strftime("%Y-%m-%d", time.localtime(moment))
+
+
+def parse_agent(name: str) -> str:
+    agent = _SPELLINGS.get(name.lower(), name.lower())
+    if agent not in FORMATS:
+        raise BadInput(f"Unknown agent {name!r}. Choose from: {', '.join(FORMATS)}.")
+    return agent
+
+
+def parse_day(text: str, days_later: int = 0) -> float:
+    """The moment at which a local day starts."""
+    try:
+        relative = {"today": 0, "yesterday": 1}.get(text.lower())
+        if relative is None and not re.fullmatch(r"\d{4}-\d\d?-\d\d?", text):
+            raise ValueError(text)
+        day = date(*map(int, text.split("-"))) if relative is None else date.today() - timedelta(days=relative)
+        return _start_of(day + timedelta(days=days_later))
+    except (ValueError, OverflowError, OSError):
+        raise BadInput(f"{text!r} is not a date. Write YYYY-MM-DD, today or yesterday.") from None
+
+
+def parse_days(text: str) -> float:
+    """The moment at which the last N days began."""
+    if not re.fullmatch(r"[0-9]{1,9}", text) or not int(text):
+        raise BadInput(f"{text!r} is not a number of days. Write a whole number from 1.")
+    return (time.time() // 60 * 60) - min(int(text), _MOST_DAYS) * 86400
+
+
+def _start_of(day: date) -> float:
+    return max(datetime(day.year, day.month, day.day).timestamp(), 1.0)  # 0 would read as no date at all

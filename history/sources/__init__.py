@@ -1,0 +1,1 @@
+"""Where logs come from: homes, the archive and imports."""

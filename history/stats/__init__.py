@@ -1,0 +1,1 @@
+"""Counts tokens, tools and cost."""

@@ -1,0 +1,1 @@
+"""Traces of Claude Code that were imported from Braintrust."""

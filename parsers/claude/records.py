@@ -1,0 +1,88 @@
+"""The fields that are read from a line of a Claude Code log. The others, over half of its bytes, are skipped."""
+
+from typing import Any
+
+from msgspec import Struct
+
+from ..core.json_structs import Count
+
+
+class Piece(Struct, gc=False):
+    type: str = ""
+    text: str = ""
+
+
+class Block(Piece, gc=False):
+    thinking: str = ""
+    id: str = ""
+    name: str = ""
+    input: Any = None
+    tool_use_id: str = ""
+    is_error: bool | None = None
+    content: str | list[Piece] | None = None
+
+
+Content = str | list[Block] | None
+
+
+class CacheCreation(Struct, gc=False):
+    ephemeral_1h_input_tokens: Count | None = None
+
+
+class Usage(Struct, gc=False):
+    input_tokens: Count | None = None
+    output_tokens: Count | None = None
+    cache_read_input_tokens: Count | None = None
+    cache_creation_input_tokens: Count | None = None
+    cache_creation: CacheCreation | None = None
+
+
+class Message(Struct, frozen=True, gc=False):
+    id: str = ""
+    model: str = ""
+    content: Content = None
+    usage: Usage | None = None
+
+
+class Details(Struct, rename="camel", gc=False):
+    agent_id: str = ""
+    plan: str | None = None
+    answers: dict[str, Any] | None = None
+
+
+class Origin(Struct, gc=False):
+    kind: str = "human"
+
+
+class Attachment(Struct, rename="camel", frozen=True, gc=False):
+    type: str = ""
+    prompt: Content = None
+    command_mode: str = ""
+    origin: Origin | None = None
+    is_meta: bool = False
+
+
+class Line(Struct, rename="camel", gc=False):
+    type: str = ""
+    subtype: str = ""
+    uuid: str = ""
+    parent_uuid: str | None = None
+    session_id: str = ""
+    timestamp: str = ""
+    cwd: str = ""
+    git_branch: str | None = None
+    permission_mode: str = ""
+    is_sidechain: bool = False
+    is_meta: bool = False
+    is_compact_summary: bool = False
+    is_api_error_message: bool = False
+    origin: Origin | None = None
+    message: Message = Message()
+    tool_use_result: Details | str | list[Any] | None = None
+    attachment: Attachment = Attachment()
+    content: Content = None
+    operation: str = ""
+    custom_title: str = ""
+    ai_title: str = ""
+    summary: str = ""
+    leaf_uuid: str = ""

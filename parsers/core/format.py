@@ -1,0 +1,136 @@
+"""The contract between a log format and the rest of the program."""
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from stat import S_ISREG
+
+from msgspec import Struct
+
+from .transcript_builder import Transcript
+
+
+class Home(Struct, frozen=True):
+    """A home folder. `env` holds the agents' variables for the user's own home, and is empty for any other."""
+
+    path: Path
+    env: Mapping[str, str] = {}
+
+    def folder(self, variable: str, *default: str) -> Path:
+        """The folder that an environment variable names, else the default one under this home."""
+        value = self.env.get(variable)
+        return Path(os.path.expanduser(value)).absolute() if value else self.path.joinpath(*default)
+
+
+class Log(Struct, gc=False):
+    """A file that holds one or more sessions."""
+
+    agent: str
+    path: str
+    stamp: str  # changes whenever the file does
+    modified: float
+    size: int
+    hints: dict[str, str] = {}  # facts from side files, such as a title; a change in them reads the log again
+
+
+class Finder:
+    """Walks folders and describes logs, keeping a note of whatever could not be looked at."""
+
+    def __init__(self) -> None:
+        self.problems: dict[str, str] = {}
+
+    def files(self, folder: Path | str, suffixes: str | tuple[str, ...]) -> Iterator[str]:
+        """Paths at any depth whose names end so. Follows links, each folder once."""
+        pending = [str(folder)]
+        linked: set[str] = set()
+        while pending:
+            current = pending.pop()
+            try:
+                with os.scandir(current) as entries:
+                    for entry in entries:
+                        if entry.name.endswith(suffixes):
+                            yield entry.path
+                        elif entry.is_symlink():
+                            target = os.path.realpath(entry.path) + os.sep
+                            inside = (os.path.realpath(folder) + os.sep, *linked)
+                            if not any(target.startswith(seen) or seen.startswith(target) for seen in inside):
+                                linked.add(target)
+                                pending.append(entry.path)
+                        elif entry.is_dir():
+                            pending.append(entry.path)
+            except (FileNotFoundError, NotADirectoryError):
+                continue
+            except OSError as error:
+                self.problems[current] = error.strerror or str(error)
+
+    def logs(self, agent: str, paths: Iterable[str]) -> Iterator[Log]:
+        """Describe files that were found. One that cannot be opened becomes a problem."""
+        for path in paths:
+            try:
+                stat = os.stat(path)
+            except OSError as error:
+                if os.path.lexists(path):
+                    self.problems[path] = error.strerror or str(error)
+                continue
+            if S_ISREG(stat.st_mode):
+                stamp = f"{stat.st_size}:{stat.st_mtime_ns}:{stat.st_ctime_ns}"
+                yield Log(agent, path, stamp, stat.st_mtime, stat.st_size)
+
+
+class Reader(ABC):
+    """Reads one session into a transcript."""
+
+    def __init__(self, log: Log, key: str, session_id: str) -> None:
+        self.log = log
+        self.key = key
+        self.out = Transcript(session_id)
+
+    @abstractmethod
+    def read(self) -> bool:
+        """Read on, and return whether more remains. Raises LogError or OSError if the log cannot be read."""
+
+    def make_checkpoint(self) -> bool:
+        """Get ready to be kept, pickled, for when the log grows. Returns whether that is worth it."""
+        return False
+
+    def can_resume(self, log: Log) -> bool:
+        """Whether `read` may carry on from here in the log as it now is."""
+        return False
+
+
+class Format(ABC):
+    """One agent's logs."""
+
+    name: str
+    label: str
+    variables: tuple[str, ...] = ()  # the environment variables that move its logs
+    deletes_after_days: int | None = None
+    imported: bool = False  # its logs are in Sondage's own imports folder, which is then the only home it is given
+
+    @abstractmethod
+    def roots(self, home: Home) -> list[Path]:
+        """The folders to look in and to watch, whether or not they exist."""
+
+    @abstractmethod
+    def find(self, home: Home, finder: Finder) -> Iterable[Log]:
+        """Every log under a home. Runs before each command, so it looks at names and times only."""
+
+    def sessions_in(self, log: Log) -> dict[str, str]:
+        """A stamp for each session of a changed log, by key. A database overrides this; a plain log holds one."""
+        return {"": log.stamp}
+
+    @abstractmethod
+    def reader(self, log: Log, key: str) -> Reader: ...
+
+    def resume_command(self, session_id: str, cwd: str | None, path: str) -> list[str] | None:
+        """The arguments that resume a session, run from its cwd."""
+        return None
+
+    def companions(self, path: str) -> list[str]:
+        """Small files that the reader looks for beside a log, and that the archive keeps with it."""
+        return []
+
+    def clue_for(self, cwd: str) -> str | None:
+        """What this format would record for a folder in place of its path, such as a hash."""
+        return None

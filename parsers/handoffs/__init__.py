@@ -1,0 +1,1 @@
+"""Handoffs and ledgers in a project's thoughts folder."""

@@ -1,0 +1,108 @@
+import pytest
+
+from sondage.analysis.activity.error_causes import CAUSES, cause_of, objects_to_overreach
+from sondage.analysis.activity.instructions import group_alike, wording_of
+from sondage.analysis.shell.actions import shell_action
+from sondage.analysis.shell.error_signatures import error_line, signature_of
+
+
+@pytest.mark.parametrize(
+    ("line", "action", "command"),
+    [
+        ("cd api && uv run pytest -q tests/test_pears.py 2>&1 | tail", "test run", "uv run pytest"),
+        ("CI=1 timeout 60 npm run test:unit", "test run", "npm run test:unit"),
+        ("python3 -m mypy src", "type check", "python3 -m mypy"),
+        ("cargo fmt && cargo clippy", "lint", "cargo fmt && cargo clippy"),
+        ('git add -A && git commit -m "run pytest; then push"', "commit", "git add && git commit"),
+        ("cat > notes.py <<EOF\npytest\nEOF", "edit", "cat"),
+        ("sed -n 1,40p pears.py", "read", ""),
+        ("HEAD=$(git rev-parse HEAD)", "git status or log", "git rev-parse"),
+        ("rg pytest", "search", ""),
+        ("./prune.sh --all", "run prune.sh", "prune.sh"),
+        ("echo pytest", "shell", ""),
+        ("", "shell", ""),
+    ],
+)
+def test_a_command_is_named_for_what_it_does(line, action, command):
+    assert shell_action(line) == (action, command)
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("KeyError: 'pear'", "KeyError: 'quince'"),
+        ("cat: /srv/a/b.txt: No such file or directory", "cat: ../c.md: No such file or directory"),
+        ("tree.go:12:3: undefined: graft", "bud/leaf.go:700:19: undefined: prune"),
+        ("Timed out after 500ms on port 8080", "Timed out after 30ms on port 3000"),
+    ],
+)
+def test_errors_that_differ_in_paths_numbers_and_names_share_a_signature(one, other):
+    assert signature_of(one) == signature_of(other)
+
+
+def test_different_errors_keep_different_signatures():
+    lines = ["KeyError: 'pear'", "ValueError: 'pear'", "error TS2304: no 'a'", "error TS2339: no 'a'"]
+    assert len(set(map(signature_of, lines))) == len(lines)
+
+
+@pytest.mark.parametrize(
+    ("output", "line"),
+    [
+        ("Exit code 1\nTraceback (most recent call last):\n  File 'a.py'\nKeyError: 'pear'", "KeyError: 'pear'"),
+        ("conftest.py:4: OSError: no crates\n12 errors in 1.0s", "conftest.py:4: OSError: no crates"),
+        ("Exit code 1", ""),
+        ("error: cannot reach postgres://ann:hunter2pass@db/x", "error: cannot reach postgres://ann:[redacted]@db/x"),
+    ],
+)
+def test_the_line_that_names_the_fault_is_quoted(output, line):
+    assert error_line(output, from_shell=True) == line
+
+
+@pytest.mark.parametrize(
+    ("line", "category"),
+    [
+        ("File does not exist.", "hallucination"),
+        ("unknown flag: --ripe", "hallucination"),
+        ("File has not been read yet.", "tool_misuse"),
+        ("String to replace not found in file.", "context_loss"),
+        ("InputValidationError: `path` is missing", "format_violation"),
+        ("That path is outside the workspace", "scope_creep"),
+    ],
+)
+def test_known_errors_have_a_category(line, category):
+    assert CAUSES[cause_of(line)[0]].category == category
+
+
+def test_an_unknown_error_has_no_cause():
+    assert cause_of("The orchard is flooded") == ("", "")
+
+
+def test_scope_creep_is_heard_in_a_correction():
+    assert objects_to_overreach("No, I didn't ask you to rename them")
+    assert not objects_to_overreach("No, the total is wrong")
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "same"),
+    [
+        ("Use pnpm, not npm.", "I told you, use pnpm not npm please", True),
+        ("Use pnpm, not npm.", "Use npm, not pnpm.", False),
+        ("Never use tabs in templates.", "Use tabs in templates.", False),
+        ("Use named exports.", "Why aren't we using named exports for these modules?", True),
+        ("can you add a test for pruning?", "is there test coverage?", True),
+        ("Keep the crate list short.", "Keep the old address.", False),
+    ],
+)
+def test_instructions_are_grouped_by_what_they_say(one, other, same):
+    groups = group_alike([one, other])
+    assert (groups[one] == groups[other]) is same
+
+
+def test_an_instruction_for_the_moment_is_no_rule():
+    assert group_alike(["Don't commit yet."]) == {}
+
+
+def test_a_reminder_is_worded_as_a_rule():
+    assert wording_of("No, I told you, never edit the lock file!").line == "Never edit the lock file."
+    assert wording_of("ok, if it rains, do not pick").line == "If it rains, do not pick."
+    assert wording_of("why are you still using yarn?").line == "Do not use yarn."

@@ -1,0 +1,100 @@
+import json
+import re
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+import yaml
+from filelock import FileLock
+
+from sondage.app.mcp.server import TOOLS
+from sondage.history.base.app_dirs import Places
+from sondage.history.index.sqlite_store import Store
+from sondage.history.sources.homes import Library
+from support.claude_log import ClaudeLog
+from support.command import json_of, sondage, text_of
+from support.thoughts import MARKDOWN, write_handoff
+
+ROOT = Path(__file__).resolve().parents[3]
+HOOK = [sys.executable, "-P", "-m", "sondage.app", "hook"]
+
+
+def hook(*options, given="{}"):
+    done = subprocess.run([*HOOK, *options], input=given, capture_output=True, text=True, timeout=60)
+    assert done.returncode == 0, done.stderr
+    return done
+
+
+def wait_for_index(library):
+    for _ in range(1200):
+        builds = library.index_folder.glob("*/index.sqlite") if (library.index_folder / "current").exists() else ()
+        if any(Store(each.parent).documents() for each in builds):
+            return
+        time.sleep(0.05)
+    pytest.fail((library.places.cache / "hook.log").read_text())
+
+
+def test_the_hook_is_silent_and_back_before_the_indexing(scratch):
+    log = ClaudeLog(scratch / "other home").prompt("Prune the pears")
+    (scratch / "work" / "click.py").write_text("raise SystemExit('a module of the project')")
+    library = Library.of_homes(Places.of_user(), [scratch / "other home"])
+    library.index_folder.mkdir(parents=True)
+    with FileLock(library.index_folder / "writer.lock"):  # no indexing can end while this is held
+        done = hook("--home", "../other home", given="not JSON")
+    assert (done.stdout, done.stderr) == ("", "")
+    wait_for_index(library)
+    assert json_of("list", "--no-refresh", "--home", scratch / "other home")["sessions"][0]["id"] == log.id
+
+
+def test_archive_outlives_the_log(home):
+    log = ClaudeLog(home).prompt("Prune the pears")
+    assert hook("--archive").stdout == ""
+    wait_for_index(Library.of_user(Places.of_user()))
+    log.path.unlink()
+    assert json_of("search", "pears")["hits"][0]["session"] == log.id
+
+
+def test_start_prints_the_handoff_of_the_sessions_folder_without_an_index(scratch):
+    write_handoff(scratch / "orchard", MARKDOWN)
+    printed = hook("--start", given=json.dumps({"cwd": str(scratch / "orchard"), "source": "clear"})).stdout
+    assert not (scratch / "state").exists()
+    assert printed == text_of("handoffs", "--now", "--cwd", scratch / "orchard")
+    for line in ("Goal: Warn growers", "Now: Send the warning", "- Add quiet hours", "- Who pays for the messages?"):
+        assert line in printed
+
+
+@pytest.mark.parametrize("given", ["", "[]", "{", '{"cwd": 7}', '{"cwd": "/no/such/folder"}'])
+def test_start_falls_back_on_its_own_folder(scratch, given):
+    write_handoff(scratch / "work", MARKDOWN)
+    assert "Warn growers" in hook("--start", given=given).stdout
+
+
+def test_start_does_not_wait_for_input_that_never_ends(scratch):
+    write_handoff(scratch / "work", MARKDOWN)
+    with subprocess.Popen([*HOOK, "--start"], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        assert process.wait(60) == 0
+        assert b"Warn growers" in process.stdout.read()
+
+
+def test_start_adds_nothing_to_a_conversation_when_there_is_no_handoff():
+    assert hook("--start").stdout == ""
+
+
+def test_the_documented_settings_run():
+    manual = (ROOT / "docs" / "agents.md").read_text("utf-8")
+    (settings,) = [json.loads(block) for block in re.findall(r"```json\n(.*?)```", manual, re.S) if "hooks" in block]
+    commands = [each["command"] for event in settings["hooks"].values() for each in event[0]["hooks"]]
+    assert [sondage(*command.split()[1:], "--help").code for command in commands] == [0, 0]
+    assert all(f"`{name}`" in manual for name in TOOLS)
+
+
+def test_the_skill_is_valid_and_names_real_commands():
+    _, header, body = (ROOT / "skills" / "sondage" / "SKILL.md").read_text("utf-8").split("---\n", 2)
+    assert yaml.safe_load(header)["name"] == "sondage"
+    assert len(yaml.safe_load(header)["description"]) <= 1024
+    commands = re.findall(r"`sondage ([a-z]+(?: add| recall)?)([^`]*)`", body)
+    assert commands
+    for name, rest in commands:
+        assert all(option in text_of(*name.split(), "--help") for option in re.findall(r"--[\w-]+", rest))

@@ -1,0 +1,178 @@
+import pytest
+
+from sondage.analysis.session.decisions import answered_choices
+from sondage.parsers.core.json_values import readable
+from support.claude_log import ClaudeLog
+from support.command import json_of, text_of
+from support.thoughts import MARKDOWN, write_handoff
+
+PLAN = """\
+# Plan: Frost alerts by text
+
+## Context
+Growers do not read e-mail at night.
+
+## Steps
+1. Add a Twilio client
+
+## Key decisions
+- Send once an hour at most, because each message costs money
+
+## Alternatives considered
+- A phone app
+- A siren
+"""
+QUESTION = {
+    "question": "Which threshold?",
+    "header": "Threshold",
+    "options": [
+        {"label": "Two degrees (Recommended)", "description": "Leaves time to light the heaters"},
+        {"label": "Zero", "description": "Fewer false alarms"},
+    ],
+}
+
+
+def decided(*words):
+    return [
+        (each["decision"], each["alternatives"], each["reason"]) for each in json_of("decisions", *words)["decisions"]
+    ]
+
+
+def test_an_approved_plan_with_its_own_decisions(home):
+    log = ClaudeLog(home).prompt("Plan it")
+    log.tool("ExitPlanMode", {"plan": "# Alerts by pigeon"}, "The user doesn't want to proceed", failed=True)
+    log.tool("ExitPlanMode", {"plan": PLAN}, "Approved").tool("ExitPlanMode", {"plan": PLAN}, "Approved")
+    assert decided() == [
+        ("Frost alerts by text", ["A phone app", "A siren"], "Growers do not read e-mail at night."),
+        ("Send once an hour at most", [], "each message costs money"),
+    ]
+    (found,) = json_of("decisions", "twillio")["decisions"]
+    assert (found["kind"], found["source"], found["path"]) == ("plan", f"{log.id}:4", str(log.path))
+
+
+def test_a_plan_carried_into_a_new_session(home):
+    ClaudeLog(home).prompt(f"Implement the following plan:\n\n{PLAN}")
+    assert decided()[0][0] == "Frost alerts by text"
+
+
+@pytest.mark.parametrize(("reply", "count"), [("Implement the plan.", 2), ("Looks good, but too costly", 0), ("No", 0)])
+def test_a_plan_that_was_only_shown_needs_consent(home, reply, count):
+    ClaudeLog(home).prompt("Plan it").tool("CreatePlan", {"plan": PLAN}, "Saved").prompt(reply)
+    assert len(decided()) == count
+
+
+def test_an_answered_question(home):
+    answers = {"answers": {"Which threshold?": "Two degrees (Recommended)"}}
+    ClaudeLog(home).prompt("Go").tool("AskUserQuestion", {"questions": [QUESTION]}, "Answered", toolUseResult=answers)
+    assert decided("threshold") == [("Two degrees", ["Zero"], "Leaves time to light the heaters")]
+    assert "Which threshold? → Two degrees" in text_of("decisions")
+
+
+@pytest.mark.parametrize(
+    "asked",
+    [
+        {"questions": [QUESTION, {"question": "Where?", "options": [{"label": "North"}, {"label": "South"}]}]},
+        {
+            "questions": [
+                {"options": QUESTION["options"], "question": "Which threshold?"},
+                {"options": [{"label": "North"}, {"label": "South"}], "question": "Where?"},
+            ]
+        },
+        {
+            "questions": [
+                {"id": "t", **QUESTION},
+                {"id": "w", "question": "Where?", "options": [{"label": "North"}, {"label": "South"}]},
+            ]
+        },
+    ],
+)
+def test_options_stay_with_their_question(asked):
+    found = answered_choices("Which threshold? → Zero\nWhere? → East → then west", readable(asked))
+    assert [(each.choice, each.alternatives) for each in found] == [
+        ("Zero", ("Two degrees",)),
+        ("East → then west", ("North", "South")),
+    ]
+
+
+def test_plain_choices_as_copilot_offers_them():
+    (found,) = answered_choices("Where? → South", readable({"choices": ["North", "South"], "allow_freeform": True}))
+    assert (found.topic, found.alternatives) == ("Where?", ("North",))
+
+
+def test_an_option_picked_by_its_number(home):
+    offer = "**Option 1: Poll**\n1. add a timer\n\n**Option 2: Push**\n\n**Option 3: Batch**"
+    ClaudeLog(home).prompt("How?").reply(offer).prompt("ok, option 2 because it is quickest")
+    assert decided() == [("Push", ["Poll", "Batch"], "it is quickest")]
+
+
+@pytest.mark.parametrize(
+    ("speaker", "text", "expected"),
+    [
+        (
+            "prompt",
+            "Fine. Let’s go with Redis instead of files, because two hosts read it.",
+            ("Let's go with Redis instead of files", ["files"], "two hosts read it."),
+        ),
+        ("prompt", "We decided to drop the siren", ("We decided to drop the siren", [], None)),
+        ("prompt", "Decision: metric units only", ("metric units only", [], None)),
+        ("prompt", "no, use `uv` rather than pip", ("no, use `uv` rather than pip", ["pip"], None)),
+        (
+            "reply",
+            "I chose polling over push. That way no port is open.",
+            ("I chose polling over push.", ["push"], "That way no port is open."),
+        ),
+        ("reply", "We'll use SQLite.", ("We'll use SQLite.", [], None)),
+    ],
+)
+def test_stated_choices(home, speaker, text, expected):
+    getattr(ClaudeLog(home).prompt("Begin"), speaker)(text)
+    assert decided() == [expected]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Should we go with Redis?",
+        "If it is slow, we'll go with Redis.",
+        "We haven't decided on a store.",
+        "I'm not going with Redis.",
+        'The ticket says "we decided to use Redis".',
+        "```\n# we chose Redis\n```",
+        "Going with that approach.",
+        "Option 1 doesn't work here.",
+    ],
+)
+def test_what_settles_nothing(home, text):
+    ClaudeLog(home).prompt("Begin").reply("Option 1: Poll\nOption 2: Push").prompt(text).reply(text)
+    assert decided() == []
+
+
+def test_copies_and_subagents_add_nothing(home):
+    log = ClaudeLog(home).prompt("Let's go with Redis")
+    log.subagent("a1").prompt("Look").reply("I chose grep over find")
+    copy = ClaudeLog(home)
+    copy.write(log.path.read_bytes().replace(log.id.encode(), copy.id.encode()))
+    assert len(decided()) == 1
+
+
+def test_handoffs_and_dialogue_together_within_the_scope(home, scratch):
+    path = write_handoff(scratch / "work", MARKDOWN)
+    write_handoff(scratch / "work", MARKDOWN.replace("05-06", "05-01"), "handoffs/earlier.md")
+    ClaudeLog(home, cwd=str(scratch / "work")).prompt("Let's use token=abcd1234efgh for the sensors")
+    ClaudeLog(home, cwd="/src/other").prompt("Let's use pears")
+    written, spoken = json_of("decisions")["decisions"]
+    assert written["source"] == f"{path}:24"
+    assert spoken["decision"] == "Let's use token=[redacted] for the sensors"
+    assert [len(decided(*words)) for words in (["--global"], ["sensr"], ["gateway"], ["since:2026-05-05"])] == [
+        3,
+        2,
+        1,
+        1,
+    ]
+
+
+def test_real_sessions(corpus):
+    assert {each["kind"] for each in json_of("decisions", "--limit", 0, "--home", corpus / "claude")["decisions"]} >= {
+        "plan",
+        "answer",
+    }

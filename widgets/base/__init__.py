@@ -1,0 +1,1 @@
+"""Colours, styled lines and the plain widgets that the others are built on."""

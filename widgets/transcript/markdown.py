@@ -1,0 +1,139 @@
+"""Markdown as styled lines. No HTML, entities or escapes are acted on, so nothing in a log hides or changes."""
+
+import re
+from functools import cache
+from itertools import takewhile
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+
+from ..base.palette import Part, width_of
+from ..base.styled_lines import Line, line_of, plain_lines
+
+Code = tuple[list[Line], str]  # lines still to be coloured, and their language
+_INLINE = {"strong": "bold", "em": "italic", "s": "strike", "link": "underline"}
+_NO_PROSE = re.compile(r"[A-Za-z0-9/\\.\])]\Z")  # right after this, * and [ belong to a path, a sum or code
+_GLOB = re.compile(r"\*\*/.*/|\*\..*|\*[^*].*/")  # up to the next *, as in `**/lib/**` or `*.py and lib/*`
+
+
+@cache
+def _parser() -> MarkdownIt:
+    parser = MarkdownIt("commonmark", {"html": False, "maxNesting": 100}).enable(["table", "strikethrough"])
+    parser.normalizeLink = str  # type: ignore[assignment]  # an address stays as it was written
+    return parser.disable(["entity", "escape", "image", "reference", "autolink", "lheading"])
+
+
+def markdown_lines(text: str, width: int) -> tuple[list[Line], list[Code]]:
+    """`width` only decides how tables are laid out."""
+    text = text.expandtabs(4)
+    return _Writer(text, width).write(_parser().parse(text))
+
+
+class _Writer:
+    def __init__(self, source: str, width: int) -> None:
+        self._source, self._width = source.split("\n"), width
+        self._lines: list[Line] = []
+        self._code: list[Code] = []
+        self._indents: list[str] = []
+        self._bullet = ""  # waits for its item's first line
+
+    def write(self, tokens: list[Token]) -> tuple[list[Line], list[Code]]:
+        stream, style = iter(tokens), ""
+        for token in stream:
+            if token.level == 0 and token.nesting >= 0 and self._lines:
+                self._lines.append(Line(""))
+            match token.type:
+                case "inline":
+                    for parts in _inline_parts(token, style):
+                        self._add(line_of(*parts))
+                case "heading_open" | "heading_close":
+                    style = "bold agent" if token.nesting > 0 else ""
+                case "list_item_open":
+                    self._bullet = f"{token.info}{token.markup} " if token.info else "• "
+                    self._indents.append(" " * len(self._bullet))
+                case "blockquote_open":
+                    self._indents.append("│ ")
+                case "list_item_close" | "blockquote_close":
+                    self._indents.pop()
+                case "fence" | "code_block":
+                    if len(token.info.split()) > 1:
+                        self._add(line_of((token.info, "dim"), style="code"))
+                    lines = [self._add(line) for line in plain_lines(token.content.rstrip("\n"), "code")]
+                    self._code += [(lines, token.info.split()[0])] if token.info.strip() else []
+                case "hr":
+                    self._add(line_of(("─" * min(24, self._width), "faint")))
+                case "table_open":
+                    inner = list(takewhile(lambda each: each.type != "table_close", stream))
+                    source = self._source[slice(*token.map or ())]
+                    if _letters(source) > _letters([each.content for each in inner]):  # a | within a cell
+                        self._lines += map(Line, source)
+                    else:
+                        self._write_table(_table_cells(inner))
+        return self._lines, self._code
+
+    def _add(self, line: Line) -> Line:
+        indent = "".join(self._indents)[-40:]
+        line.lead, line.hang = (indent[: len(indent) - len(self._bullet)] + self._bullet, "dim"), (indent, "dim")
+        self._bullet = ""
+        self._lines.append(line)
+        return line
+
+    def _write_table(self, rows: list[list[list[Part]]]) -> None:
+        widths = [max(map(width_of, column)) for column in zip(*rows, strict=False)]
+        if sum(widths) + 3 * len(widths) <= self._width or len(rows) == 1:
+            for position, row in enumerate(rows):
+                cells = (
+                    [*cell, (" " * (width - width_of(cell) + 3), "")] for cell, width in zip(row, widths, strict=False)
+                )
+                self._add(line_of(*(part for cell in cells for part in cell)))
+                if not position:
+                    self._add(line_of(("   ".join("─" * width for width in widths), "faint")))
+            return
+        for row in rows[1:]:  # too wide for columns: one record after another
+            for position, (heading, cell) in enumerate(zip(rows[0], row, strict=False)):
+                label = "".join(text for text, _ in heading)
+                line = self._add(line_of((f"{label}: " if label else "", "dim"), *cell))
+                line.lead, line.hang = ("  " if position else "▪ ", "dim"), ("    ", "")
+
+
+def _letters(lines: list[str]) -> int:
+    return sum(map(str.isalnum, "".join(lines)))
+
+
+def _table_cells(tokens: list[Token]) -> list[list[list[Part]]]:
+    rows: list[list[list[Part]]] = []
+    for token in tokens:
+        if token.type == "tr_open":
+            rows.append([])
+        elif token.type == "inline":
+            rows[-1].append([part for line in _inline_parts(token, "bold" * (len(rows) == 1)) for part in line])
+    return rows
+
+
+def _inline_parts(inline: Token, style: str) -> list[list[Part]]:
+    lines: list[list[Part]] = [[]]
+    opened: list[tuple[str, Part]] = []  # each open span's style, and what is written when it closes
+    tokens = inline.children or []
+    for position, token in enumerate(tokens):
+        name, styles = token.type.rpartition("_")[0], " ".join([style, *(each for each, _ in opened)])
+        if token.type in ("softbreak", "hardbreak"):
+            lines.append([])
+        elif name in _INLINE and token.nesting > 0:
+            before = next((text for text, _ in reversed(lines[-1]) if text), "")
+            target = " ".join(map(str, token.attrs.values()))
+            if _is_literal(token, before, tokens[position + 1]):
+                lines[-1].append((token.markup or "[", styles))
+                opened.append(("", (token.markup or f"]({target})", styles)))
+            else:
+                opened.append((_INLINE[name], (f" ({target})" if name == "link" else "", "dim")))
+        elif name in _INLINE:
+            lines[-1].append(opened.pop()[1])
+        else:
+            lines[-1].append((token.content, styles + " warn" * (token.type == "code_inline")))
+    return lines
+
+
+def _is_literal(opening: Token, before: str, within: Token) -> bool:
+    """Far more often than they mark text up, these are `__init__`, `src/*.py`, `2*3*4`, `a[i](j)` and `**/lib/**`."""
+    is_glob = within.type == "text" and bool(_GLOB.fullmatch(opening.markup + within.content))
+    return opening.markup.startswith("_") or is_glob or bool(_NO_PROSE.match(before[-1:]))
