@@ -9,7 +9,7 @@ from .codex.format import Codex
 from .copilot.format import CopilotCli
 from .core.format import Format, Log
 from .core.model import Turn
-from .core.transcript_builder import Transcript
+from .core.transcript_builder import TranscriptBuilder
 from .cursor.format import Cursor
 from .gemini.format import GeminiCli
 from .opencode.format import OpenCode
@@ -30,7 +30,7 @@ FORMATS: dict[str, Format] = {
 }
 
 
-def read_whole(log: Log, key: str = "") -> tuple[Transcript, list[Turn]]:
+def read_whole(log: Log, key: str = "") -> tuple[TranscriptBuilder, list[Turn]]:
     """One session, all in memory. The index reads in slices instead."""
     reader = FORMATS[log.agent].reader(log, key)
     while reader.read():

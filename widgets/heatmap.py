@@ -3,18 +3,18 @@
 from textual.message import Message
 
 from ..analysis.text.formatting import count_of
-from ..history.heatmap.grid import Cell, Grid, Row
+from ..history.heatmap.grid import Cell, Grid, GridRow
 from ..history.heatmap.scan import RECOVERS, SPEC_FIRST, SPECIALIST
-from .base.palette import Part, fitted, shade, spread
+from .base.palette import StyledText, fitted, shade, spread
 from .base.pane import key
 from .base.row_list import RowList
 
 _FIGURES = 14
 _IN_SHORT = {SPEC_FIRST: "write spec", SPECIALIST: "specialist", RECOVERS: "recovers"}
-_TRENDS: dict[str | None, Part] = {"rising": ("↗", "bad"), "falling": ("↘", "good"), "steady": ("→", "dim")}
+_TRENDS: dict[str | None, StyledText] = {"rising": ("↗", "bad"), "falling": ("↘", "good"), "steady": ("→", "dim")}
 
 
-class Heatmap(RowList[Row]):
+class Heatmap(RowList[GridRow]):
     BINDINGS = [
         key("h,left", "column(-1)", "left", name="left"),
         key("l,right", "column(1)", "right", name="right"),
@@ -78,7 +78,7 @@ class Heatmap(RowList[Row]):
         if self.items and self.most_columns != self._asked_for:
             self.post_message(self.LayoutWanted())
 
-    def header_parts(self, width: int) -> list[Part]:
+    def header_parts(self, width: int) -> list[StyledText]:
         label, cell = self._widths()
         ruler = period = ""
         for position, whole in enumerate(self.grid.columns):
@@ -90,7 +90,7 @@ class Heatmap(RowList[Row]):
         ruler = ruler.ljust(len(self.grid.columns) * cell + 1)
         return [(" " * (label + 1) + ruler, "dim"), ("score  /100", "dim")]
 
-    def row_parts(self, item: Row, line: int, width: int) -> list[Part]:
+    def row_parts(self, item: GridRow, line: int, width: int) -> list[StyledText]:
         label, cell_width = self._widths()
         name = item.label if self.by_session or len(item.label) <= label else "…" + item.label[1 - label :]
         parts = fitted([(name, "bold" if item.score else "dim")], label)
@@ -105,8 +105,8 @@ class Heatmap(RowList[Row]):
         style = "bad" if item.remark in (SPEC_FIRST, SPECIALIST) else "dim"
         return spread([*parts, (f" {remark}", style)], [], width)
 
-    def _glyph(self, cell: Cell) -> Part:
-        if cell.spots:
+    def _glyph(self, cell: Cell) -> StyledText:
+        if cell.incidents:
             return shade(sum(cell.score >= step for step in self._steps))
         return ("?", "dim") if cell.unknown else ("·", "faint") if cell.worked else (" ", "")
 
@@ -122,11 +122,13 @@ class Heatmap(RowList[Row]):
         room = self.inner_width - label - _FIGURES - 3 - self._remark_width(self.inner_width)
         return label, max(3, min(7, room // max(1, len(self.grid.columns))))
 
-    def titles(self) -> tuple[str, list[Part]]:
+    def titles(self) -> tuple[str, list[StyledText]]:
         title, row, cell = " · ".join(filter(None, ("4 Confusion", self.grid.title))), self.current, self.cell
         if row and cell and self.has_focus:
             found = f"{count_of(cell.corrections, 'correction')}, {cell.confusion} confusion"
-            found = found if cell.spots else "unknown" if cell.unknown else "no trouble" if cell.worked else "no work"
+            found = (
+                found if cell.incidents else "unknown" if cell.unknown else "no trouble" if cell.worked else "no work"
+            )
             title += f" · {self.grid.columns[self.column]}: {found}"
         if row and self.has_focus and self.inner_width < 102:
             return title, [(row.remark, "dim")]

@@ -8,25 +8,25 @@ from ..analysis.text.sanitise import one_line
 from ..history.index.summary import STRIP_CELLS, Session
 from ..history.query.highlight import Highlighter
 from ..history.search.listing import ProjectRow, SessionRow
-from .base.palette import Part, fitted, spark, spread
+from .base.palette import StyledText, fitted, spark, spread
 from .base.pane import key
 from .base.row_list import RowList
 from .base.styled_lines import marked
 
 _HOT_RATE = 20  # points in 100 turns at which a project's bar is full
 _HOT_CELL = 9
-OUTCOME_MARKS: dict[str, Part] = {"success": ("✓", "good"), "partial": ("◐", "warn"), "failure": ("✗", "bad")}
+OUTCOME_MARKS: dict[str, StyledText] = {"success": ("✓", "good"), "partial": ("◐", "warn"), "failure": ("✗", "bad")}
 
 
 class ProjectList(RowList[ProjectRow]):
-    def row_parts(self, item: ProjectRow, line: int, width: int) -> list[Part]:
+    def row_parts(self, item: ProjectRow, line: int, width: int) -> list[StyledText]:
         hits = [(f" {compact(item.hits)}", "you"), (" in", "faint")] if item.hits else []
         heat = spark(item.rate, _HOT_RATE) if item.rate is not None else ("?", "faint")
         name = item.name, "bold" if item.path is None else "" if item.sessions else "faint"
         return spread([name], [*hits, (f" {item.sessions:>3,} ", "dim"), heat], width)
 
 
-def trouble_strip(session: Session) -> list[Part]:
+def trouble_strip(session: Session) -> list[StyledText]:
     if not session.strip and not session.records_results:
         return [("?" * STRIP_CELLS, "faint")]
     return [spark(score, _HOT_CELL) for score in session.strip or (0,) * STRIP_CELLS]
@@ -48,7 +48,7 @@ class SessionList(RowList[SessionRow]):
     def action_expand(self) -> None:
         self.post_message(self.Expanded())
 
-    def row_parts(self, item: SessionRow, line: int, width: int) -> list[Part]:
+    def row_parts(self, item: SessionRow, line: int, width: int) -> list[StyledText]:
         session, indent = item.session, ("  " * item.depth, "")
         if line == 0:
             title = marked(session.shown_title(self.mask), self.highlighter, "" if session.parent else "bold")
@@ -57,7 +57,7 @@ class SessionList(RowList[SessionRow]):
         if line == 2:
             return fitted([indent, *marked(item.snippet or "", self.highlighter, "dim")], width)
         facts = (short_day(session.ended), session.agent, item.project, one_line(session.branch or "", 40))
-        right: list[Part] = [(f" ↳{item.subagents}", "dim")] if item.subagents else []
+        right: list[StyledText] = [(f" ↳{item.subagents}", "dim")] if item.subagents else []
         if item.hits:
             right.append((f" {count_of(item.hits, 'hit')}", "you"))
         elif session.score:

@@ -4,11 +4,13 @@ import re
 from functools import cache, lru_cache
 from typing import Literal, NamedTuple
 
-Category = Literal["hallucination", "tool_misuse", "context_loss", "scope_creep", "format_violation", "unclassified"]
+ErrorCategory = Literal[
+    "hallucination", "tool_misuse", "context_loss", "scope_creep", "format_violation", "unclassified"
+]
 
 
 class Cause(NamedTuple):
-    category: Category
+    category: ErrorCategory
     title: str  # a cause with a title is one mistake however it is worded; the others group by signature
     advice: str
     words: str = ""  # its first group that matches is what the error is about

@@ -5,30 +5,32 @@ from collections.abc import Sequence
 
 from ..shell.actions import EDITS, TODO
 from ..signals.model import Signal
-from ..turns.facts import Entry
-from .model import Move, Order, Slip, Trace
-from .recoveries import repair_of
+from ..turns.facts import TurnFacts
+from .model import Activity, FailedCall, StatedRule, StepRun
+from .recoveries import recovery_of
 from .workflows import anti_patterns, long_readings, workflows
 
 
-def trace_of(entries: Sequence[Entry], signals: Sequence[Signal]) -> Trace:
-    trace = Trace()
+def activity_of(entries: Sequence[TurnFacts], signals: Sequence[Signal]) -> Activity:
+    activity = Activity()
     unplanned = {signal.turn for signal in signals}
     models: list[str | None] = []
-    last: Move | None = None
+    last: StepRun | None = None
     has_edited = False
     for number, entry in enumerate(entries, 1):
         step = entry.step
         if step is None:
             if entry.kind == "human":
                 last = None
-                for text in entry.gist.orders if entry.gist else ():
-                    trace.orders.append(Order(number, entry.time, entry.identity, text, has_edited))
+                for text in entry.speech.stated_rules if entry.speech else ():
+                    activity.stated_rules.append(StatedRule(number, entry.time, entry.identity, text, has_edited))
             continue
         if step.error and (number in unplanned or entry.status != "failed"):
             facts = step.error, step.message, step.action, step.command or entry.tool, "".join(entry.files[:1])
-            repair = repair_of(entries, number)
-            trace.slips.append(Slip(number, entry.time, entry.identity, *facts, step.is_about_input, repair))
+            recovery = recovery_of(entries, number)
+            activity.failed_calls.append(
+                FailedCall(number, entry.time, entry.identity, *facts, step.is_about_input, recovery)
+            )
         if entry.aside or step.action == TODO:
             continue
         if entry.status in ("refused", "cancelled"):
@@ -38,12 +40,12 @@ def trace_of(entries: Sequence[Entry], signals: Sequence[Signal]) -> Trace:
             last.failed = last.failed or bool(step.error)
         else:
             about = step.action, entry.tool, step.command, last is None, bool(step.error), entry.size
-            last = Move(number, entry.time, entry.identity, *about)
-            trace.moves.append(last)
+            last = StepRun(number, entry.time, entry.identity, *about)
+            activity.step_runs.append(last)
             models.append(entry.model)
             has_edited = has_edited or step.action in EDITS
     if models:
-        trace.model = Counter(models).most_common(1)[0][0]
-        trace.habits = [*workflows(entries, trace.moves), *anti_patterns(entries)]
-        trace.readings = long_readings(entries)
-    return trace
+        activity.model = Counter(models).most_common(1)[0][0]
+        activity.workflow_runs = [*workflows(entries, activity.step_runs), *anti_patterns(entries)]
+        activity.readings = long_readings(entries)
+    return activity

@@ -24,7 +24,7 @@ _LONGEST_RULE = 400  # characters
 _ENDINGS = re.compile(r"(?<=\w{3})(?:ing|ed|es|e|s)$")
 
 
-class Wording(NamedTuple):
+class RuleWording(NamedTuple):
     chore: str  # its name in CHORES, if it is one
     line: str  # the instruction, without what led up to it
     forbids: bool
@@ -32,7 +32,7 @@ class Wording(NamedTuple):
 
 
 @lru_cache(maxsize=8192)
-def wording_of(sentence: str) -> Wording:
+def wording_of(sentence: str) -> RuleWording:
     rule = _compiled(RULE).search(sentence)
     start = rule.start() if rule else 0
     line = re.sub(_REMINDER, "", sentence[start:]).rstrip(" .?!")
@@ -44,10 +44,10 @@ def wording_of(sentence: str) -> Wording:
     if chore and rule and (forbids or re.match(r"(?i)always|use|only|prefer", line)):
         chore = ""  # it says how, which a stock line would lose
     if _compiled(_FOR_NOW).search(line):
-        return Wording(chore, line, forbids, frozenset())
+        return RuleWording(chore, line, forbids, frozenset())
     line = _compiled(_POINTING).sub("", line)
     words = {_ENDINGS.sub("", word) for word in re.findall(r"[^\W_]+", line.lower()) if word not in _stop_words()}
-    return Wording(chore, f"{line[:1].upper()}{line[1:]}.", forbids, frozenset(words))
+    return RuleWording(chore, f"{line[:1].upper()}{line[1:]}.", forbids, frozenset(words))
 
 
 def group_alike(sentences: Iterable[str]) -> dict[str, str]:
@@ -70,7 +70,7 @@ def group_alike(sentences: Iterable[str]) -> dict[str, str]:
     return groups
 
 
-def rules_in(document: str) -> list[Wording]:
+def rules_in(document: str) -> list[RuleWording]:
     """The sentences of a Markdown file of instructions, whether each has a line to itself or they are wrapped."""
     text = re.sub(_MARKUP, lambda mark: "\n" * mark[0][-1].isspace(), document, flags=re.MULTILINE)
     passages = [*text.split("\n"), *re.split(r"\n\s*\n", text)]
@@ -80,7 +80,7 @@ def rules_in(document: str) -> list[Wording]:
     return [rule if _compiled(_STANDING).search(each) else rule._replace(chore="") for each, rule in rules]
 
 
-def is_among(rules: Iterable[Wording], line: str, chore: str = "") -> bool:
+def is_among(rules: Iterable[RuleWording], line: str, chore: str = "") -> bool:
     """Whether one of the rules says what the line's first sentence does, or asks for that chore."""
     own = wording_of(re.sub(r" \(`.*?`\)", "", line).split(". ")[0])
     least = max(1, 0.7 * len(own.words))  # a heading of one word states no rule
@@ -91,7 +91,7 @@ def is_among(rules: Iterable[Wording], line: str, chore: str = "") -> bool:
     )
 
 
-def _says_the_same(one: Wording, other: Wording, shared: int) -> bool:
+def _says_the_same(one: RuleWording, other: RuleWording, shared: int) -> bool:
     fewer, more = sorted((len(one.words), len(other.words)))
     if one.forbids != other.forbids:
         return False
@@ -100,7 +100,7 @@ def _says_the_same(one: Wording, other: Wording, shared: int) -> bool:
     return shared >= 0.7 * fewer and shared >= 0.3 * more
 
 
-def _preferred(wording: Wording) -> str:
+def _preferred(wording: RuleWording) -> str:
     words = [word for word in re.findall(r"[^\W_]+", wording.line.lower()) if word not in _stop_words()]
     return _ENDINGS.sub("", words[0])
 

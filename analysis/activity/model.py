@@ -8,13 +8,13 @@ CHARACTERS_A_TOKEN = 4
 Remedy = Literal["other command", "other path", "command first", "edit", "read first", "person", "same", "other input"]
 
 
-class Mark(Struct, array_like=True, gc=False):
+class Event(Struct, array_like=True, gc=False):
     turn: int
     time: float | None
     identity: int  # the same in every log that copies the turn
 
 
-class Move(Mark, array_like=True, gc=False):
+class StepRun(Event, array_like=True, gc=False):
     """Calls in a row that do the same kind of thing: five reads are one move."""
 
     action: str
@@ -25,13 +25,13 @@ class Move(Mark, array_like=True, gc=False):
     size: int
 
 
-class Repair(Struct, array_like=True, gc=False):
+class Recovery(Struct, array_like=True, gc=False):
     turn: int  # the call that worked
     remedy: Remedy
     what: str = ""  # the command, path or files that the remedy names
 
 
-class Slip(Mark, array_like=True, gc=False):
+class FailedCall(Event, array_like=True, gc=False):
     """A call that failed, and was not meant to."""
 
     signature: str
@@ -40,10 +40,10 @@ class Slip(Mark, array_like=True, gc=False):
     command: str  # a tool's name, for a call that ran no command
     file: str
     is_about_input: bool
-    repair: Repair | None
+    recovery: Recovery | None
 
 
-class Habit(Mark, array_like=True, gc=False):
+class WorkflowRun(Event, array_like=True, gc=False):
     """One occurrence of a workflow or an anti-pattern."""
 
     name: str
@@ -51,17 +51,19 @@ class Habit(Mark, array_like=True, gc=False):
     about: str = ""  # the file or command
 
 
-class Order(Mark, array_like=True, gc=False):
+class StatedRule(Event, array_like=True, gc=False):
     """A sentence in which the person says how to work."""
 
     text: str
     follows_edits: bool
 
 
-class Trace(Struct, array_like=True):
+class Activity(Struct, array_like=True):
     model: str | None = None  # the one that made most of the calls
-    moves: list[Move] = []
-    slips: list[Slip] = []
-    habits: list[Habit] = []
-    orders: list[Order] = []
-    readings: list[Habit] = []  # for each file that was read at length: its longest read, and the size of them all
+    step_runs: list[StepRun] = []
+    failed_calls: list[FailedCall] = []
+    workflow_runs: list[WorkflowRun] = []
+    stated_rules: list[StatedRule] = []
+    readings: list[
+        WorkflowRun
+    ] = []  # for each file that was read at length: its longest read, and the size of them all

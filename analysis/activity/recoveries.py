@@ -5,15 +5,15 @@ from collections.abc import Sequence
 
 from ..shell.actions import CHECKS, EDITS, FILES, FORMAT, LOOKS, READ, SHELL, SHIPS, STAGE
 from ..shell.split import program_name
-from ..turns.facts import Entry, Step
-from .model import Repair
+from ..turns.facts import CallFacts, TurnFacts
+from .model import Recovery
 
 _REACH, _REACH_OF_A_LOOK = 60, 10  # turns
 _SETS_UP = re.compile(r"[:_-](?:db|setup|prepare|env|data|deps|init|reset|up)\b")
 _INCIDENTAL = LOOKS | SHIPS | {FILES, FORMAT, SHELL, STAGE}
 
 
-def repair_of(entries: Sequence[Entry], number: int) -> Repair | None:
+def recovery_of(entries: Sequence[TurnFacts], number: int) -> Recovery | None:
     """The same command working later is the best proof. Failing that, another that does the same job."""
     failed = entries[number - 1]
     step = failed.step
@@ -27,11 +27,11 @@ def repair_of(entries: Sequence[Entry], number: int) -> Repair | None:
         if _is_same_call(failed, step, entry, later):
             return _repair(failed, step, entries[number : at - 1], entry, later, at)
         if stand_in is None and step.command and later.command and step.action == later.action:
-            stand_in = Repair(at, "other command", later.command)
+            stand_in = Recovery(at, "other command", later.command)
     return stand_in
 
 
-def _is_same_call(failed: Entry, step: Step, entry: Entry, later: Step) -> bool:
+def _is_same_call(failed: TurnFacts, step: CallFacts, entry: TurnFacts, later: CallFacts) -> bool:
     if step.fingerprint == later.fingerprint:
         return True
     if failed.files:
@@ -44,27 +44,29 @@ def _is_same_call(failed: Entry, step: Step, entry: Entry, later: Step) -> bool:
     return failed.tool == entry.tool and step.action == later.action
 
 
-def _repair(failed: Entry, step: Step, between: Sequence[Entry], entry: Entry, later: Step, at: int) -> Repair:
+def _repair(
+    failed: TurnFacts, step: CallFacts, between: Sequence[TurnFacts], entry: TurnFacts, later: CallFacts, at: int
+) -> Recovery:
     if failed.files and entry.files and failed.files[0] != entry.files[0]:
-        return Repair(at, "other path", entry.files[0])
+        return Recovery(at, "other path", entry.files[0])
     done = [(each, each.step) for each in between if each.step and each.status == "ok" and not each.step.error]
     if failed.tool_kind == "edit":
         if any(one.action == READ for _, one in done):
-            return Repair(at, "read first")
+            return Recovery(at, "read first")
     elif step.action not in LOOKS:
         # What came first after the failure is the answer to it; the rest is the work going on.
         for each, one in done:
             if one.action in EDITS:
                 if step.action not in SHIPS:
-                    return Repair(at, "edit", program_name(each.files[0]) if each.files else "")
+                    return Recovery(at, "edit", program_name(each.files[0]) if each.files else "")
             elif _prepares(one, step):
-                return Repair(at, "command first", one.command)
+                return Recovery(at, "command first", one.command)
     if any(each.kind == "human" for each in between):
-        return Repair(at, "person")
-    return Repair(at, "same" if step.fingerprint == later.fingerprint else "other input")
+        return Recovery(at, "person")
+    return Recovery(at, "same" if step.fingerprint == later.fingerprint else "other input")
 
 
-def _prepares(step: Step, failed: Step) -> bool:
+def _prepares(step: CallFacts, failed: CallFacts) -> bool:
     """A check can too, where it is only named like one: `make test-db`."""
     if not step.command or step.action in _INCIDENTAL or failed.command.split(" && ")[-1] in step.command:
         return False

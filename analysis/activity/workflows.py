@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 from ..shell import actions
 from ..shell.split import program_name
-from ..turns.facts import Entry
-from .model import Habit, Move
+from ..turns.facts import TurnFacts
+from .model import StepRun, WorkflowRun
 
 # In characters.
 FLOOD, RAW_REPORT, LONG_READING = 30_000, 12_000, 8000
 
 
-class Kind(NamedTuple):
+class WorkflowKind(NamedTuple):
     title: str
     advice: str
     stages: str = ""  # a workflow's moves, as a pattern over the letters of _STAGES
@@ -21,49 +21,49 @@ class Kind(NamedTuple):
 
 DELEGATION = "delegation"
 WORKFLOWS = {
-    "full cycle": Kind(
+    "full cycle": WorkflowKind(
         "Research, plan, failing test, implement, review",
         "Read the code and agree on a plan, write a failing test, make it pass, then review the diff.",
         r"[RA]P[^TEPS]*+T[^FEPS]*+F[^EPS]*+E[^DAPS]*+[DA]",
     ),
-    "plan first": Kind(
+    "plan first": WorkflowKind(
         "Research, plan, implement",
         "Read the code and agree on a plan before the first edit.",
         r"[RA]P[^TEPS]*+[TE][TE]*",
     ),
-    "test first": Kind(
+    "test first": WorkflowKind(
         "Failing test, implement, passing test",
         "Write the test first, watch it fail, then change the code until it passes.",
         r"T[^TFGES]*+F[^EGS]*+E[^GS]*+G",
     ),
-    "checked commit": Kind(
+    "checked commit": WorkflowKind(
         "Implement, check, commit",
         "Run the checks after the last edit, and commit only when they pass.",
         r"[TE][^TES]*[GC][^TEFXS]*+S",
     ),
-    "reviewed": Kind(
+    "reviewed": WorkflowKind(
         "Implement, review the diff, commit", "Read the whole diff before committing.", r"[TE][^TEDS]*+D[^TES]*+S"
     ),
-    DELEGATION: Kind(
+    DELEGATION: WorkflowKind(
         "Delegate to a subagent that returns a summary", "Hand wide searches to a subagent, and ask for a summary."
     ),
 }
 UNREAD_EDIT, FLOODING, RAW_OUTPUT = "unread edit", "flood", "raw subagent output"
 RETRY, HIDDEN_FAILURE, UNCHECKED_COMMIT = "unchanged retry", "hidden failure", "unchecked commit"
 ANTI_PATTERNS = {
-    UNREAD_EDIT: Kind("Editing a file that was never read", "Read a file before editing it."),
-    FLOODING: Kind(
+    UNREAD_EDIT: WorkflowKind("Editing a file that was never read", "Read a file before editing it."),
+    FLOODING: WorkflowKind(
         "Flooding the context with a huge result", "Search first and read a range of lines; filter long output."
     ),
-    RAW_OUTPUT: Kind(
+    RAW_OUTPUT: WorkflowKind(
         "Taking in a subagent's raw output", "Ask each subagent for a short summary, with the detail in a file."
     ),
-    RETRY: Kind("Retrying a failed call unchanged", "Read the error and change something before trying again."),
-    HIDDEN_FAILURE: Kind(
+    RETRY: WorkflowKind("Retrying a failed call unchanged", "Read the error and change something before trying again."),
+    HIDDEN_FAILURE: WorkflowKind(
         "Piping a check so that its failure exits 0",
         "Run checks without a pipe, or put `set -o pipefail;` first, so that a failure stops the commands after it.",
     ),
-    UNCHECKED_COMMIT: Kind(
+    UNCHECKED_COMMIT: WorkflowKind(
         "Committing code that no check ran on", "Run the checks after the last code edit, before committing."
     ),
 }
@@ -82,24 +82,26 @@ _STAGES = {
 _SOURCE = re.compile(r"\.(?:[cm]?[jt]sx?|py|go|rs|rb|java|kt|swift|c|cc|cpp|h|hpp|cs|php|exs?|scala|vue|svelte|dart)$")
 
 
-def workflows(entries: Sequence[Entry], moves: Sequence[Move]) -> Iterator[Habit]:
-    staged = [(move, letter) for move in moves if (letter := _letter(entries, move)) != "."]
+def workflows(entries: Sequence[TurnFacts], step_runs: Sequence[StepRun]) -> Iterator[WorkflowRun]:
+    staged = [(step_run, letter) for step_run in step_runs if (letter := _letter(entries, step_run)) != "."]
     letters = "".join([letter for _, letter in staged])
     if "E" not in letters and "T" not in letters:
         return
     for name, kind in WORKFLOWS.items():
         for found in re.finditer(kind.stages, letters) if kind.stages else ():
-            span = [move for move, _ in staged[found.start() : found.end()]]
-            yield Habit(span[0].turn, span[0].time, span[0].identity, name, sum(move.size for move in span))
+            span = [step_run for step_run, _ in staged[found.start() : found.end()]]
+            yield WorkflowRun(
+                span[0].turn, span[0].time, span[0].identity, name, sum(step_run.size for step_run in span)
+            )
 
 
-def _letter(entries: Sequence[Entry], move: Move) -> str:
-    if move.action in actions.EDITS and entries[move.turn - 1].planning:
+def _letter(entries: Sequence[TurnFacts], step_run: StepRun) -> str:
+    if step_run.action in actions.EDITS and entries[step_run.turn - 1].planning:
         return "."  # the plan's own file
-    return _STAGES.get(move.action, "..")[move.failed]
+    return _STAGES.get(step_run.action, "..")[step_run.failed]
 
 
-def anti_patterns(entries: Sequence[Entry]) -> Iterator[Habit]:
+def anti_patterns(entries: Sequence[TurnFacts]) -> Iterator[WorkflowRun]:
     """With each delegation, which only its result tells from an anti-pattern."""
     known: set[str] = set()  # by name alone, as a shell command gives any part of a path
     knows_all = False
@@ -147,10 +149,10 @@ def anti_patterns(entries: Sequence[Entry]) -> Iterator[Habit]:
                 found.append((UNCHECKED_COMMIT, entry.size, ""))
             is_unchecked = False
         for each in found:
-            yield Habit(number, entry.time, entry.identity, *each)
+            yield WorkflowRun(number, entry.time, entry.identity, *each)
 
 
-def long_readings(entries: Sequence[Entry]) -> list[Habit]:
+def long_readings(entries: Sequence[TurnFacts]) -> list[WorkflowRun]:
     reads: dict[str, list[tuple[int, int]]] = {}
     for number, entry in enumerate(entries, 1):
         if entry.tool_kind == "read" and entry.files:
@@ -159,5 +161,7 @@ def long_readings(entries: Sequence[Entry]) -> list[Habit]:
     for path, some in reads.items():
         if (total := sum(size for size, _ in some)) >= LONG_READING:
             number = max(some)[1]
-            found.append(Habit(number, entries[number - 1].time, entries[number - 1].identity, "reading", total, path))
+            found.append(
+                WorkflowRun(number, entries[number - 1].time, entries[number - 1].identity, "reading", total, path)
+            )
     return found

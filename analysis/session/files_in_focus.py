@@ -6,7 +6,7 @@ from functools import cache
 
 from msgspec import Struct
 
-from ..turns.facts import Entry
+from ..turns.facts import TurnFacts
 
 LOOK_BACK = 20  # turns for which a touched file stays in focus
 LOOK_AHEAD = 8
@@ -20,7 +20,7 @@ class Stretch(Struct, array_like=True, frozen=True, gc=False):
     files: tuple[str, ...]
 
 
-def find_stretches(entries: Sequence[Entry], locate: Callable[[str], str | None]) -> list[Stretch]:
+def find_stretches(entries: Sequence[TurnFacts], locate: Callable[[str], str | None]) -> list[Stretch]:
     """`locate` gives a file's path within the project, or None for one outside it."""
     located = cache(lambda files: tuple(filter(None, map(locate, files))))
     focus: list[tuple[str, ...]] = []

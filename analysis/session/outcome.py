@@ -7,14 +7,14 @@ from msgspec import Struct
 
 from ..shell.actions import BUILD, CHECKS, EDIT, EDITS, LINT, SHIPS, TEST_EDIT
 from ..signals.model import Signal
-from ..turns.facts import Entry
+from ..turns.facts import TurnFacts
 
-Result = Literal["success", "partial", "failure", "unknown"]
-RESULTS: tuple[Result, ...] = ("success", "partial", "failure", "unknown")
+OutcomeName = Literal["success", "partial", "failure", "unknown"]
+RESULTS: tuple[OutcomeName, ...] = ("success", "partial", "failure", "unknown")
 
 
 class Outcome(Struct, array_like=True, frozen=True, gc=False):
-    result: Result
+    result: OutcomeName
     evidence: str = ""
     turn: int | None = None
 
@@ -22,7 +22,7 @@ class Outcome(Struct, array_like=True, frozen=True, gc=False):
 class _Ending:
     """The last turn at which each telling thing happened; 0 if it never did."""
 
-    def __init__(self, entries: Sequence[Entry], signals: Sequence[Signal]) -> None:
+    def __init__(self, entries: Sequence[TurnFacts], signals: Sequence[Signal]) -> None:
         self.entries = entries
         self.kinds = {signal.turn: signal.kind for signal in signals}
         self.prompt = self.reply = self.call = self.edit = self.code_edit = self.passed = self.shipped = self.halt = 0
@@ -60,15 +60,15 @@ class _Ending:
         return kind in (later.action, BUILD) or bool(shared)
 
     def stance(self, number: int) -> str:
-        gist = self.entries[number - 1].gist if number else None
-        return gist.stance if gist else ""
+        speech = self.entries[number - 1].speech if number else None
+        return speech.stance if speech else ""
 
     def action(self, number: int) -> str:
         step = self.entries[number - 1].step
         return step.action if step else ""
 
 
-def outcome_of(entries: Sequence[Entry], signals: Sequence[Signal]) -> Outcome:
+def outcome_of(entries: Sequence[TurnFacts], signals: Sequence[Signal]) -> Outcome:
     """Judged by how the session ends: the person's last word first, then checks and commits, then the agent's word."""
     end = _Ending(entries, signals)
     worked = max(end.reply, end.call)
@@ -78,7 +78,7 @@ def outcome_of(entries: Sequence[Entry], signals: Sequence[Signal]) -> Outcome:
     is_pleased = end.stance(end.prompt) == "pleased" and not was_corrected and max(end.edit, end.failing) < end.prompt
     if is_pleased and any(entry.kind in ("agent", "tool") for entry in entries[: end.prompt]):
         return Outcome("success", "you said that it was good", end.prompt)
-    setback: Result = "partial" if end.shipped else "failure"
+    setback: OutcomeName = "partial" if end.shipped else "failure"
     if was_corrected and end.prompt > worked:
         return Outcome(setback, "it ends on your correction", end.prompt)
     last_word = end.stance(end.reply) if end.reply > max(end.call, end.prompt) else ""

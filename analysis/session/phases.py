@@ -6,7 +6,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from ..turns.facts import Entry
+from ..turns.facts import TurnFacts
 
 PhaseName = Literal["brainstorm", "implement"]
 
@@ -20,7 +20,7 @@ class Phase(Struct, array_like=True, frozen=True, gc=False):
     inferred: bool = False
 
 
-def find_phases(entries: Sequence[Entry]) -> list[Phase]:
+def find_phases(entries: Sequence[TurnFacts]) -> list[Phase]:
     """Phases that cover every turn: from task.py, else from plan mode, else from the first edit."""
     changes = _from_task_script(entries) or _from_plan_mode(entries) or _from_first_edit(entries)
     by_turn = {1: Phase(1, "implement")} | {phase.first: phase for phase in changes if phase.first <= len(entries)}
@@ -35,7 +35,7 @@ def phase_at(phases: Sequence[Phase], number: int) -> Phase:
     return phases[max(0, bisect_right(phases, number, key=lambda phase: phase.first) - 1)]
 
 
-def _leading_prompt(entries: Sequence[Entry], number: int, floor: int) -> int:
+def _leading_prompt(entries: Sequence[TurnFacts], number: int, floor: int) -> int:
     """The prompt that led to a turn, if there is one after the last boundary."""
     for candidate in range(number, floor, -1):
         if entries[candidate - 1].role in ("prompt", "arguments"):
@@ -43,7 +43,7 @@ def _leading_prompt(entries: Sequence[Entry], number: int, floor: int) -> int:
     return number if floor else 1
 
 
-def _from_task_script(entries: Sequence[Entry]) -> list[Phase]:
+def _from_task_script(entries: Sequence[TurnFacts]) -> list[Phase]:
     changes: list[Phase] = []
     floor = 0
     for number, entry in enumerate(entries, 1):
@@ -62,7 +62,7 @@ def _from_task_script(entries: Sequence[Entry]) -> list[Phase]:
     return changes
 
 
-def _from_plan_mode(entries: Sequence[Entry]) -> list[Phase]:
+def _from_plan_mode(entries: Sequence[TurnFacts]) -> list[Phase]:
     changes: list[Phase] = []
     planning, floor = False, 0
     for number, entry in enumerate(entries, 1):
@@ -81,7 +81,7 @@ def _from_plan_mode(entries: Sequence[Entry]) -> list[Phase]:
     return changes
 
 
-def _from_first_edit(entries: Sequence[Entry]) -> list[Phase]:
+def _from_first_edit(entries: Sequence[TurnFacts]) -> list[Phase]:
     changes = [Phase(1, "brainstorm", inferred=True)]
     for number, entry in enumerate(entries, 1):
         if _edits_code(entry):
@@ -89,6 +89,6 @@ def _from_first_edit(entries: Sequence[Entry]) -> list[Phase]:
     return changes
 
 
-def _edits_code(entry: Entry) -> bool:
+def _edits_code(entry: TurnFacts) -> bool:
     changes_files = entry.tool_kind == "edit" or (entry.tool_kind == "shell" and bool(entry.files))
     return changes_files and entry.status in ("ok", "unknown")

@@ -8,7 +8,7 @@ from ..cues.person import PERSON
 from ..cues.weights import CONFUSION, CORRECTION
 from ..text.redaction import presentable
 from ..text.sanitise import one_line
-from ..turns.facts import Entry
+from ..turns.facts import TurnFacts
 from .failed_calls import failures, repeat_reason, undoings
 from .model import HUMAN_SIDE, Signal
 from .neighbours import prompt_evidence, reply_evidence, verdict
@@ -17,7 +17,7 @@ _REMARK_TURNS = 5
 _REFUSALS: dict[str | None, str] = {"plan": "you turned down the plan", "ask": "you declined to answer"}
 
 
-def find_signals(entries: Sequence[Entry]) -> list[Signal]:
+def find_signals(entries: Sequence[TurnFacts]) -> list[Signal]:
     """At most one signal a turn, in turn order."""
     found = sorted([*_stops(entries), *_from_calls_and_words(entries)], key=lambda signal: signal.turn)
     latest: dict[bool, Signal] = {}
@@ -30,7 +30,7 @@ def find_signals(entries: Sequence[Entry]) -> list[Signal]:
     return found
 
 
-def _stops(entries: Sequence[Entry]) -> Iterator[Signal]:
+def _stops(entries: Sequence[TurnFacts]) -> Iterator[Signal]:
     for number, entry in enumerate(entries, 1):
         if entry.status == "refused":
             reason = _REFUSALS.get(entry.tool_kind) or f"you refused {_tool_name(entry)}"
@@ -39,7 +39,7 @@ def _stops(entries: Sequence[Entry]) -> Iterator[Signal]:
             yield Signal(number, "interruption", "you interrupted the agent", number)
 
 
-def _from_calls_and_words(entries: Sequence[Entry]) -> Iterator[Signal]:
+def _from_calls_and_words(entries: Sequence[TurnFacts]) -> Iterator[Signal]:
     undone = undoings(entries)
     for number, earlier in undone.items():
         yield Signal(number, "loop", f"undoes the edit of turn {earlier}", number)
@@ -66,7 +66,7 @@ def _confusion_reason(cues: int) -> str:
     return verdict(AGENT, CONFUSION, cues)
 
 
-def _tool_name(entry: Entry) -> str:
+def _tool_name(entry: TurnFacts) -> str:
     return _presentable_name(entry.tool)
 
 
@@ -76,7 +76,7 @@ def _presentable_name(tool: str) -> str:
     return tool if tool.isalpha() and len(tool) < 16 else one_line(presentable(tool), 40)
 
 
-def _same_objection(entries: Sequence[Entry], before: Signal, signal: Signal) -> bool:
+def _same_objection(entries: Sequence[TurnFacts], before: Signal, signal: Signal) -> bool:
     """Whether the agent did nothing between two of the person's signals."""
     return not any(
         not entry.aside and (entry.kind == "agent" or entry.status in ("ok", "failed"))
@@ -84,7 +84,7 @@ def _same_objection(entries: Sequence[Entry], before: Signal, signal: Signal) ->
     )
 
 
-def _same_stumble(entries: Sequence[Entry], before: Signal, signal: Signal) -> bool:
+def _same_stumble(entries: Sequence[TurnFacts], before: Signal, signal: Signal) -> bool:
     """Whether the agent is remarking on the mishap just before, or carrying on with an undoing."""
     if signal.turn - before.turn > _REMARK_TURNS:
         return False

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from ..cues.agent import AGENT
 from ..turns.cue_facts import EDITS_TESTS, MEANT_TO_FAIL, RUNS_TESTS, WRITES_WHOLE
-from ..turns.facts import Entry
+from ..turns.facts import TurnFacts
 from .neighbours import cues_of, has_failed
 
 _LOOP_TURNS = 100  # further apart than this, a repeat is coincidence or new work
@@ -12,7 +12,7 @@ _NEAR_TURNS = 8
 _ORDINALS = ("second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
 
 
-def failures(entries: Sequence[Entry]) -> Iterator[tuple[int, int]]:
+def failures(entries: Sequence[TurnFacts]) -> Iterator[tuple[int, int]]:
     """The number of each call that really failed, and how many times running it has failed in that way."""
     streaks: dict[int, tuple[str, int, int]] = {}  # by fingerprint: the error, the latest turn, the count
     only_tests_edited: bool | None = None  # None while nothing has been edited
@@ -39,7 +39,7 @@ def failures(entries: Sequence[Entry]) -> Iterator[tuple[int, int]]:
             yield number, count
 
 
-def _follows_a_run(entries: Sequence[Entry], number: int) -> bool:
+def _follows_a_run(entries: Sequence[TurnFacts], number: int) -> bool:
     """Whether a command has succeeded since the edit before this one, which closes that round of work."""
     for entry in reversed(entries[max(number - 1 - _NEAR_TURNS, 0) : number - 1]):
         if entry.tool_kind in ("shell", "edit"):
@@ -47,7 +47,7 @@ def _follows_a_run(entries: Sequence[Entry], number: int) -> bool:
     return False
 
 
-def _meant_to_fail(entries: Sequence[Entry], number: int, only_tests_edited: bool) -> bool:
+def _meant_to_fail(entries: Sequence[TurnFacts], number: int, only_tests_edited: bool) -> bool:
     """Whether a failing test run was the plan: the agent says so, or it wrote the test and then the code."""
     if cues_of(entries[number - 1]) & MEANT_TO_FAIL or _announced(entries, number):
         return True
@@ -59,7 +59,7 @@ def _meant_to_fail(entries: Sequence[Entry], number: int, only_tests_edited: boo
     return only_tests_edited and edit is not None and not cues_of(edit) & EDITS_TESTS
 
 
-def _announced(entries: Sequence[Entry], number: int) -> bool:
+def _announced(entries: Sequence[TurnFacts], number: int) -> bool:
     """Whether the agent's last words, with no failure since, were that it would break something on purpose."""
     for entry in reversed(entries[max(number - 1 - _NEAR_TURNS, 0) : number - 1]):
         if entry.kind == "agent":
@@ -77,7 +77,7 @@ def repeat_reason(count: int) -> str:
     )
 
 
-def undoings(entries: Sequence[Entry]) -> dict[int, int]:
+def undoings(entries: Sequence[TurnFacts]) -> dict[int, int]:
     """For each edit that takes back an earlier one, that one's number. Trying something out on purpose is left out."""
     made: dict[tuple[int, int], int] = {}
     written: dict[int, int] = {}  # a file's last whole text, by the hash of its path and no text

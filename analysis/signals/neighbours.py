@@ -7,7 +7,7 @@ from ..cues.agent import AGENT, THOUGHT
 from ..cues.matcher import CueSet
 from ..cues.person import COMPLAINTS, PERSON
 from ..turns.cue_facts import FOUND_NOTHING, PRINTS_ERROR
-from ..turns.facts import Entry
+from ..turns.facts import TurnFacts
 
 _ADMITS = AGENT.mask("admits apologises")
 # What the agent's first reply to a prompt, or a thought before that, says about the prompt.
@@ -28,18 +28,18 @@ _FAILURE_RECENT, _EDITS_RECENT = 5, 20
 _PROMPTS_REMEMBERED = 3
 
 
-def cues_of(entry: Entry) -> int:
+def cues_of(entry: TurnFacts) -> int:
     return entry.clues.cues if entry.clues else 0
 
 
-def has_failed(entry: Entry) -> bool:
+def has_failed(entry: TurnFacts) -> bool:
     return entry.status == "failed" and not cues_of(entry) & FOUND_NOTHING
 
 
-def prompt_evidence(entries: Sequence[Entry], undoing: Container[int]) -> Iterator[tuple[int, int]]:
+def prompt_evidence(entries: Sequence[TurnFacts], undoing: Container[int]) -> Iterator[tuple[int, int]]:
     """The number and PERSON cues of each human turn that comes after the agent has done something."""
     bit = PERSON.bit
-    last: Entry | None = None  # what the agent last said or did
+    last: TurnFacts | None = None  # what the agent last said or did
     edited = ever_edited = stopped = objected = False
     sketches: deque[frozenset[int]] = deque(maxlen=_PROMPTS_REMEMBERED)
     unanswered: list[frozenset[int]] = []
@@ -84,7 +84,7 @@ def prompt_evidence(entries: Sequence[Entry], undoing: Container[int]) -> Iterat
             stopped = True
 
 
-def _response(entries: Sequence[Entry], number: int, undoing: Container[int]) -> int:
+def _response(entries: Sequence[TurnFacts], number: int, undoing: Container[int]) -> int:
     """How the agent took the prompt at `number`: its first thought, its first reply and its first edits."""
     bit, cues = PERSON.bit, 0
     replies = 0
@@ -106,7 +106,7 @@ def _response(entries: Sequence[Entry], number: int, undoing: Container[int]) ->
     return cues
 
 
-def reply_evidence(entries: Sequence[Entry]) -> Iterator[tuple[int, int]]:
+def reply_evidence(entries: Sequence[TurnFacts]) -> Iterator[tuple[int, int]]:
     """The number and AGENT cues of each agent turn that has any."""
     bit = AGENT.bit
     failed_at = edited_at = -_EDITS_RECENT

@@ -9,7 +9,7 @@ from ..shell.actions import CHECKS, DOCS_EDIT, EDIT, READ, SEARCH, TEST_EDIT, WE
 from ..shell.empty_results import is_test_file
 from ..shell.error_signatures import error_line, signature_of
 from ..shell.split import program_name
-from .facts import Step
+from .facts import CallFacts
 
 _KIND_ACTIONS = {"web": WEB, "ask": "ask the user"}
 _DOCS = (".md", ".mdx", ".rst", ".txt", ".adoc")
@@ -20,11 +20,11 @@ _FAILURE = re.compile(
 _TAIL = 300
 
 
-def step_of(turn: Turn, call: Call) -> Step:
+def step_of(turn: Turn, call: Call) -> CallFacts:
     fingerprint = crc32(call.subject.encode(errors="replace"))
     if call.kind == "shell":
         action, command = shell_action(call.subject)
-        step = Step(action, fingerprint, command)
+        step = CallFacts(action, fingerprint, command)
         if action in (READ, SEARCH) or "cat " in call.subject or "sed " in call.subject:
             words = call.subject[:600].split()
             paths = [word for word in words if "." in word or "/" in word or word.endswith("file")]
@@ -35,7 +35,7 @@ def step_of(turn: Turn, call: Call) -> Step:
             fingerprint = crc32(
                 edit.new.encode(errors="replace"), crc32(edit.old.encode(errors="replace"), fingerprint)
             )
-        step = Step(_tool_action(call), fingerprint)
+        step = CallFacts(_tool_action(call), fingerprint)
         step.creates = call.kind == "edit" and not any(edit.old for edit in call.edits)
     if call.status == "failed" or (step.action in CHECKS and _hides_failure(call)):
         step.message = error_line(call.output, call.kind == "shell")

@@ -8,7 +8,7 @@ from ..cues.agent import AGENT, AMISS, GOING_BACK, THOUGHT
 from ..cues.person import COMPLAINTS, PERSON, QUIBBLES
 from ..shell.empty_results import found_nothing, is_test_file, runs_tests
 from ..text.own_words import ends_of, own_words, shows_error, unquoted
-from .facts import Clues
+from .facts import CueFacts
 
 # The cues of a tool turn.
 FOUND_NOTHING, RUNS_TESTS, MEANT_TO_FAIL, PRINTS_ERROR, EDITS_TESTS, WRITES_WHOLE = 1, 2, 4, 8, 16, 32
@@ -20,7 +20,7 @@ _SKETCH_SIZE, _FEWEST_WORDS = 12, 4
 _SHOUT = re.compile(r"\b(?:NO|NOT|NEVER|DON'?T|STOP|WHY|WHAT|ONLY|STILL|WRONG|YOU|THE|THIS)\b|[!?]{2}")
 
 
-def clues_of(turn: Turn) -> Clues | None:
+def clues_of(turn: Turn) -> CueFacts | None:
     if turn.call:
         return _of_call(turn, turn.call)
     if turn.kind == "human":
@@ -31,10 +31,10 @@ def clues_of(turn: Turn) -> Clues | None:
         cues = THOUGHT.found_in(turn.text[:_THOUGHT_EXAMINED])
     else:
         return None
-    return Clues(cues) if cues else None
+    return CueFacts(cues) if cues else None
 
 
-def _of_prompt(turn: Turn) -> Clues:
+def _of_prompt(turn: Turn) -> CueFacts:
     text = ends_of(turn.text)
     if turn.role == "arguments":
         text = text.partition(" ")[2]
@@ -54,7 +54,7 @@ def _of_prompt(turn: Turn) -> Clues:
     ):
         if holds:
             cues |= PERSON.bit[name]
-    return Clues(cues, _sketch(words))
+    return CueFacts(cues, _sketch(words))
 
 
 def _sketch(words: str) -> tuple[int, ...]:
@@ -74,20 +74,20 @@ def _of_reply(text: str) -> int:
     return cues | AGENT.bit["asks"] if "?" in text[-120:] else cues
 
 
-def _of_call(turn: Turn, call: Call) -> Clues | None:
+def _of_call(turn: Turn, call: Call) -> CueFacts | None:
     if call.status == "failed":
         if found_nothing(call):
-            return Clues(FOUND_NOTHING)
+            return CueFacts(FOUND_NOTHING)
         if runs_tests(call):
             announced = AGENT.found_in(turn.text[:300]) & AGENT.bit["expects_failure"]
-            return Clues(RUNS_TESTS | MEANT_TO_FAIL if announced else RUNS_TESTS)
+            return CueFacts(RUNS_TESTS | MEANT_TO_FAIL if announced else RUNS_TESTS)
     elif call.edits and call.status in ("ok", "unknown"):
         hashes: list[int] = []
         for edit in call.edits:
             seed = crc32(edit.path.encode(errors="replace"))
             hashes += (crc32(edit.old.encode(errors="replace"), seed), crc32(edit.new.encode(errors="replace"), seed))
         cues = EDITS_TESTS if all(map(is_test_file, call.files)) else 0
-        return Clues(cues | (WRITES_WHOLE if len(call.edits) == 1 and not call.edits[0].old else 0), tuple(hashes))
+        return CueFacts(cues | (WRITES_WHOLE if len(call.edits) == 1 and not call.edits[0].old else 0), tuple(hashes))
     elif call.kind == "shell" and "2>&1" in call.subject and shows_error(call.output[-_OUTPUT_EXAMINED:]):
-        return Clues(PRINTS_ERROR)  # a pipe hid the exit code
+        return CueFacts(PRINTS_ERROR)  # a pipe hid the exit code
     return None

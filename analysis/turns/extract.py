@@ -3,25 +3,26 @@
 from collections.abc import Iterable
 
 from ...parsers.core.model import Turn
+from ..text.hashing import stable_hash
 from .call_facts import step_of
 from .cue_facts import clues_of
-from .facts import Entry, anchor_of, digest
-from .stance import gist_of
+from .facts import TurnFacts, anchor_of
+from .stance import speech_facts_of
 from .task_boundaries import boundaries_of
 
 
-def entry_of(turn: Turn, session_id: str, number: int, before: Entry | None) -> Entry:
+def entry_of(turn: Turn, session_id: str, number: int, before: TurnFacts | None) -> TurnFacts:
     anchor = anchor_of(turn)
     if turn.call and turn.origin:
-        identity = anchor if turn.origin == turn.uid else digest(f"tool {turn.origin}")
+        identity = anchor if turn.origin == turn.uid else stable_hash(f"tool {turn.origin}")
     elif turn.origin:
-        identity = digest(f"{turn.origin} {turn.kind} {turn.text[:80]}")
+        identity = stable_hash(f"{turn.origin} {turn.kind} {turn.text[:80]}")
     elif turn.time:
         # Two sessions can say "yes" at the same moment; only a copy also has the same turn before it.
-        identity = digest(f"{turn.time} {turn.input_text[:200]} {before.identity if before else ''}")
+        identity = stable_hash(f"{turn.time} {turn.input_text[:200]} {before.identity if before else ''}")
     else:
-        identity = digest(f"{session_id} {number}")
-    entry = Entry(
+        identity = stable_hash(f"{session_id} {number}")
+    entry = TurnFacts(
         turn.kind,
         turn.role,
         turn.time,
@@ -41,12 +42,12 @@ def entry_of(turn: Turn, session_id: str, number: int, before: Entry | None) -> 
         entry.output_size, entry.output_line, entry.child = len(call.output), call.output_line, call.child
         entry.step = step_of(turn, call)
     else:
-        entry.gist = gist_of(turn)
+        entry.speech = speech_facts_of(turn)
     return entry
 
 
-def entries_of(turns: Iterable[Turn], session_id: str = "") -> list[Entry]:
-    entries: list[Entry] = []
+def entries_of(turns: Iterable[Turn], session_id: str = "") -> list[TurnFacts]:
+    entries: list[TurnFacts] = []
     for number, turn in enumerate(turns, 1):
         entries.append(entry_of(turn, session_id, number, entries[-1] if entries else None))
     return entries

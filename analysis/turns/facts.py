@@ -1,22 +1,21 @@
 """The outline: all that analysis needs to know about each turn, without its text."""
 
-from binascii import b2a_base64
-from hashlib import blake2b
 from typing import Literal
 
 from msgspec import Struct
 
-from ...parsers.core.model import Kind, Reply, Role, Status, ToolKind, Turn
+from ...parsers.core.model import Reply, Role, Status, ToolKind, Turn, TurnKind
+from ..text.hashing import stable_hash
 
 Stance = Literal["", "pleased", "done", "stuck"]
 
 
-class Clues(Struct, array_like=True, omit_defaults=True, gc=False):
+class CueFacts(Struct, array_like=True, omit_defaults=True, gc=False):
     cues: int = 0  # a mask of PERSON, AGENT or THOUGHT cues or of the tool cues in cue_facts.py, by the turn's kind
     hashes: tuple[int, ...] = ()  # a prompt's sketch of its words; an edit's old and new texts, in pairs
 
 
-class Step(Struct, array_like=True, omit_defaults=True, gc=False):
+class CallFacts(Struct, array_like=True, omit_defaults=True, gc=False):
     action: str  # such as "test run"
     fingerprint: int  # equal for calls with the same input
     command: str = ""  # a shell call's programs without their arguments, such as "npm run lint"
@@ -27,9 +26,9 @@ class Step(Struct, array_like=True, omit_defaults=True, gc=False):
     is_about_input: bool = False  # the message names a path that the call itself gave
 
 
-class Gist(Struct, array_like=True, omit_defaults=True, frozen=True, gc=False):
+class SpeechFacts(Struct, array_like=True, omit_defaults=True, frozen=True, gc=False):
     stance: Stance = ""  # the person is pleased; the agent says that it is done, or stuck
-    orders: tuple[str, ...] = ()  # sentences that say how to work, secrets masked
+    stated_rules: tuple[str, ...] = ()  # sentences that say how to work, secrets masked
 
 
 class Boundary(Struct, array_like=True, frozen=True, gc=False):
@@ -37,10 +36,10 @@ class Boundary(Struct, array_like=True, frozen=True, gc=False):
     slug: str  # empty when the command does not say
 
 
-class Entry(Struct, array_like=True, omit_defaults=True, gc=False):
+class TurnFacts(Struct, array_like=True, omit_defaults=True, gc=False):
     """One turn, worked out from that turn alone so that a growing log never changes earlier entries."""
 
-    kind: Kind
+    kind: TurnKind
     role: Role
     time: float | None
     line: int | None
@@ -50,36 +49,26 @@ class Entry(Struct, array_like=True, omit_defaults=True, gc=False):
     aside: bool = False
     planning: bool = False
     model: str | None = None
-    clues: Clues | None = None
+    clues: CueFacts | None = None
     tool: str = ""
     tool_kind: ToolKind | None = None
     status: Status | None = None
     files: tuple[str, ...] = ()
     output_size: int = 0
     output_line: int | None = None
-    step: Step | None = None
+    step: CallFacts | None = None
     child: str | None = None
     boundaries: tuple[Boundary, ...] = ()
-    gist: Gist | None = None
+    speech: SpeechFacts | None = None
 
 
 class Outline(Struct, array_like=True):
-    entries: list[Entry] = []  # turn N is entries[N - 1]
+    entries: list[TurnFacts] = []  # turn N is entries[N - 1]
     replies: list[Reply] = []
-
-
-def digest(text: str) -> int:
-    """A 63-bit hash. Users' flags and verdicts hold anchors made with it, so it must never change."""
-    return int.from_bytes(blake2b(text.encode(errors="replace"), digest_size=8).digest()) >> 1
-
-
-def short_digest(text: str) -> str:
-    """Stands in for an id that is only ever compared, at half its size."""
-    return b2a_base64(blake2b(text.encode(errors="replace"), digest_size=9).digest(), newline=False).decode()
 
 
 def anchor_of(turn: Turn) -> int:
     """The record's own id, else its time and text: either outlives a renumbering."""
     if turn.uid:
-        return digest(f"{turn.kind} {turn.uid}")
-    return digest(f"{turn.kind} {turn.time} {turn.input_text}")
+        return stable_hash(f"{turn.kind} {turn.uid}")
+    return stable_hash(f"{turn.kind} {turn.time} {turn.input_text}")

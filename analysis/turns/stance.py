@@ -7,7 +7,7 @@ from typing import Any
 from ...parsers.core.model import Turn
 from ..text.own_words import own_words
 from ..text.redaction import presentable
-from .facts import Gist
+from .facts import SpeechFacts
 
 # Things that people keep asking for after the agent thought it had finished, in whatever words.
 CHORES = {
@@ -46,10 +46,10 @@ _WRAPPED = re.compile(r"```.*?(?:```|\Z)|<([a-z][\w-]*)(?: [^<>\n]{0,200})?>\n.*
 _SENTENCE_END = re.compile(r"(?<=[.?!]) +")
 _SHORT_PROMPT, _LONG_PROMPT, _LONGEST_PROMPT = 160, 1500, 20_000
 _REPLY_OPENING, _LONGEST_ORDER, _MOST_ORDERS = 200, 220, 6
-_DONE_GIST, _STUCK_GIST = Gist("done"), Gist("stuck")
+_DONE_GIST, _STUCK_GIST = SpeechFacts("done"), SpeechFacts("stuck")
 
 
-def gist_of(turn: Turn) -> Gist | None:
+def speech_facts_of(turn: Turn) -> SpeechFacts | None:
     if turn.aside:
         return None
     if turn.kind == "agent":
@@ -61,8 +61,8 @@ def gist_of(turn: Turn) -> Gist | None:
         return None
     is_short = len(turn.text) <= _SHORT_PROMPT
     pleased = is_short and _matcher(_PLEASED, _RESERVED).Match(turn.text.encode(errors="replace")) == [0]
-    orders = _orders(turn.text)
-    return Gist("pleased" if pleased else "", orders) if pleased or orders else None
+    stated_rules = _orders(turn.text)
+    return SpeechFacts("pleased" if pleased else "", stated_rules) if pleased or stated_rules else None
 
 
 def _orders(prompt: str) -> tuple[str, ...]:
@@ -73,8 +73,8 @@ def _orders(prompt: str) -> tuple[str, ...]:
     if len(text) > _LONG_PROMPT:  # the middle of a long prompt is a brief for one task, or something pasted
         lines = [lines[0], lines[-1]]
     sentences = (each.strip(" -*•") for line in lines if own_words(line) for each in _SENTENCE_END.split(line))
-    orders = (each for each in sentences if len(each) <= _LONGEST_ORDER and _is_order(each))
-    return tuple(dict.fromkeys(orders))[:_MOST_ORDERS]
+    stated_rules = (each for each in sentences if len(each) <= _LONGEST_ORDER and _is_order(each))
+    return tuple(dict.fromkeys(stated_rules))[:_MOST_ORDERS]
 
 
 def _is_order(text: str) -> bool:

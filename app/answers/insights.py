@@ -1,16 +1,16 @@
 """Patterns, practices, mistakes and instructions as JSON."""
 
 from ...analysis.text.formatting import iso_moment
-from ...history.insights.activity import Place, Traces, outcomes_of
+from ...history.insights.activity import Activities, TurnRef, outcomes_of
 from ...history.insights.instructions import Instruction, instructions_file
 from ...history.insights.mistake_advice import resolutions, suggested_fix
 from ...history.insights.mistakes import Mistake, trend_of
 from ...history.insights.sequences import Pattern
-from ...history.insights.workflows import Practice
+from ...history.insights.workflows import Workflow
 from .sessions import Json
 
 
-def place_json(place: Place) -> Json:
+def place_json(place: TurnRef) -> Json:
     return {"session": place.session.id, "turn": place.turn, "path": place.session.path}
 
 
@@ -29,21 +29,21 @@ def pattern_json(pattern: Pattern) -> Json:
     }
 
 
-def practice_json(practice: Practice) -> Json:
+def workflow_json(workflow: Workflow) -> Json:
     return {
-        "name": practice.name,
-        "title": practice.kind.title,
-        "advice": practice.kind.advice,
-        "count": len(practice.cases),
-        "sessions": len(practice.roots),
-        "tokens": practice.tokens,
-        "outcomes": practice.outcomes,
-        "subjects": [{"subject": subject, "count": count} for subject, count in practice.subjects()],
-        "evidence": [place_json(place) for place in practice.examples()],
+        "name": workflow.name,
+        "title": workflow.kind.title,
+        "advice": workflow.kind.advice,
+        "count": len(workflow.cases),
+        "sessions": len(workflow.roots),
+        "tokens": workflow.tokens,
+        "outcomes": workflow.outcomes,
+        "subjects": [{"subject": subject, "count": count} for subject, count in workflow.subjects()],
+        "evidence": [place_json(place) for place in workflow.examples()],
     }
 
 
-def mistake_json(traces: Traces, mistake: Mistake) -> Json:
+def mistake_json(activities: Activities, mistake: Mistake) -> Json:
     return {
         "title": mistake.title,
         "signature": mistake.signature,
@@ -52,13 +52,13 @@ def mistake_json(traces: Traces, mistake: Mistake) -> Json:
         "sessions": len(mistake.roots),
         "first_seen": iso_moment(mistake.cases[0].time),
         "last_seen": iso_moment(mistake.cases[-1].time),
-        "trend": trend_of(mistake, traces.roots),
-        "recovered": sum(case.mark.repair is not None for case in mistake.cases),
+        "trend": trend_of(mistake, activities.roots),
+        "recovered": sum(case.event.recovery is not None for case in mistake.cases),
         "resolved_by": [{"how": how, "count": count} for how, count in resolutions(mistake)],
         "suggested_fix": suggested_fix(mistake),
         "evidence": [
             place_json(case.place)
-            | {"text": case.mark.message, "resolved_at": case.mark.repair.turn if case.mark.repair else None}
+            | {"text": case.event.message, "resolved_at": case.event.recovery.turn if case.event.recovery else None}
             for case in mistake.examples()
         ],
     }
@@ -71,5 +71,5 @@ def instruction_json(instruction: Instruction) -> Json:
         "file": instructions_file(instruction.roots),
         "count": len(instruction.cases),
         "sessions": len(instruction.roots),
-        "evidence": [place_json(case.place) | {"text": case.mark.text} for case in instruction.examples()],
+        "evidence": [place_json(case.place) | {"text": case.event.text} for case in instruction.examples()],
     }

@@ -12,7 +12,7 @@ from ...history.sessions.scope import Scope, local_day
 
 if TYPE_CHECKING:
     from ...history.heatmap.scan import Scan
-    from ...history.search.excerpts import Excerpt, Found
+    from ...history.search.excerpts import Excerpt, ShownHit
 
 Json = dict[str, Any]
 
@@ -73,7 +73,7 @@ def nearby_turn_json(excerpt: "Excerpt") -> Json:
     return turn_json(excerpt) | {"is_hit": excerpt.is_hit}
 
 
-def hit_json(found: "Found", mask: bool = True, summary: bool = False) -> Json:
+def hit_json(found: "ShownHit", mask: bool = True, summary: bool = False) -> Json:
     session, turn = found.session, found.turn
     data: Json = {"session": session.id, "turn": found.number, "kind": turn.kind, "snippet": found.snippet}
     if summary:
@@ -109,14 +109,14 @@ def scan_json(scan: "Scan", top: int = 0, most_sessions: int = 20, mask: bool = 
                 "reading": each.reading,
                 "examples": [
                     {
-                        "session": spot.session.id,
-                        "turn": spot.trouble.turn,
-                        "date": local_day(spot.time),
-                        "kind": spot.trouble.kind,
-                        "reason": spot.trouble.reason,
-                        "text": one_line(spot.trouble.words, 160),
+                        "session": incident.session.id,
+                        "turn": incident.trouble.turn,
+                        "date": local_day(incident.time),
+                        "kind": incident.trouble.kind,
+                        "reason": incident.trouble.reason,
+                        "text": one_line(incident.trouble.words, 160),
                     }
-                    for spot in each.examples()
+                    for incident in each.examples()
                 ],
             }
             for each in scan.subsystems[: top or None]

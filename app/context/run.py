@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Literal, TypeVar
 from msgspec.structs import replace
 
 from ...analysis.text.formatting import count_of
-from ...history.base.app_dirs import Places
+from ...history.base.app_dirs import AppDirs
 from ...history.base.errors import BadInput, IndexDamaged
 from ...history.index.sqlite_store import current_build
 from ...history.index.summary import Session
 from ...history.indexing.refresh import Progress, refresh
 from ...history.sessions.cache import SessionCache
 from ...history.sessions.scope import Scope, parse_agent, parse_day, parse_days
-from ...history.sources.homes import Library, Survey
+from ...history.sources.homes import Homes, Survey
 from .config import Config
 from .output import Output, show_progress, warn
 
@@ -31,7 +31,7 @@ _TRIES = 4  # against other processes that keep replacing the index
 
 class Run:
     def __init__(self) -> None:
-        self.homes: list[Path] = []
+        self.home_folders: list[Path] = []
         self.demo = False
         self.json = False
         self.no_refresh = False
@@ -56,25 +56,25 @@ class Run:
 
     @cached_property
     def config(self) -> Config:
-        return Config(Places.of_user().config)
+        return Config(AppDirs.of_user().config)
 
     @cached_property
-    def library(self) -> Library:
-        places, config = Places.of_user(), self.config
+    def homes(self) -> Homes:
+        dirs, config = AppDirs.of_user(), self.config
         if self.demo:
-            from ..demo.install import demo_library
+            from ..demo.install import demo_homes
 
-            if self.homes:
+            if self.home_folders:
                 warn("--demo reads only the invented history, so --home is not read.")
-            return demo_library(places)
-        homes = self.homes or [config.resolve(home) for home in config.settings.homes]
-        library = Library.of_homes(places, homes) if self.homes else Library.of_user(places, homes)
-        for home in homes:
+            return demo_homes(dirs)
+        home_folders = self.home_folders or [config.resolve(home) for home in config.settings.homes]
+        homes = Homes.of_homes(dirs, home_folders) if self.home_folders else Homes.of_user(dirs, home_folders)
+        for home in home_folders:
             if not home.exists():
-                warn(f"There is no folder {home}." + f" {config.path} names it as a home." * (not self.homes))
+                warn(f"There is no folder {home}." + f" {config.path} names it as a home." * (not self.home_folders))
             elif home.name in _AGENT_FOLDERS:
                 warn(f"A home is the folder that holds {home.name}: did you mean {home.parent}?")
-        return library
+        return homes
 
     @property
     def notes_path(self) -> Path:
@@ -88,10 +88,10 @@ class Run:
         return self._cache or self.refresh()
 
     def refresh(self, rebuild: bool = False, report: Callable[[Progress], None] | None = None) -> SessionCache:
-        if self.no_refresh and not rebuild and current_build(self.library.index_folder):
+        if self.no_refresh and not rebuild and current_build(self.homes.index_folder):
             return self.cache_as_it_is()
         for again in range(_TRIES):
-            self.survey = refresh(self.library, rebuild and not again, report or _report)
+            self.survey = refresh(self.homes, rebuild and not again, report or _report)
             show_progress("", 1, 1)
             cache = self.cache_as_it_is()
             # Another process may have begun a rebuild this very moment: its empty index is no answer.
@@ -100,7 +100,7 @@ class Run:
         return cache
 
     def cache_as_it_is(self) -> SessionCache:
-        cache = self._cache = self._cache or SessionCache(self.library)
+        cache = self._cache = self._cache or SessionCache(self.homes)
         cache.reload()
         return cache
 
@@ -110,7 +110,7 @@ class Run:
             try:
                 return work()
             except IndexDamaged as damage:
-                store, build = self._cache and self._cache.store, current_build(self.library.index_folder)
+                store, build = self._cache and self._cache.store, current_build(self.homes.index_folder)
                 self._cache, self.no_refresh = None, False
                 if build and (not store or store.build == build):  # else another process has replaced it already
                     warn(f"Rebuilding: {damage}.")
@@ -141,7 +141,9 @@ class Run:
 
         cache = cache or self._cache
         folders = {session.cwd for session in cache.catalog.sessions if session.cwd} if cache else set()
-        return Anonymiser([*folders, *map(str, (Path.home(), *self.homes))], filter(None, [os.environ.get("USER")]))
+        return Anonymiser(
+            [*folders, *map(str, (Path.home(), *self.home_folders))], filter(None, [os.environ.get("USER")])
+        )
 
     @property
     def folder(self) -> str:
@@ -149,7 +151,7 @@ class Run:
         if self.demo and not self.cwd:
             from ..demo.install import demo_folder
 
-            return str(demo_folder(self.library))
+            return str(demo_folder(self.homes))
         try:
             return self.cwd or os.getcwd()
         except FileNotFoundError:  # the shell stands in a worktree that has been removed

@@ -5,7 +5,7 @@ from datetime import timedelta
 from typing import Any
 
 from ...parsers.core.json_values import Record
-from .stories import Request, Step, Story, moves, read_steps
+from .stories import ModelRequest, Story, StoryStep, moves, read_steps
 
 _REFUSAL = "The user doesn't want to proceed with this tool use. To tell you how to proceed, the user said:\n"
 
@@ -18,7 +18,7 @@ def claude_logs(story: Story) -> dict[str, list[Record]]:
 
 
 class _Log:
-    def __init__(self, story: Story, model: str, steps: list[Step], marks: Record) -> None:
+    def __init__(self, story: Story, model: str, steps: list[StoryStep], marks: Record) -> None:
         self.records: list[Record] = []
         self.subagent_files: dict[str, list[Record]] = {}
         self._story, self._model = story, model
@@ -28,21 +28,21 @@ class _Log:
         self._before_prompt: str | None = None
         self._mode = "default"
         for move in moves(steps):
-            if isinstance(move, Request):
+            if isinstance(move, ModelRequest):
                 self._add_reply(move)
             else:
                 self._add_event(move)
 
-    def _add(self, kind: str, step: Step, seconds_later: int = 0, **fields: Any) -> None:
+    def _add(self, kind: str, step: StoryStep, seconds_later: int = 0, **fields: Any) -> None:
         uuid = f"{step.id[:-4]}{len(self.records):04x}"
         head = {"type": kind, "uuid": uuid, "parentUuid": self._parent, "timestamp": step.stamp(seconds_later)}
         self.records.append(head | self._envelope | fields)
         self._parent = uuid
 
-    def _add_user(self, step: Step, content: object, seconds_later: int = 0, **fields: Any) -> None:
+    def _add_user(self, step: StoryStep, content: object, seconds_later: int = 0, **fields: Any) -> None:
         self._add("user", step, seconds_later, message={"role": "user", "content": content}, **fields)
 
-    def _add_event(self, step: Step) -> None:
+    def _add_event(self, step: StoryStep) -> None:
         if step.verb == "you":
             self._before_prompt = self._parent
             self._add_user(step, step.text, permissionMode=self._mode)
@@ -58,7 +58,7 @@ class _Log:
             self._add("system", step, subtype="compact_boundary", content="Conversation compacted", **details)
             self._add_user(step, step.text, isCompactSummary=True)
 
-    def _add_reply(self, request: Request) -> None:
+    def _add_reply(self, request: ModelRequest) -> None:
         usage = {"input_tokens": 6, "output_tokens": request.output}
         usage |= {"cache_read_input_tokens": request.cached, "cache_creation_input_tokens": request.fresh}
         reply = {"id": f"msg_{request.steps[0].id[-12:]}", "role": "assistant", "model": self._model, "usage": usage}
@@ -69,7 +69,7 @@ class _Log:
                 kind = "text" if step.verb == "agent" else "thinking"
                 self._add("assistant", step, message=reply | {"content": [{"type": kind, kind: step.text}]})
 
-    def _add_call(self, step: Step, reply: Record) -> None:
+    def _add_call(self, step: StoryStep, reply: Record) -> None:
         name, arguments, output, details = self._call(step)
         call = {"type": "tool_use", "id": f"toolu_{step.id[-12:]}", "name": name, "input": arguments}
         self._add("assistant", step, message=reply | {"content": [call]})
@@ -80,7 +80,7 @@ class _Log:
         result = {"type": "tool_result", "tool_use_id": call["id"], "content": output, "is_error": step.status != "ok"}
         self._add_user(step, [result], 120 if step.verb == "delegate" else 4, toolUseResult=details)
 
-    def _call(self, step: Step) -> tuple[str, Record, str, Record]:
+    def _call(self, step: StoryStep) -> tuple[str, Record, str, Record]:
         """The tool's name, its input, its output, and the details beside that."""
         path = f"{self._story.cwd}/{step.text}"
         match step.verb:

@@ -6,27 +6,27 @@ from zlib import crc32
 
 from msgspec.structs import replace
 
-from ...history.base.app_dirs import Places, private_folder
-from ...history.sources.homes import Library
+from ...history.base.app_dirs import AppDirs, private_folder
+from ...history.sources.homes import Homes
 
 _SOURCE = Path(__file__).parent
 _PROJECTS = ("billing", "storefront", "forecast")
 _CHECKOUT = "src/billing"
 
 
-def demo_library(places: Places) -> Library:
+def demo_homes(dirs: AppDirs) -> Homes:
     """Each edition of the demo has its own folder, which holds the home and the index of it."""
     sources = sorted(path for path in _SOURCE.iterdir() if path.suffix in (".py", ".md"))
-    edition = places.cache / "demo" / f"{crc32(b''.join(path.read_bytes() for path in sources)):08x}"
+    edition = dirs.cache / "demo" / f"{crc32(b''.join(path.read_bytes() for path in sources)):08x}"
     if not (edition / "home").is_dir():
         _install(edition)
-    own = Places(edition, places.data / "demo", places.config)
-    return replace(Library.of_homes(own, [edition / "home"]), is_demo=True)
+    own = AppDirs(edition, dirs.data / "demo", dirs.config)
+    return replace(Homes.of_homes(own, [edition / "home"]), is_demo=True)
 
 
-def demo_folder(library: Library) -> Path:
+def demo_folder(homes: Homes) -> Path:
     """The checkout that holds the demo's handoffs."""
-    return library.homes[0].path / _CHECKOUT
+    return homes.members[0].path / _CHECKOUT
 
 
 def _install(edition: Path) -> None:

@@ -6,16 +6,16 @@ from typing import Any
 
 from ...parsers.core.json_values import Record
 from ...parsers.gemini.reader import project_hash
-from .stories import Request, Step, Story, moves
+from .stories import ModelRequest, Story, StoryStep, moves
 
 
 def codex_logs(story: Story) -> dict[str, list[Record]]:
     records: list[Record] = []
 
-    def add(kind: str, step: Step, /, **payload: Any) -> None:
+    def add(kind: str, step: StoryStep, /, **payload: Any) -> None:
         records.append({"timestamp": step.stamp(), "type": kind, "payload": payload})
 
-    def item(step: Step, kind: str, **payload: Any) -> None:
+    def item(step: StoryStep, kind: str, **payload: Any) -> None:
         add("response_item", step, type=kind, **payload)
 
     first = story.steps[0]
@@ -24,7 +24,7 @@ def codex_logs(story: Story) -> dict[str, list[Record]]:
     add("event_msg", first, type="thread_name_updated", thread_name=story.title)
     total: dict[str, int] = {}
     for move in moves(story.steps):
-        if isinstance(move, Step):
+        if isinstance(move, StoryStep):
             add("turn_context", move, cwd=story.cwd, model=story.model)
             item(move, "message", role="user", content=[{"type": "input_text", "text": move.text}])
             add("event_msg", move, type="user_message", message=move.text)
@@ -60,7 +60,7 @@ def codex_logs(story: Story) -> dict[str, list[Record]]:
     return {f".codex/sessions/{first.time:%Y/%m/%d/rollout-%Y-%m-%dT%H-%M-%S}-{story.id}.jsonl": records}
 
 
-def _patch(step: Step) -> str:
+def _patch(step: StoryStep) -> str:
     if step.verb == "edit":
         lines = [f"*** Update File: {step.text}", "@@", *(line or " " for line in step.body.split("\n"))]
     else:
@@ -68,7 +68,7 @@ def _patch(step: Step) -> str:
     return "\n".join(("*** Begin Patch", *lines, "*** End Patch"))
 
 
-def _call(step: Step, names: str, path: str, old: str, new: str) -> tuple[str, Record, str]:
+def _call(step: StoryStep, names: str, path: str, old: str, new: str) -> tuple[str, Record, str]:
     """A tool's name, input and output, given an agent's names for its five tools and for their arguments."""
     name = dict(zip(("$", "read", "write", "edit", "grep"), names.split(), strict=True))[step.verb]
     if step.verb == "edit":
@@ -84,17 +84,17 @@ def pi_logs(story: Story) -> dict[str, list[Record]]:
         {"type": "session", "version": 3, "id": story.id, "timestamp": first.stamp(), "cwd": story.cwd}
     ]
 
-    def add(kind: str, step: Step, **fields: Any) -> None:
+    def add(kind: str, step: StoryStep, **fields: Any) -> None:
         ids = {"id": f"{step.id[:6]}{len(records):02x}", "parentId": records[-1]["id"] if records[1:] else None}
         records.append({"type": kind, "timestamp": step.stamp()} | ids | fields)
 
-    def say(step: Step, role: str, content: list[Record], **fields: Any) -> None:
+    def say(step: StoryStep, role: str, content: list[Record], **fields: Any) -> None:
         time = int(step.time.replace(tzinfo=UTC).timestamp() * 1000)
         add("message", step, message={"role": role, "content": content, "timestamp": time} | fields)
 
     add("session_info", first, name=story.title)
     for move in moves(story.steps):
-        if isinstance(move, Step):
+        if isinstance(move, StoryStep):
             say(move, "user", [{"type": "text", "text": move.text}])
             continue
         kinds, last = {"agent": "text", "think": "thinking"}, move.steps[-1]
@@ -121,10 +121,10 @@ def gemini_logs(story: Story) -> dict[str, list[Record]]:
         {"$set": {"messages": [{"id": story.id, "type": "user", "content": [{"text": context}]}]}},
     ]
     for move in moves(story.steps):
-        step = move.steps[-1] if isinstance(move, Request) else move
+        step = move.steps[-1] if isinstance(move, ModelRequest) else move
         message = (
             {"type": "user", "content": [{"text": step.text}]}
-            if isinstance(move, Step)
+            if isinstance(move, StoryStep)
             else _gemini_reply(move) | {"model": story.model}
         )
         records.append({"id": step.id, "timestamp": step.stamp()} | message)
@@ -133,7 +133,7 @@ def gemini_logs(story: Story) -> dict[str, list[Record]]:
     return {f"{folder}/session-{first.time:%Y-%m-%dT%H-%M}-{story.id[:8]}.jsonl": records}
 
 
-def _gemini_reply(request: Request) -> Record:
+def _gemini_reply(request: ModelRequest) -> Record:
     sent, last = request.cached + request.fresh, request.steps[-1]
     reply: Record = {
         "type": "gemini",

@@ -41,7 +41,7 @@ _CALLS = ("$", "read", "write", "edit", "grep", "ask", "delegate", "plan")
 _EVENTS = ("you", "planning", "interrupt", "compact", "rewind")
 
 
-class Step(Struct):
+class StoryStep(Struct):
     verb: str
     text: str  # the words, or what a call acts on
     body: str = ""
@@ -71,17 +71,17 @@ class Story(Struct):
     model: str
     branch: str
     cwd: str
-    steps: list[Step]
+    steps: list[StoryStep]
 
     @property
     def id(self) -> str:
         return fixed_id(self.title)
 
 
-class Request(Struct):
+class ModelRequest(Struct):
     """What a model gave in one reply, and the tokens that it took."""
 
-    steps: list[Step]
+    steps: list[StoryStep]
     cached: int
     fresh: int
     output: int
@@ -100,13 +100,13 @@ def read_stories(project: str, script: str) -> Iterator[Story]:
         yield Story(title, agent, model, branch, "/".join(("/src", project, *below)), steps)
 
 
-def read_steps(script: str, seed: str, time: datetime, files: dict[str, str]) -> list[Step]:
-    steps: list[Step] = []
+def read_steps(script: str, seed: str, time: datetime, files: dict[str, str]) -> list[StoryStep]:
+    steps: list[StoryStep] = []
     for verb, text, indented in _STEP.findall(script):
         body = "\n".join(line[4:] for line in indented.split("\n")[1:]).rstrip()
-        step = Step(verb, text, _REPEATED.sub(_repeat, body))
+        step = StoryStep(verb, text, _REPEATED.sub(_repeat, body))
         if verb in _WORDS:
-            step = Step(verb, f"{text}\n{body}".strip())
+            step = StoryStep(verb, f"{text}\n{body}".strip())
         if verb in ("error", "refused"):
             steps[-1].status, steps[-1].reason = "failed" if verb == "error" else "refused", step.text
             continue
@@ -131,17 +131,17 @@ def _repeat(match: re.Match[str]) -> str:
     return "\n".join(match[2].replace("{n}", f"{number:04}") for number in range(1, int(match[1]) + 1))
 
 
-def _follow(step: Step, files: dict[str, str]) -> None:
+def _follow(step: StoryStep, files: dict[str, str]) -> None:
     if step.status == "ok" and step.verb in ("read", "write"):
         step.body = files[step.text] = step.body or files[step.text]
     elif step.status == "ok" and step.verb == "edit" and step.text in files:
         files[step.text] = files[step.text].replace(*step.change, 1)
 
 
-def moves(steps: list[Step]) -> Iterator[Step | Request]:
+def moves(steps: list[StoryStep]) -> Iterator[StoryStep | ModelRequest]:
     """The person's steps one by one, and the agent's as requests, each of which ends at a call or with its words."""
     cached, fresh = 11_800, 3_400  # the agent's own prompt, and the project's instructions
-    reply: list[Step] = []
+    reply: list[StoryStep] = []
     for step, following in zip(steps, [*steps[1:], None], strict=True):
         if step.verb in _EVENTS:
             yield step
@@ -151,5 +151,5 @@ def moves(steps: list[Step]) -> Iterator[Step | Request]:
         if step.is_call or following is None or following.verb in _EVENTS:
             written = (each.text + each.body * (each.verb in ("edit", "write", "ask")) for each in reply)
             output = 60 + int(step.id[:2], 16) + sum(map(len, written)) // 3
-            yield Request(reply, cached, fresh, output)
+            yield ModelRequest(reply, cached, fresh, output)
             cached, fresh, reply = cached + fresh, output + 240 + len(step.body) // 3, []

@@ -21,7 +21,7 @@ from ...history.indexing.watcher import Watcher
 from ...widgets.base.palette import THEMES
 from ...widgets.base.pane import key
 from ..context.run import Run
-from .main.index_status import IndexFeed, Reported
+from .main.index_status import IndexStatus, Reported
 from .main.jobs import Failed, Latest, share_heaps
 from .main.screen import MainScreen
 from .ordered_keys import OrderedKeysApp
@@ -58,7 +58,7 @@ class Explorer(OrderedKeysApp[object], inherit_bindings=False):
         self.animation_level = "none"
         self.crash: BaseException | None = None
         self.main = MainScreen(run, start)
-        self.index = IndexFeed(run, self, watcher, self._index_reported)
+        self.index = IndexStatus(run, self, watcher, self._index_reported)
         self._has_offered_demo = False
         self._configure(run)
 
@@ -133,17 +133,17 @@ class Explorer(OrderedKeysApp[object], inherit_bindings=False):
         self.theme = "light" if self.current_theme.dark else "dark"
 
     async def action_help(self) -> None:
-        from .screens.text_screens import Help
+        from .screens.text_screens import HelpScreen
 
-        await self.push_screen(Help(self.main.run.config.settings.keys))
+        await self.push_screen(HelpScreen(self.main.run.config.settings.keys))
 
     async def action_health(self) -> None:
-        from .screens.text_screens import HealthPage
+        from .screens.text_screens import HealthScreen
 
-        await self.push_screen(HealthPage(self.main.run, self.index))
+        await self.push_screen(HealthScreen(self.main.run, self.index))
 
     async def action_handoffs(self) -> None:
-        await self.main.action_screen("handoffs:Handoffs")
+        await self.main.action_screen("handoffs:HandoffsScreen")
 
     def action_demo(self) -> None:
         self.exit(DEMO_WANTED)
@@ -173,16 +173,16 @@ class Explorer(OrderedKeysApp[object], inherit_bindings=False):
         main.show_status()
         if not self.index.is_idle:
             return
-        if main.reader.session and main.reader.session.key not in catalog.by_key:
+        if main.reading.session and main.reading.session.key not in catalog.by_key:
             self.notify("The log of the open session is gone. Its flags are kept.", severity="warning")
-            main.reader.open(None)
-            main.finder.ask()
+            main.reading.open(None)
+            main.lists.ask()
         if not catalog.sessions and not self._has_offered_demo:
-            from .screens.text_screens import Welcome
+            from .screens.text_screens import WelcomeScreen
 
             self._has_offered_demo = True
             self.clear_notifications()  # the page says the same
-            self.push_screen(Welcome(main.run, self.index))
+            self.push_screen(WelcomeScreen(main.run, self.index))
         elif catalog.sessions and self.screen.id == "welcome":
             self.pop_screen()
 

@@ -18,12 +18,12 @@ def key_sections() -> dict[str, list[Binding]]:
     from ...widgets.base.row_list import RowList
     from ...widgets.heatmap import Heatmap
     from ...widgets.lists import SessionList
-    from ...widgets.transcript.pane import Transcript
+    from ...widgets.transcript.pane import TranscriptPane
     from .app import Explorer
     from .main.keys import FINDING, KEEPING, SCREENS, VIEWING
-    from .screens.flags import Flags
-    from .screens.insights import Insights
-    from .screens.lessons import Lessons
+    from .screens.flags import FlagsScreen
+    from .screens.insights import InsightsScreen
+    from .screens.lessons import LessonsScreen
     from .screens.statistics import StatisticsScreen
 
     sections: dict[str, Iterable[BindingType]] = {
@@ -34,11 +34,11 @@ def key_sections() -> dict[str, list[Binding]]:
         "Screens": [*SCREENS, *Explorer.BINDINGS],
         "In the filter bar": FilterInput.BINDINGS,
         "In the sessions": SessionList.BINDINGS,
-        "In the transcript": Transcript.BINDINGS,
+        "In the transcript": TranscriptPane.BINDINGS,
         "In the heatmap": Heatmap.BINDINGS,
-        "In the flags": Flags.BINDINGS,
-        "In the insights": Insights.BINDINGS,
-        "In the lessons": Lessons.BINDINGS,
+        "In the flags": FlagsScreen.BINDINGS,
+        "In the insights": InsightsScreen.BINDINGS,
+        "In the lessons": LessonsScreen.BINDINGS,
         "In the statistics": StatisticsScreen.BINDINGS,
     }
     return {title: [each for each in keys if isinstance(each, Binding)] for title, keys in sections.items()}

@@ -21,9 +21,9 @@ def explore(run: Run, start: tuple[Session, int | None] | None = None) -> None:
     gc.disable()
     try:
         if run.cache_as_it_is().store is None:  # the first run: indexing gets a head start on importing Textual
-            watcher = Watcher(run.library)
+            watcher = Watcher(run.homes)
     except IndexDamaged:
-        watcher = Watcher(run.library, rebuild=True)
+        watcher = Watcher(run.homes, rebuild=True)
     from .app import DEMO_WANTED, Explorer
     from .main.jobs import THREAD_NAME
 

@@ -44,8 +44,8 @@ _INSTRUCTIONS = (
 
 
 def serve(run: Run) -> None:
-    _ = run.library  # a wrong --home or configuration is reported now, not at the first call
-    desk = _Desk(run)
+    _ = run.homes  # a wrong --home or configuration is reported now, not at the first call
+    desk = _ToolRunner(run)
     server = MCPServer("sondage", instructions=_INSTRUCTIONS, version=version("sondage"), log_level="WARNING")
     for name, tool in TOOLS.items():
         writes = name == "remember"
@@ -59,7 +59,7 @@ def serve(run: Run) -> None:
         os._exit(0)  # or the client would wait for it; the next run carries on
 
 
-class _Desk:
+class _ToolRunner:
     """The SDK runs each call on a thread. They take turns here, as a refresh must not move the index under another."""
 
     def __init__(self, run: Run) -> None:

@@ -13,21 +13,21 @@ from ...history.decisions.decisions import find_decisions
 from ...history.decisions.handoffs import current_handoff, matching_handoffs
 from ...history.heatmap.scan import scan_sessions
 from ...history.heatmap.subsystem_file import IN_PROJECT
-from ...history.heatmap.subsystem_map import Atlas
+from ...history.heatmap.subsystem_map import SubsystemMaps
 from ...history.index.summary import Session
 from ...history.query.parse import parse_query
 from ...history.saved import lessons
 from ...history.saved.lesson_export import lesson_json
-from ...history.search.excerpts import Excerpt, Reading, found_at
+from ...history.search.excerpts import Excerpt, ExcerptReader, found_at
 from ...history.sessions.scope import Scope
 from ..answers.handoffs import decision_json, handoff_hit_json, handoff_json, handoffs_of, search_handoffs
 from ..answers.sessions import Json, hit_json, nearby_turn_json, scan_json, scope_json, session_json, turn_json
 from ..context.run import Run
 from .paging import ROWS_ROOM, fitted, mapped, opening, page, size_of, within
 
-Count = Annotated[int, Field(ge=0)]
+NonNegative = Annotated[int, Field(ge=0)]
 Limit = Annotated[int, Field(ge=1)]
-Category = Literal["learning", "error", "pattern"]
+LessonCategory = Literal["learning", "error", "pattern"]
 
 _LISTED = ("id", "agent", "title", "project", "branch", "started", "ended", "turns", "prompts", "score", "outcome")
 _WHOLE_TURN = 'extract(session="ID:TURN") gives a turn whole.'
@@ -37,7 +37,7 @@ _MOST_CHARACTERS, _MOST_HITS, _MOST_AROUND, _MOST_EVIDENCE = 12_000, 10, 3, 20
 
 
 def search(
-    run: Run, query: str, any_word: bool = False, limit: Limit = 10, offset: Count = 0, all_projects: bool = False
+    run: Run, query: str, any_word: bool = False, limit: Limit = 10, offset: NonNegative = 0, all_projects: bool = False
 ) -> Json:
     """Find turns of past coding-agent sessions, and handoffs, that hold every word; best first. Give two or three
     distinctive words, not a sentence; typos and fragments match. Also takes "a phrase" and the filters
@@ -70,7 +70,7 @@ def context(
     session: str,
     query: str = "",
     turns: Limit = 3,
-    around: Count = 1,
+    around: NonNegative = 1,
     max_chars: Limit = 6000,
     all_projects: bool = False,
 ) -> Json:
@@ -79,7 +79,7 @@ def context(
     named, number = _place(run, session)
     budget = max(10, min(max_chars, _MOST_CHARACTERS))
     found = run.search(query, Scope(only=named.key)) if query else None
-    reading = Reading(run.cache, named, run.mask, run.scrub)
+    reading = ExcerptReader(run.cache, named, run.mask, run.scrub)
     while True:  # a character can take several bytes
         excerpts = reading.context(found, number, min(turns, _MOST_HITS), min(around, _MOST_AROUND), budget)
         rows = [_safe(run, nearby_turn_json(each)) for each in excerpts]
@@ -100,14 +100,14 @@ def extract(
     phase: Literal["all", "brainstorm", "implement"] = "all",
     query: str = "",
     tools: bool = False,
-    from_turn: Count = 1,
-    from_char: Count = 0,
+    from_turn: NonNegative = 1,
+    from_char: NonNegative = 0,
     all_projects: bool = False,
 ) -> Json:
     """Read a session's dialogue in order, a page at a time; or one turn whole (session="ID:TURN"). `brainstorm` is the
     discussion before the work. `query` keeps matching turns; `tools` adds tool calls. Long: try `context` first."""
     named, number = _place(run, session)
-    reading = Reading(run.cache, named, run.mask, run.scrub)
+    reading = ExcerptReader(run.cache, named, run.mask, run.scrub)
     if number:
         excerpts: Iterator[Excerpt] = iter(reading.around(number, 0, 0))
     else:
@@ -130,7 +130,7 @@ def extract(
 
 
 def list_sessions(
-    run: Run, filters: str = "", limit: Limit = 20, offset: Count = 0, all_projects: bool = False
+    run: Run, filters: str = "", limit: Limit = 20, offset: NonNegative = 0, all_projects: bool = False
 ) -> Json:
     """List past sessions, newest first. `filters` takes agent:NAME, branch:NAME, days:N, since:DATE, until:DATE,
     outcome:success|partial|failure and is:hot (much trouble)."""
@@ -152,7 +152,7 @@ def remember(
     title: str,
     content: str,
     tags: tuple[str, ...] = (),
-    category: Category = "learning",
+    category: LessonCategory = "learning",
     importance: Literal["normal", "high"] = "normal",
     evidence: tuple[str, ...] = (),
     all_projects: bool = False,
@@ -190,9 +190,9 @@ def recall(
     run: Run,
     query: str = "",
     tags: tuple[str, ...] = (),
-    category: Category | None = None,
+    category: LessonCategory | None = None,
     limit: Limit = 10,
-    offset: Count = 0,
+    offset: NonNegative = 0,
     all_projects: bool = False,
 ) -> Json:
     """Find stored lessons, best first; with no query, the important and the new first. Any of the tags will do."""
@@ -205,13 +205,15 @@ def recall(
     return _scoped(scope, rows)
 
 
-def hotspots(run: Run, days: Count = 0, limit: Limit = 5, offset: Count = 0, all_projects: bool = False) -> Json:
+def hotspots(
+    run: Run, days: NonNegative = 0, limit: Limit = 5, offset: NonNegative = 0, all_projects: bool = False
+) -> Json:
     """Where agents keep going wrong here: subsystems and sessions ranked by failures and the person's corrections,
     with examples. Worth a look before changing a part that you do not know. days=0 is all time."""
     scope = parse_query(f"days:{days}" if days else "").narrow(run.scope(widen=False))
     own_file = Path(locate(run.folder)[1]) / IN_PROJECT
-    atlas = Atlas(run.cache, own_file if scope.project is not None and own_file.is_file() else None)
-    scan = scan_json(scan_sessions(atlas, run.cache.catalog.select(scope, subagents=True), scope), 0, 0, run.mask)
+    maps = SubsystemMaps(run.cache, own_file if scope.project is not None and own_file.is_file() else None)
+    scan = scan_json(scan_sessions(maps, run.cache.catalog.select(scope, subagents=True), scope), 0, 0, run.mask)
     troubled = [each for each in scan["subsystems"] if each["score"]]
     advice = "`sondage scan --json` has it whole."
     reply = page("subsystems", troubled, lambda row: _safe(run, row), offset, limit, advice)
@@ -223,7 +225,7 @@ def hotspots(run: Run, days: Count = 0, limit: Limit = 5, offset: Count = 0, all
 
 
 def handoffs(
-    run: Run, now: bool = False, query: str = "", limit: Limit = 5, offset: Count = 0, all_projects: bool = False
+    run: Run, now: bool = False, query: str = "", limit: Limit = 5, offset: NonNegative = 0, all_projects: bool = False
 ) -> Json:
     """Handoffs and ledgers under thoughts/, newest first: goal, item in progress, next steps, open questions.
     now=true gives only the latest, to answer "where were we?"."""
@@ -237,7 +239,9 @@ def handoffs(
     return _scoped(scope, rows)
 
 
-def decisions(run: Run, query: str = "", limit: Limit = 10, offset: Count = 0, all_projects: bool = False) -> Json:
+def decisions(
+    run: Run, query: str = "", limit: Limit = 10, offset: NonNegative = 0, all_projects: bool = False
+) -> Json:
     """What was already decided, with alternatives, reason and source: from handoffs, approved plans, answered
     questions and stated choices. Check before reopening a design question. A later decision may overrule one."""
     scope = run.scope(widen=False)

@@ -9,17 +9,17 @@ from typing import BinaryIO
 from msgspec import Struct
 
 
-class Places(Struct, frozen=True):
+class AppDirs(Struct, frozen=True):
     cache: Path  # may be deleted at any time
     data: Path  # the user's own
     config: Path
 
     @classmethod
-    def inside(cls, folder: Path) -> "Places":
+    def inside(cls, folder: Path) -> "AppDirs":
         return cls(folder / "cache", folder / "data", folder / "config.toml")
 
     @classmethod
-    def of_user(cls) -> "Places":
+    def of_user(cls) -> "AppDirs":
         if folder := os.environ.get("SONDAGE_DIR"):
             return cls.inside(Path(folder).expanduser().absolute())
         from platformdirs import PlatformDirs

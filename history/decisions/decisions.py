@@ -18,13 +18,13 @@ from ..index.summary import Session
 from ..index.term_documents import split_key
 from ..index.term_index import schema, term_errors
 from ..query.parse import Query, parse_query
-from ..query.text_filter import Sieve
+from ..query.text_filter import TextFilter
 from ..sessions.cache import SessionCache, oldest_first
 from ..sessions.catalog import Catalog
 from ..sessions.scope import Scope
 from .handoffs import handoffs_within, session_of
 
-Kind = Literal["handoff", "plan", "answer", "stated"]
+DecisionKind = Literal["handoff", "plan", "answer", "stated"]
 
 _LONGEST_CHOICE, _LONGEST_REASON, _LONGEST_ALTERNATIVE, _MOST_ALTERNATIVES = 400, 500, 200, 10
 _LONGEST_PLAN = 20_000  # characters that are searched
@@ -32,7 +32,7 @@ _NEARBY = 8  # how many turns away a question, an offer or an approval may be
 
 
 class Decision(Struct, frozen=True):
-    kind: Kind
+    kind: DecisionKind
     choice: str
     topic: str | None  # the question that it settles, or its name
     alternatives: tuple[str, ...]
@@ -85,12 +85,12 @@ def handoff_decisions(catalog: Catalog, handoffs: Sequence[Handoff]) -> list[Dec
 def matching_decisions(decisions: Sequence[Decision], query: Query) -> list[Decision]:
     if not query.words:
         return list(decisions)
-    sieve = Sieve(query, [each.searched for each in decisions])
-    return [decisions[position] for position in sieve.ranked([each.headline for each in decisions])]
+    text_filter = TextFilter(query, [each.searched for each in decisions])
+    return [decisions[position] for position in text_filter.ranked([each.headline for each in decisions])]
 
 
 def _decision(
-    kind: Kind,
+    kind: DecisionKind,
     choice: Choice,
     time: float,
     path: str,
@@ -121,7 +121,7 @@ def _from_dialogue(cache: SessionCache, scope: Scope, mask: bool) -> Iterator[De
             for decision in reader.decisions(number, turn):
                 keys = {(when, decision.headline) for when in (turn.time, session.key) if when}
                 is_new = seen.isdisjoint(keys)
-                if not cache.guide(session).is_abandoned(number):
+                if not cache.session_map(session).is_abandoned(number):
                     seen |= keys
                     if is_new:
                         yield decision
@@ -170,7 +170,7 @@ class _Reader:
 
     def decisions(self, number: int, turn: Turn) -> Iterator[Decision]:
         session, text, plan = self._session, self._text(turn), ""
-        kind: Kind
+        kind: DecisionKind
         if turn.call or turn.role == "plan":
             plan = (text or self._said_before(number)) if self._is_approved(number, turn) else ""
             kind, found = "plan", list(choices.plan_choices(plan))

@@ -114,12 +114,12 @@ def briefing(handoff: Handoff) -> str:
 
 
 def _sift(handoffs: Sequence[Handoff], words: str | Query) -> tuple[list[Handoff], Highlighter]:
-    from ..query.text_filter import Sieve
+    from ..query.text_filter import TextFilter
 
     query = parse_query(words) if isinstance(words, str) else words
-    sieve = Sieve(query, [f"{each.text}\n{each.stream} {Path(each.path).stem}" for each in handoffs])
+    text_filter = TextFilter(query, [f"{each.text}\n{each.stream} {Path(each.path).stem}" for each in handoffs])
     headlines = [f"{each.title} {each.goal or ''} {each.now or ''}" for each in handoffs]
-    return [handoffs[position] for position in sieve.ranked(headlines)], sieve.highlighter
+    return [handoffs[position] for position in text_filter.ranked(headlines)], text_filter.highlighter
 
 
 def _thoughts_above(folder: str) -> list[Path]:

@@ -10,7 +10,7 @@ from ...analysis.text.formatting import count_of, short_day
 from ...analysis.text.redaction import presentable
 from ...analysis.text.sanitise import one_line
 from ..index.summary import Session
-from .scan import Heat, Scan, Spot
+from .scan import Heat, Incident, Scan
 
 MOST_ROWS = 200
 _UNITS: dict[str, Callable[[date], date]] = {
@@ -32,7 +32,7 @@ class Cell(Heat, dict=True):
         return super().score
 
 
-class Row(Struct):
+class GridRow(Struct):
     label: str
     cells: list[Cell]
     score: int
@@ -45,20 +45,20 @@ class Row(Struct):
 class Grid(Struct):
     title: str
     columns: list[str] = []
-    rows: list[Row] = []
+    rows: list[GridRow] = []
     hottest: int = 0  # the highest score of a cell
 
     def __post_init__(self) -> None:
-        self.hottest = max((cell.score for row in self.rows for cell in row.cells if cell.spots), default=0)
+        self.hottest = max((cell.score for row in self.rows for cell in row.cells if cell.incidents), default=0)
 
 
 def by_time(scan: Scan, most_columns: int, give_way: Callable[[], None] = lambda: None) -> Grid:
     """The finest unit that fits. Periods with no work at all get no column."""
-    subsystems = [each for each in scan.subsystems if each.spots or each.name[0] != "("][:MOST_ROWS]
-    subsystems += [each for each in scan.subsystems[-1:] if each.spots and each is not subsystems[-1]]
+    subsystems = [each for each in scan.subsystems if each.incidents or each.name[0] != "("][:MOST_ROWS]
+    subsystems += [each for each in scan.subsystems[-1:] if each.incidents and each is not subsystems[-1]]
     day_of = cache(date.fromtimestamp)
     days = {day_of(session.ended) for session in scan.sessions}
-    days |= {day_of(spot.time) for hotspot in scan.hotspots for spot in hotspot.spots}
+    days |= {day_of(incident.time) for hotspot in scan.hotspots for incident in hotspot.incidents}
     fitting = (unit for unit, start in _UNITS.items() if len(set(map(start, days))) <= most_columns)
     unit = next(fitting, "year")
     if unit == "day" and len({_UNITS["week"](day) for day in days}) >= 8:
@@ -73,10 +73,10 @@ def by_time(scan: Scan, most_columns: int, give_way: Callable[[], None] = lambda
         for session, _ in subsystem.work:
             cell = cells[column_of[day_of(session.ended)]]
             cell.worked, cell.unknown = True, not session.records_results and (cell.unknown or not cell.worked)
-        for spot in subsystem.spots:
-            cells[column_of[day_of(spot.time)]].spots.append(spot)
+        for incident in subsystem.incidents:
+            cells[column_of[day_of(incident.time)]].incidents.append(incident)
         label = one_line(presentable(subsystem.name))
-        rows.append(Row(label, cells, subsystem.score, subsystem.rate, subsystem.reading, subsystem.trend))
+        rows.append(GridRow(label, cells, subsystem.score, subsystem.rate, subsystem.reading, subsystem.trend))
     labels = [_label(start, unit) for start in starts]
     return Grid(f"subsystem by {unit}", labels, rows)
 
@@ -88,19 +88,21 @@ def _label(start: date, unit: str) -> str:
 
 def by_position(scan: Scan, columns: int, mask: bool = True) -> Grid:
     rows = []
-    troubled = [(hotspot.session, hotspot.spots) for hotspot in scan.hotspots]
+    troubled = [(hotspot.session, hotspot.incidents) for hotspot in scan.hotspots]
     known = {session for session, _ in troubled}
-    blind: list[tuple[Session, list[Spot]]] = [
+    blind: list[tuple[Session, list[Incident]]] = [
         (s, []) for s in scan.sessions if not s.records_results and s not in known
     ]
-    for session, spots in (troubled + blind)[:MOST_ROWS]:
+    for session, incidents in (troubled + blind)[:MOST_ROWS]:
         cells = [Cell(worked=True, unknown=not session.records_results) for _ in range(columns)]
-        for spot in spots:
-            cells[min((spot.trouble.turn - 1) * columns // session.turns, columns - 1)].spots.append(spot)
-        score = Heat(spots).score
+        for incident in incidents:
+            cells[min((incident.trouble.turn - 1) * columns // session.turns, columns - 1)].incidents.append(incident)
+        score = Heat(incidents).score
         remark = f"{short_day(session.ended)} · {session.agent} · {count_of(session.turns, 'turn')}"
         rate = round(100 * score / session.turns, 1)
         rows.append(
-            Row(session.shown_title(mask), cells, score, rate, remark + " · hotspot" * session.is_hot, None, session)
+            GridRow(
+                session.shown_title(mask), cells, score, rate, remark + " · hotspot" * session.is_hot, None, session
+            )
         )
     return Grid("session by position", [f"{100 * at // columns}%" for at in range(columns)], rows)

@@ -8,10 +8,10 @@ from msgspec import Struct
 
 from ...analysis.session.subsystem_patterns import PatternScheme
 from ...analysis.signals.model import HUMAN_SIDE, HUMAN_WEIGHT
-from ..index.summary import Session, Trouble
+from ..index.summary import LocatedSignal, Session
 from ..sessions.cache import SessionCache
 from ..sessions.scope import Scope
-from .subsystem_map import UNPLACED, Atlas
+from .subsystem_map import UNPLACED, SubsystemMaps
 
 CALM_SCORE = 5
 CALM_RATE = 3.0  # points in 100 turns
@@ -22,9 +22,9 @@ RECOVERS = "agent recovers by itself"
 SPECIALIST = "both struggle: needs a specialist"
 
 
-class Spot(Struct, gc=False):
+class Incident(Struct, gc=False):
     session: Session
-    trouble: Trouble
+    trouble: LocatedSignal
 
     @property
     def time(self) -> float:
@@ -34,19 +34,19 @@ class Spot(Struct, gc=False):
 class Heat(Struct):
     """The incidents of one subsystem, or of one session."""
 
-    spots: list[Spot] = []
+    incidents: list[Incident] = []
 
     @property
     def corrections(self) -> int:
-        return sum(spot.trouble.kind in HUMAN_SIDE for spot in self.spots)
+        return sum(incident.trouble.kind in HUMAN_SIDE for incident in self.incidents)
 
     @property
     def confusion(self) -> int:
-        return len(self.spots) - self.corrections
+        return len(self.incidents) - self.corrections
 
     @property
     def score(self) -> int:
-        return len(self.spots) + (HUMAN_WEIGHT - 1) * self.corrections
+        return len(self.incidents) + (HUMAN_WEIGHT - 1) * self.corrections
 
 
 class Subsystem(Heat, kw_only=True):
@@ -85,7 +85,7 @@ class Subsystem(Heat, kw_only=True):
     def trend(self) -> Trend | None:
         """The later half of the work on it against the earlier half. None when there is too little to compare."""
         work = sorted(self.work, key=lambda pair: pair[0].ended)
-        if len(work) < 3 or len(self.spots) < 4:
+        if len(work) < 3 or len(self.incidents) < 4:
             return None
         total, early_turns = self.turns, 0
         early: set[Session] = set()
@@ -94,14 +94,15 @@ class Subsystem(Heat, kw_only=True):
                 break
             early.add(session)
             early_turns += count
-        early_score = sum(spot.trouble.weight for spot in self.spots if spot.session in early)
+        early_score = sum(incident.trouble.weight for incident in self.incidents if incident.session in early)
         before, after = early_score / early_turns, (self.score - early_score) / (total - early_turns)
         return trend_between(before, after)
 
-    def examples(self, count: int = 3) -> list[Spot]:
+    def examples(self, count: int = 3) -> list[Incident]:
         """The person's own words first, newest first."""
         return sorted(
-            self.spots, key=lambda spot: (spot.trouble.kind != "correction", -spot.trouble.weight, -spot.time)
+            self.incidents,
+            key=lambda incident: (incident.trouble.kind != "correction", -incident.trouble.weight, -incident.time),
         )[:count]
 
 
@@ -116,20 +117,20 @@ class Scan(Struct):
 
 
 def scan(cache: SessionCache, scope: Scope, subsystems: Path | None = None) -> Scan:
-    return scan_sessions(Atlas(cache, subsystems), cache.catalog.select(scope, subagents=True), scope)
+    return scan_sessions(SubsystemMaps(cache, subsystems), cache.catalog.select(scope, subagents=True), scope)
 
 
 def scan_sessions(
-    atlas: Atlas, sessions: Sequence[Session], dates: Scope, give_way: Callable[[], None] = lambda: None
+    maps: SubsystemMaps, sessions: Sequence[Session], dates: Scope, give_way: Callable[[], None] = lambda: None
 ) -> Scan:
     """`give_way` is called often, and may wait for more urgent work or raise."""
-    cache, spots = atlas.cache, {}
+    cache, incidents = maps.cache, {}
     for session, troubles in cache.incidents(sessions):
         give_way()
-        spots[session] = [Spot(session, trouble) for trouble in troubles if dates.covers(trouble.time)]
+        incidents[session] = [Incident(session, trouble) for trouble in troubles if dates.covers(trouble.time)]
     is_mixed = len({session.project for session in sessions}) > 1
     found: dict[tuple[str | None, str], Subsystem] = {}
-    for session, project_map, placement in atlas.placements(sessions):
+    for session, project_map, placement in maps.placements(sessions):
         give_way()
         is_shared = isinstance(project_map.scheme, PatternScheme)
         own: dict[str, Subsystem] = {}
@@ -140,11 +141,11 @@ def scan_sessions(
                 found[project, name] = Subsystem(name=label, project=project, path=project_map.scheme.paths.get(name))
             own[name] = found[project, name]
             own[name].work.append((session, count))
-        for spot in spots[session]:
-            for name in placement.signals.get(spot.trouble.turn, ()):
-                own[name].spots.append(spot)
+        for incident in incidents[session]:
+            for name in placement.signals.get(incident.trouble.turn, ()):
+                own[name].incidents.append(incident)
     subsystems = sorted(found.values(), key=lambda each: (each.name == UNPLACED, -each.score, -each.turns, each.name))
-    hotspots = [Hotspot(some, session=session) for session, some in spots.items() if some]
+    hotspots = [Hotspot(some, session=session) for session, some in incidents.items() if some]
     return Scan(sessions, subsystems, sorted(hotspots, key=lambda each: (-each.score, -each.session.ended)))
 
 

@@ -12,11 +12,11 @@ from msgspec import Struct
 from ...analysis.session.files_in_focus import Stretch, files_around
 from ...analysis.session.subsystem_folders import FolderScheme
 from ...analysis.session.subsystem_patterns import PatternError, PatternScheme
-from ...analysis.turns.facts import digest
+from ...analysis.text.hashing import stable_hash
 from ..base.app_dirs import replacing
 from ..base.errors import BadInput
 from ..base.repositories import is_within, slashed
-from ..index.summary import Session, Trouble
+from ..index.summary import LocatedSignal, Session
 from ..sessions.cache import SessionCache
 from .subsystem_file import IN_PROJECT, read_scheme
 
@@ -42,13 +42,13 @@ class ProjectMap:
             lambda files: tuple({name: 0 for path in files for name in self.scheme.of_file(path)})
         )
 
-    def place(self, session: Session, troubles: list[Trouble], named: Named) -> Placement:
+    def place(self, session: Session, troubles: list[LocatedSignal], named: Named) -> Placement:
         key = session.sid, session.revision, tuple(trouble.turn for trouble in troubles)
         if key not in self._placements:
             self._placements[key] = self._place(session, troubles, named)
         return self._placements[key]
 
-    def _place(self, session: Session, troubles: list[Trouble], named: Named) -> Placement:
+    def _place(self, session: Session, troubles: list[LocatedSignal], named: Named) -> Placement:
         stretches = self._stretches(session)
         turns: Counter[str] = Counter()
         ends = [*(stretch.first for stretch in stretches[1:]), session.turns + 1]
@@ -66,7 +66,7 @@ class ProjectMap:
         return Placement(dict(+turns), signals)
 
     def _stretches(self, session: Session) -> list[Stretch]:
-        stretches = self._cache.guide(session).stretches
+        stretches = self._cache.session_map(session).stretches
         checkout, project = slashed(session.checkout or ""), slashed(session.project or "")
         if checkout == project or session.cwd != session.checkout or "worktrees/" in checkout:
             return stretches
@@ -76,7 +76,7 @@ class ProjectMap:
         return [Stretch(each.first, tuple(f"{subfolder}/{path}" for path in each.files)) for each in stretches]
 
 
-class Atlas:
+class SubsystemMaps:
     """Every project's map, kept for as long as its sessions and its subsystems file stay the same."""
 
     def __init__(self, cache: SessionCache, file: Path | None = None, derive: bool = False) -> None:
@@ -123,7 +123,7 @@ class Atlas:
     def _named_in(self, scheme: PatternScheme, sessions: list[Session]) -> dict[int, tuple[int, Named]]:
         """Matching all the dialogue is slow, so what it finds is kept beside the index."""
         assert self.cache.store
-        key = digest(repr(scheme.paths))
+        key = stable_hash(repr(scheme.paths))
         path = self.cache.store.build / f"subsystems-{key:016x}"
         if key not in self._named:
             self._named[key] = {}

@@ -15,7 +15,7 @@ from ..base.app_dirs import private_folder, replacing
 from ..base.errors import MOVE_ADVICE, IndexDamaged, SondageError
 
 T = TypeVar("T")
-Part = Literal["guide", "outline", "trace", "checkpoint"]
+PartName = Literal["session_map", "outline", "activity", "checkpoint"]
 
 _SCHEMA = """
 CREATE TABLE meta (generation INTEGER NOT NULL, documents INTEGER NOT NULL);
@@ -99,7 +99,7 @@ def decode(data: bytes | msgspec.Raw, shape: type[T]) -> T:
         raise IndexDamaged(f"the index is damaged ({error})") from error
 
 
-class Store:
+class IndexStore:
     """One connection, safe to share between threads."""
 
     def __init__(self, build: Path) -> None:
@@ -143,7 +143,7 @@ class Store:
     def is_dirty(self) -> bool:
         return bool(self.rows("SELECT 1 FROM sessions WHERE dirty LIMIT 1"))
 
-    def part(self, sid: int, part: Part) -> bytes | None:
+    def part(self, sid: int, part: PartName) -> bytes | None:
         found = self.rows("SELECT data FROM parts WHERE sid = ? AND part = ?", sid, part)
         return decompress(found[0][0]) if found else None
 

@@ -82,7 +82,7 @@ class Session(Struct, array_like=True, gc=False, eq=False):
         self.strip = tuple(cells) if incidents else ()
 
 
-class Trouble(Signal, array_like=True, gc=False):
+class LocatedSignal(Signal, array_like=True, gc=False):
     """A signal, with what lists and the heatmap need to know about its turn."""
 
     time: float | None
@@ -92,12 +92,12 @@ class Trouble(Signal, array_like=True, gc=False):
     words: str  # the turn's opening, secrets masked
 
 
-class Guide(Struct, array_like=True):
+class SessionMap(Struct, array_like=True):
     """Enough to move through a session and to map its trouble, at a hundredth of the outline's size."""
 
     kinds: bytes = b""
     phases: list[Phase] = []
-    troubles: list[Trouble] = []
+    troubles: list[LocatedSignal] = []
     stretches: list[Stretch] = []
     abandoned: list[tuple[int, int]] = []
     children: list[tuple[int, str]] = []  # the turns that started subagents, with their ids

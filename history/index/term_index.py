@@ -13,7 +13,7 @@ import tantivy
 
 from ..base.app_dirs import private_folder
 from ..base.errors import MOVE_ADVICE, IndexDamaged, SondageError
-from .sqlite_store import Store
+from .sqlite_store import IndexStore
 from .term_documents import text_of, turn_key
 from .tokenizer import analyzer
 
@@ -103,7 +103,7 @@ def open_terms(build: Path, create: bool = False) -> tantivy.Index:
 class TermWriter:
     """Adds and removes pages of turns, and keeps the store's word list in step."""
 
-    def __init__(self, store: Store, recovering: bool) -> None:
+    def __init__(self, store: IndexStore, recovering: bool) -> None:
         self._store = store
         self._index = open_terms(store.build, create=not store.documents())
         with term_errors():

@@ -7,7 +7,7 @@ from functools import cache
 from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
 
 from ..base.errors import IndexDamaged
-from .sqlite_store import Store
+from .sqlite_store import IndexStore
 from .term_index import open_terms, term_errors
 
 SHORTEST_TYPO = 4
@@ -23,10 +23,10 @@ def stem_of(term: str) -> str:
     return "".join(_stemmer().analyze(term))
 
 
-class Terms:
+class Vocabulary:
     """One unchanging view of the term index."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: IndexStore) -> None:
         with term_errors():
             self.searcher = open_terms(store.build).searcher()
         if not self.searcher.num_docs and store.documents() and not store.is_dirty():

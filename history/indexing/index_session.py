@@ -9,16 +9,17 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ...analysis.activity.extract import trace_of
+from ...analysis.activity.extract import activity_of
+from ...analysis.text.hashing import short_hash
 from ...analysis.turns.extract import entry_of
-from ...analysis.turns.facts import Outline, short_digest
+from ...analysis.turns.facts import Outline
 from ...parsers.core.format import Log, Reader
 from ...parsers.core.model import LogError
 from ...parsers.registry import FORMATS
 from ..base.errors import SondageError
-from ..index.sqlite_store import Part, Store, compress, decode
-from ..index.summary import Guide
-from .page_writer import Page, Pager
+from ..index.sqlite_store import IndexStore, PartName, compress, decode
+from ..index.summary import SessionMap
+from .page_writer import PackedPage, PageWriter
 from .summarise import has_conversation, offered_titles, summarise
 
 _PAGES_A_MESSAGE = 6
@@ -32,11 +33,11 @@ class Job(Struct, array_like=True):
     is_new: bool = False  # the index holds nothing of it
 
 
-class Result(Struct, array_like=True):
+class JobResult(Struct, array_like=True):
     """How a job ended. With no summary, the log holds no session."""
 
     summary: bytes | None = None
-    parts: dict[Part, bytes] = {}
+    parts: dict[PartName, bytes] = {}
     dropped_pages: list[int] = []
     offered_titles: bytes | None = None
     problem: str | None = None
@@ -44,20 +45,20 @@ class Result(Struct, array_like=True):
 
 class Update(Struct, array_like=True):
     sid: int
-    pages: list[Page]
-    result: Result | None = None  # on a job's last update
+    pages: list[PackedPage]
+    result: JobResult | None = None  # on a job's last update
     starts_over: bool = False  # whatever came before for this session is void
 
 
-def digest(job: Job, store: Store) -> Iterator[Update]:
+def index_session(job: Job, store: IndexStore) -> Iterator[Update]:
     try:
         reader = None if job.is_new else _resumed_reader(job, store)
-        with closing(Pager(store, job.sid, job.is_new, resuming=reader is not None)) as pager:
-            yield from _digest(job, store, reader, pager)
+        with closing(PageWriter(store, job.sid, job.is_new, resuming=reader is not None)) as pager:
+            yield from _read_into_pages(job, store, reader, pager)
     except SondageError:
         raise
     except Exception as error:  # one log must not keep all the others out of the index
-        yield Update(job.sid, [], Result(problem=explain(error)))
+        yield Update(job.sid, [], JobResult(problem=explain(error)))
 
 
 def explain(error: Exception) -> str:
@@ -68,15 +69,15 @@ def explain(error: Exception) -> str:
     return str(error) if isinstance(error, LogError) else f"its parser failed ({type(error).__name__}: {error})"
 
 
-def _digest(job: Job, store: Store, reader: Reader | None, pager: Pager) -> Iterator[Update]:
+def _read_into_pages(job: Job, store: IndexStore, reader: Reader | None, pager: PageWriter) -> Iterator[Update]:
     if reader:
         outline = decode(store.part(job.sid, "outline") or b"", Outline)
-        before = decode(store.part(job.sid, "guide") or b"", Guide)
+        before = decode(store.part(job.sid, "session_map") or b"", SessionMap)
     else:
-        reader, outline, before = FORMATS[job.log.agent].reader(job.log, job.key), Outline(), Guide()
+        reader, outline, before = FORMATS[job.log.agent].reader(job.log, job.key), Outline(), SessionMap()
     out, entries = reader.out, outline.entries
     out.recall = pager.recall
-    pages: list[Page] = []
+    pages: list[PackedPage] = []
     more = True
     while more:
         out.fresh = {}
@@ -92,22 +93,26 @@ def _digest(job: Job, store: Store, reader: Reader | None, pager: Pager) -> Iter
     # Most logs never grow again, so one gets a checkpoint only once it has, or if a second reading would be felt.
     has_checkpoint = (not job.is_new or job.log.size > _SLOW_TO_READ) and reader.make_checkpoint()
     if not has_conversation(entries):
-        yield Update(job.sid, [], Result(offered_titles=offered_titles(out), problem=_why_empty(reader)))
+        yield Update(job.sid, [], JobResult(offered_titles=offered_titles(out), problem=_why_empty(reader)))
         return
-    session, guide = summarise(job.sid, job.log, out, entries, lambda n: out.fresh.get(n) or pager.recall(n), before)
+    session, session_map = summarise(
+        job.sid, job.log, out, entries, lambda n: out.fresh.get(n) or pager.recall(n), before
+    )
     session.revision = int.from_bytes(os.urandom(4))
-    outline.replies = [replace(reply, id=short_digest(reply.id)) for reply in out.replies.values()]
-    parts: dict[Part, bytes] = {
-        "guide": compress(msgspec.msgpack.encode(guide)),
+    outline.replies = [replace(reply, id=short_hash(reply.id)) for reply in out.replies.values()]
+    parts: dict[PartName, bytes] = {
+        "session_map": compress(msgspec.msgpack.encode(session_map)),
         "outline": compress(msgspec.msgpack.encode(outline)),
-        "trace": compress(msgspec.msgpack.encode(trace_of(entries, guide.troubles))),
+        "activity": compress(msgspec.msgpack.encode(activity_of(entries, session_map.troubles))),
     }
     if has_checkpoint:
         parts["checkpoint"] = compress(pickle.dumps(reader))
-    yield Update(job.sid, pages, Result(msgspec.msgpack.encode(session), parts, pager.dropped(), offered_titles(out)))
+    yield Update(
+        job.sid, pages, JobResult(msgspec.msgpack.encode(session), parts, pager.dropped(), offered_titles(out))
+    )
 
 
-def _resumed_reader(job: Job, store: Store) -> Reader | None:
+def _resumed_reader(job: Job, store: IndexStore) -> Reader | None:
     checkpoint = store.part(job.sid, "checkpoint")
     if checkpoint is None:
         return None

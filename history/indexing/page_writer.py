@@ -11,7 +11,7 @@ from msgspec import Struct
 from ...parsers.core.model import Turn
 from ..base.errors import IndexDamaged
 from ..index.page_codec import PageTurns, contents_of
-from ..index.sqlite_store import Store, decompress
+from ..index.sqlite_store import IndexStore, decompress
 from ..index.term_documents import documents_of
 
 PAGE_CHARACTERS = 256_000
@@ -19,7 +19,7 @@ PAGE_TURNS = 500
 _SPOOLED = 8 << 20  # bytes
 
 
-class Page(Struct, array_like=True, gc=False):
+class PackedPage(Struct, array_like=True, gc=False):
     first: int
     checksum: int
     data: bytes
@@ -27,8 +27,8 @@ class Page(Struct, array_like=True, gc=False):
     replaces: bool
 
 
-class Pager:
-    def __init__(self, store: Store, sid: int, is_new: bool, resuming: bool) -> None:
+class PageWriter:
+    def __init__(self, store: IndexStore, sid: int, is_new: bool, resuming: bool) -> None:
         self._store, self._sid = store, sid
         stored = [] if is_new else store.rows("SELECT first, checksum FROM pages WHERE sid = ?", sid)
         self._checksums: dict[int, int] = dict(stored)
@@ -43,7 +43,7 @@ class Pager:
         first = self._first_of(number)
         return self._turns_of(first)[number - first]
 
-    def pack(self, fresh: dict[int, Turn], count: int) -> Iterator[Page]:
+    def pack(self, fresh: dict[int, Turn], count: int) -> Iterator[PackedPage]:
         """The pages that these added or revised turns change."""
         open_page = self._starts[-1] if self._starts and count > self._count else None
         for first in sorted({self._first_of(number) for number in fresh if number <= self._count} - {open_page}):
@@ -85,11 +85,11 @@ class Pager:
         self._spool.seek(start)
         return first, self._spool.read(length)
 
-    def _seal(self, first: int, turns: list[Turn]) -> Iterator[Page]:
+    def _seal(self, first: int, turns: list[Turn]) -> Iterator[PackedPage]:
         contents = contents_of(turns)
         data = contents.packed()
         checksum, before = crc32(data), self._checksums.get(first)
         if checksum != before:
             self._checksums[first] = checksum
             self._spooled[first] = self._spool.seek(0, SEEK_END), self._spool.write(data)
-            yield Page(first, checksum, data, documents_of(self._sid, first, contents.turns), before is not None)
+            yield PackedPage(first, checksum, data, documents_of(self._sid, first, contents.turns), before is not None)

@@ -10,8 +10,8 @@ from msgspec import Struct
 
 from ..base.app_dirs import private_folder
 from ..base.errors import MOVE_ADVICE, IndexDamaged, SondageError, describe
-from ..index.sqlite_store import Store, current_build, new_build
-from ..sources.homes import Library, Survey, stamp_of
+from ..index.sqlite_store import IndexStore, current_build, new_build
+from ..sources.homes import Homes, Survey, stamp_of
 
 _UNUSED_FOR = 7 * 24 * 3600  # seconds after which another version's index is deleted
 
@@ -22,13 +22,13 @@ class Progress(Struct):
     waiting: bool = False  # for another writer
 
 
-def is_current(library: Library, survey: Survey) -> bool:
+def is_current(homes: Homes, survey: Survey) -> bool:
     """Whether the index already matches the logs. Takes no lock, and writes nothing."""
-    build = current_build(library.index_folder)
+    build = current_build(homes.index_folder)
     if build is None:
         return False
     try:
-        store = Store(build)
+        store = IndexStore(build)
         try:
             indexed = dict(store.rows("SELECT path, stamp FROM logs"))
             return not store.is_dirty() and indexed == {path: stamp_of(log) for path, log in survey.logs.items()}
@@ -38,33 +38,33 @@ def is_current(library: Library, survey: Survey) -> bool:
         return False
 
 
-def needs_rebuild(library: Library) -> bool:
+def needs_rebuild(homes: Homes) -> bool:
     """The thorough check, for when nobody is waiting for an answer."""
     from ..index.term_index import has_rotted
 
     with suppress(OSError):  # not written yet or merged away; else the refresh will name the cause
-        return bool((build := current_build(library.index_folder)) and has_rotted(build))
+        return bool((build := current_build(homes.index_folder)) and has_rotted(build))
     return False
 
 
-def refresh(library: Library, rebuild: bool = False, report: Callable[[Progress], None] | None = None) -> Survey:
+def refresh(homes: Homes, rebuild: bool = False, report: Callable[[Progress], None] | None = None) -> Survey:
     """Index whatever changed, waiting for any other writer. A damaged or outdated index is built again."""
     with suppress(OSError):
-        os.utime(library.index_folder)  # shows other versions that this one is in use
+        os.utime(homes.index_folder)  # shows other versions that this one is in use
     try:
-        if not rebuild and current_build(library.index_folder) and is_current(library, survey := library.survey()):
+        if not rebuild and current_build(homes.index_folder) and is_current(homes, survey := homes.survey()):
             return survey
-        return _refresh_locked(library, rebuild, report or (lambda progress: None))
+        return _refresh_locked(homes, rebuild, report or (lambda progress: None))
     except OSError as error:
         raise SondageError(f"cannot write the index: {describe(error)}. {MOVE_ADVICE}") from error
 
 
-def _refresh_locked(library: Library, rebuild: bool, report: Callable[[Progress], None]) -> Survey:
+def _refresh_locked(homes: Homes, rebuild: bool, report: Callable[[Progress], None]) -> Survey:
     from filelock import FileLock, Timeout
 
-    from .writer import Indexer
+    from .writer import IndexWriter
 
-    folder = private_folder(library.index_folder)
+    folder = private_folder(homes.index_folder)
     lock = FileLock(folder / "writer.lock")
     try:
         lock.acquire(blocking=False)
@@ -72,22 +72,22 @@ def _refresh_locked(library: Library, rebuild: bool, report: Callable[[Progress]
         report(Progress(waiting=True))
         lock.acquire()
     try:
-        _delete_unused_versions(library)
-        survey = library.survey()
+        _delete_unused_versions(homes)
+        survey = homes.survey()
         if not rebuild and (build := current_build(folder)):
             try:
-                Indexer(build, report).run(survey)
+                IndexWriter(build, report).run(survey)
                 return survey
             except IndexDamaged:
                 pass
-        Indexer(new_build(folder), report).run(survey)
+        IndexWriter(new_build(folder), report).run(survey)
         return survey
     finally:
         lock.release()
 
 
-def _delete_unused_versions(library: Library) -> None:
-    for folder in library.index_folder.parent.glob(f"{library.name}*"):
+def _delete_unused_versions(homes: Homes) -> None:
+    for folder in homes.index_folder.parent.glob(f"{homes.name}*"):
         with suppress(OSError):
-            if folder != library.index_folder and time.time() - folder.stat().st_mtime > _UNUSED_FOR:
+            if folder != homes.index_folder and time.time() - folder.stat().st_mtime > _UNUSED_FOR:
                 shutil.rmtree(folder)

@@ -11,14 +11,15 @@ from ...analysis.session.outcome import outcome_of
 from ...analysis.session.phases import find_phases
 from ...analysis.signals.detect import find_signals
 from ...analysis.signals.model import Signal
+from ...analysis.text.hashing import stable_hash
 from ...analysis.text.redaction import presentable
 from ...analysis.text.sanitise import one_line, plain
-from ...analysis.turns.facts import Entry, digest
+from ...analysis.turns.facts import TurnFacts
 from ...parsers.core.format import Log
 from ...parsers.core.model import Reply, Turn
-from ...parsers.core.transcript_builder import Transcript
+from ...parsers.core.transcript_builder import TranscriptBuilder
 from ..base.repositories import locate, relative_to_checkout
-from ..index.summary import DIALOGUE, MACHINERY, PROMPT, STATUSES, Guide, Session, Tokens, Trouble
+from ..index.summary import DIALOGUE, MACHINERY, PROMPT, STATUSES, LocatedSignal, Session, SessionMap, Tokens
 
 TITLE_LENGTH = 120
 WORDS_LENGTH = 400
@@ -28,13 +29,13 @@ _PREAMBLE = re.compile(r"\A(?:\s*<(system[\w-]*)>.*?</\1>)+", re.DOTALL)
 _BARE_COMMAND = re.compile(r"/[\w:-]+\s*")  # such as /model, which some agents log as a prompt
 
 
-def has_conversation(entries: Sequence[Entry]) -> bool:
+def has_conversation(entries: Sequence[TurnFacts]) -> bool:
     return any(entry.kind != "event" or entry.role in ("brief", "plan", "command") for entry in entries)
 
 
-def trouble_on(signal: Signal, entry: Entry, words: str) -> Trouble:
+def trouble_on(signal: Signal, entry: TurnFacts, words: str) -> LocatedSignal:
     line = entry.output_line or entry.line
-    return Trouble(
+    return LocatedSignal(
         signal.turn, signal.kind, signal.reason, signal.incident, entry.time, line, entry.anchor, entry.identity, words
     )
 
@@ -44,14 +45,19 @@ def opening_words(turn: Turn) -> str:
 
 
 def summarise(
-    sid: int, log: Log, out: Transcript, entries: list[Entry], turn_at: Callable[[int], Turn], before: Guide
-) -> tuple[Session, Guide]:
+    sid: int,
+    log: Log,
+    out: TranscriptBuilder,
+    entries: list[TurnFacts],
+    turn_at: Callable[[int], Turn],
+    before: SessionMap,
+) -> tuple[Session, SessionMap]:
     """`before` is the guide from before the log grew; it saves opening old pages again."""
     info = out.info
     project, checkout = locate(info.cwd) if info.cwd else (None, None)
     signals = find_signals(entries)
     known = {trouble.turn: trouble.words for trouble in before.troubles}
-    guide = Guide(
+    session_map = SessionMap(
         bytes(map(_kind_code, entries)),
         find_phases(entries),
         [
@@ -69,7 +75,7 @@ def summarise(
     session = Session(
         sid=sid,
         agent=log.agent,
-        id=one_line(info.id, 500) or f"unnamed-{digest(log.path + info.id):x}",  # a blank id could not be typed
+        id=one_line(info.id, 500) or f"unnamed-{stable_hash(log.path + info.id):x}",  # a blank id could not be typed
         path=log.path,
         cwd=info.cwd,
         cwd_clue=info.cwd_clue,
@@ -96,16 +102,16 @@ def summarise(
         leaves=info.leaves,
     )
     session.tally(signals)
-    return session, guide
+    return session, session_map
 
 
-def offered_titles(out: Transcript) -> bytes | None:
+def offered_titles(out: TranscriptBuilder) -> bytes | None:
     offered = out.info.offered_titles.items()
     titles = {leaf: one_line(presentable(title), TITLE_LENGTH) for leaf, title in offered if leaf and title}
     return msgspec.msgpack.encode(titles) if titles else None
 
 
-def _kind_code(entry: Entry) -> int:
+def _kind_code(entry: TurnFacts) -> int:
     if entry.aside:
         return MACHINERY
     if entry.kind == "human":
@@ -113,7 +119,7 @@ def _kind_code(entry: Entry) -> int:
     return DIALOGUE if entry.kind == "agent" or entry.role in ("brief", "plan", "compaction") else MACHINERY
 
 
-def _fallback_title(entries: Sequence[Entry], turn_at: Callable[[int], Turn]) -> str:
+def _fallback_title(entries: Sequence[TurnFacts], turn_at: Callable[[int], Turn]) -> str:
     for roles in _TITLE_ROLES:
         for number, entry in enumerate(entries, 1):
             if entry.role in roles and entry.size and not entry.aside:

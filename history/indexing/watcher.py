@@ -14,26 +14,26 @@ from typing import IO
 from ..base.errors import SondageError
 from ..base.repositories import is_home_or_above
 from ..index.sqlite_store import current_build
-from ..sources.homes import Library, Survey
+from ..sources.homes import Homes, Survey
 from .refresh import Progress, needs_rebuild, refresh
 
 # Progress while it works; a Survey, or None if that has no news, when it is done; a string if it failed.
-Report = Progress | Survey | str | None
+WatcherNews = Progress | Survey | str | None
 RECHECK_SECONDS = 30  # in case a change went unannounced
 POLL_SECONDS = 2  # where folders cannot be watched
 
 
 class Watcher:
-    def __init__(self, library: Library, rebuild: bool = False) -> None:
+    def __init__(self, homes: Homes, rebuild: bool = False) -> None:
         command = [sys.executable, "-P", "-m", __name__]
         self._process = subprocess.Popen(
             command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
         )
         assert self._process.stdin
-        _send(self._process.stdin, (library, rebuild))
+        _send(self._process.stdin, (homes, rebuild))
         self._is_stopped = False
 
-    def reports(self) -> Iterator[Report]:
+    def reports(self) -> Iterator[WatcherNews]:
         """Blocks between reports, and ends when the process does."""
         assert self._process.stdout
         with self._process.stdout as pipe, suppress(EOFError, pickle.UnpicklingError):
@@ -56,20 +56,20 @@ def _send(pipe: IO[bytes], message: object) -> None:
     pipe.flush()
 
 
-def _changes(library: Library) -> Iterator[None]:
+def _changes(homes: Homes) -> Iterator[None]:
     """Yields at the start, and then whenever the logs may have changed or another Sondage has rebuilt the index."""
     yield
     while True:
-        roots, checked, build = _existing_roots(library), 0.0, current_build(library.index_folder)
+        roots, checked, build = _existing_roots(homes), 0.0, current_build(homes.index_folder)
         with suppress(OSError):  # a folder has just gone, or there are too many for the system to watch
             for has_changed in _watch(roots):
-                before, build = build, current_build(library.index_folder)
+                before, build = build, current_build(homes.index_folder)
                 if has_changed or build != before or time.monotonic() - checked > RECHECK_SECONDS:
                     checked = time.monotonic()
                     yield
-                if roots != _existing_roots(library):
+                if roots != _existing_roots(homes):
                     break
-        if roots == _existing_roots(library):
+        if roots == _existing_roots(homes):
             time.sleep(POLL_SECONDS)
         yield
 
@@ -91,11 +91,9 @@ def _watch(roots: list[str]) -> Iterator[bool]:
         yield from map(bool, changes)
 
 
-def _existing_roots(library: Library) -> list[str]:
+def _existing_roots(homes: Homes) -> list[str]:
     """A database can be put straight into a home folder, which is far too much to watch."""
-    return sorted(
-        {str(root) for _, root in library.roots() if os.path.exists(root) and not is_home_or_above(str(root))}
-    )
+    return sorted({str(root) for _, root in homes.roots() if os.path.exists(root) and not is_home_or_above(str(root))})
 
 
 def _exit_with_explorer() -> None:
@@ -105,13 +103,13 @@ def _exit_with_explorer() -> None:
 
 def _serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    library, rebuild = pickle.load(sys.stdin.buffer)
+    homes, rebuild = pickle.load(sys.stdin.buffer)
     threading.Thread(target=_exit_with_explorer, daemon=True).start()
     pipe, told = sys.stdout.buffer, None
-    rebuild = rebuild or needs_rebuild(library)
-    for _ in _changes(library):
+    rebuild = rebuild or needs_rebuild(homes)
+    for _ in _changes(homes):
         try:
-            survey = refresh(library, rebuild, lambda progress: _send(pipe, progress))
+            survey = refresh(homes, rebuild, lambda progress: _send(pipe, progress))
         except SondageError as error:
             _send(pipe, str(error))
             told = None

@@ -16,8 +16,8 @@ from pathlib import Path
 import msgspec
 
 from ..base.errors import SondageError
-from ..index.sqlite_store import Store
-from .index_session import Job, Result, Update, digest
+from ..index.sqlite_store import IndexStore
+from .index_session import Job, JobResult, Update, index_session
 
 SMALL_LOAD = 24 << 20  # bytes of log that take less time to read than workers take to start
 _HUGE_LOG = 500 << 20  # its memory is better taken by a process that then ends
@@ -29,10 +29,10 @@ _FAILURE = b"!"
 def run_jobs(jobs: Sequence[Job], build: Path, load: int) -> Generator[Update, None, None]:
     is_one_append = len(jobs) == 1 and not jobs[0].is_new and load < _HUGE_LOG
     if load < SMALL_LOAD or is_one_append:
-        store = Store(build)
+        store = IndexStore(build)
         try:
             for job in jobs:
-                yield from digest(job, store)
+                yield from index_session(job, store)
         finally:
             store.close()
         return
@@ -55,7 +55,9 @@ def run_jobs(jobs: Sequence[Job], build: Path, load: int) -> Generator[Update, N
                 dead.stop()
                 fatal = dead.jobs[0].sid
                 if fatal in retried:
-                    yield Update(dead.jobs.popleft().sid, [], Result(problem="its reader died twice: out of memory?"))
+                    yield Update(
+                        dead.jobs.popleft().sid, [], JobResult(problem="its reader died twice: out of memory?")
+                    )
                 else:  # the log may not be to blame
                     retried.add(fatal)
                     yield Update(fatal, [], starts_over=True)
@@ -122,9 +124,9 @@ def _serve(pipe: Connection, build: Path) -> None:
     gc.set_threshold(200_000)  # parsing makes no cycles, and millions of objects
     try:
         try:
-            store = Store(build)
+            store = IndexStore(build)
             while True:
-                for update in digest(msgspec.msgpack.decode(pipe.recv_bytes(), type=Job), store):
+                for update in index_session(msgspec.msgpack.decode(pipe.recv_bytes(), type=Job), store):
                     pipe.send_bytes(msgspec.msgpack.encode(update))
         except SondageError as error:
             pipe.send_bytes(_FAILURE)

@@ -13,10 +13,10 @@ from pathlib import Path
 
 from ...parsers.core.format import Log
 from ...parsers.registry import FORMATS
-from ..index.sqlite_store import Store
+from ..index.sqlite_store import IndexStore
 from ..index.term_index import TermWriter
 from ..sources.homes import Survey, stamp_of
-from .index_session import Job, Result, Update, explain
+from .index_session import Job, JobResult, Update, explain
 from .refresh import Progress
 from .workers import run_jobs
 
@@ -24,9 +24,9 @@ PUBLISH_EVERY = 0.2  # seconds, at first
 FIRST_SEARCHABLE = 2.0  # seconds; later commits come ever further apart, since each costs more
 
 
-class Indexer:
+class IndexWriter:
     def __init__(self, build: Path, report: Callable[[Progress], None]) -> None:
-        self._store = Store(build)
+        self._store = IndexStore(build)
         self._report = report
         self._jobs: dict[int, Job] = {}
         self._stamps: dict[int, str] = {}
@@ -122,7 +122,7 @@ class Indexer:
         rows = [(update.sid, page.first, page.checksum, page.data) for page in update.pages]
         self._store.for_each("INSERT OR REPLACE INTO pages VALUES (?, ?, ?, ?)", rows)
 
-    def _finish(self, job: Job, result: Result) -> None:
+    def _finish(self, job: Job, result: JobResult) -> None:
         store, sid = self._store, job.sid
         if result.summary is None:
             self._empty(sid)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from operator import attrgetter
 from typing import Generic, NamedTuple, TypeVar
 
-from ...analysis.activity.model import CHARACTERS_A_TOKEN, Mark, Trace
+from ...analysis.activity.model import CHARACTERS_A_TOKEN, Activity, Event
 from ...analysis.session.outcome import RESULTS
 from ...analysis.text.redaction import presentable
 from ..base.repositories import relative_to_checkout
@@ -13,30 +13,30 @@ from ..index.summary import Session
 from ..sessions.cache import SessionCache, oldest_first
 from ..sessions.scope import Scope
 
-M = TypeVar("M", bound=Mark, covariant=True)
+M = TypeVar("M", bound=Event, covariant=True)
 _identity = attrgetter("identity")
 
 
-class Place(NamedTuple):
+class TurnRef(NamedTuple):
     session: Session
     turn: int
 
 
-class Case(NamedTuple, Generic[M]):
+class Occurrence(NamedTuple, Generic[M]):
     session: Session
     root: Session  # a subagent's work counts towards the session that started it
-    mark: M
+    event: M
 
     @property
-    def place(self) -> Place:
-        return Place(self.session, self.mark.turn)
+    def place(self) -> TurnRef:
+        return TurnRef(self.session, self.event.turn)
 
     @property
     def time(self) -> float:
-        return self.mark.time or self.session.ended
+        return self.event.time or self.session.ended
 
 
-class Traces:
+class Activities:
     def __init__(self, cache: SessionCache, scope: Scope, about: Collection[Session] | None = None) -> None:
         """`about` narrows the scope to those sessions and their subagents."""
         self.cache, self.scope = cache, scope
@@ -45,40 +45,40 @@ class Traces:
         sessions = oldest_first(cache.catalog.select(scope, subagents=True))
         self.sessions = {each: root(each) for each in sessions if wanted is None or root(each) in wanted}
         self.roots = oldest_first(set(self.sessions.values()))
-        self.by_session = {each: cache.trace(each) for each in self.sessions}
+        self.by_session = {each: cache.activity(each) for each in self.sessions}
 
-    def own(self, pick: Callable[[Trace], Sequence[M]]) -> Iterable[tuple[Session, Session, Sequence[M]]]:
+    def own(self, pick: Callable[[Activity], Sequence[M]]) -> Iterable[tuple[Session, Session, Sequence[M]]]:
         """Each session, its root, and those of its marks that no earlier log holds."""
         seen: set[int] = set()
         is_dated = self.scope.since or self.scope.until
-        for session, trace in self.by_session.items():
-            if not (marks := pick(trace)):
+        for session, activity in self.by_session.items():
+            if not (events := pick(activity)):
                 continue
-            if is_dated or not seen.isdisjoint(map(_identity, marks)):
-                marks = [mark for mark in marks if mark.identity not in seen and self.scope.covers(mark.time)]
-            seen.update(map(_identity, marks))
-            if marks:
-                yield session, self.sessions[session], marks
+            if is_dated or not seen.isdisjoint(map(_identity, events)):
+                events = [event for event in events if event.identity not in seen and self.scope.covers(event.time)]
+            seen.update(map(_identity, events))
+            if events:
+                yield session, self.sessions[session], events
 
-    def cases(self, pick: Callable[[Trace], Sequence[M]]) -> list[Case[M]]:
-        return [Case(session, root, mark) for session, root, marks in self.own(pick) for mark in marks]
+    def cases(self, pick: Callable[[Activity], Sequence[M]]) -> list[Occurrence[M]]:
+        return [Occurrence(session, root, event) for session, root, events in self.own(pick) for event in events]
 
 
-def roots_of(cases: Iterable[Case[Mark]]) -> list[Session]:
+def roots_of(cases: Iterable[Occurrence[Event]]) -> list[Session]:
     return list(dict.fromkeys([case.root for case in cases]))
 
 
-def one_a_session(cases: Iterable[Case[M]], most: int) -> list[Case[M]]:
+def one_a_session(cases: Iterable[Occurrence[M]], most: int) -> list[Occurrence[M]]:
     """The first case of each session, up to `most`."""
-    first: dict[Session, Case[M]] = {}
+    first: dict[Session, Occurrence[M]] = {}
     for case in cases:
         first.setdefault(case.root, case)
     return list(first.values())[:most]
 
 
-def by_project(cases: Iterable[Case[M]]) -> list[list[Case[M]]]:
+def by_project(cases: Iterable[Occurrence[M]]) -> list[list[Occurrence[M]]]:
     """The project with the most sessions first."""
-    groups: dict[str | None, list[Case[M]]] = {}
+    groups: dict[str | None, list[Occurrence[M]]] = {}
     for case in cases:
         groups.setdefault(case.root.project, []).append(case)
     return sorted(groups.values(), key=lambda some: -len(roots_of(some)))

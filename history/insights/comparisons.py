@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from ...analysis.activity.model import Move
+from ...analysis.activity.model import StepRun
 from ...analysis.shell.actions import DOCS_EDIT, EDIT, EDITS, TEST_EDIT
 from ...analysis.text.redaction import presentable
 from ..index.summary import Session
-from .activity import Traces, outcomes_of
+from .activity import Activities, outcomes_of
 
 ENOUGH_SESSIONS = 5
 _LARGE = 5  # rounds of editing
@@ -27,13 +27,13 @@ class Comparison(Struct):
     is_small_sample: bool
 
 
-def compare(traces: Traces) -> list[Comparison]:
+def compare(activities: Activities) -> list[Comparison]:
     """Only the kinds of work that more than one agent or model did; within each, the largest sample first."""
-    groups: dict[str, dict[tuple[str, str | None], list[tuple[Session, Sequence[Move]]]]] = {}
-    for session, _, moves in traces.own(lambda trace: trace.moves):
+    groups: dict[str, dict[tuple[str, str | None], list[tuple[Session, Sequence[StepRun]]]]] = {}
+    for session, _, step_runs in activities.own(lambda activity: activity.step_runs):
         if not session.parent:
-            worker = session.agent, traces.by_session[session].model
-            groups.setdefault(_kind_of_work(moves), {}).setdefault(worker, []).append((session, moves))
+            worker = session.agent, activities.by_session[session].model
+            groups.setdefault(_kind_of_work(step_runs), {}).setdefault(worker, []).append((session, step_runs))
     rows = [
         _comparison(work, *worker, done)
         for work, workers in groups.items()
@@ -43,18 +43,18 @@ def compare(traces: Traces) -> list[Comparison]:
     return sorted(rows, key=lambda row: (row.work, -row.sessions, row.agent, row.model or ""))
 
 
-def _kind_of_work(moves: Sequence[Move]) -> str:
-    edits = [move.action for move in moves if move.action in EDITS]
+def _kind_of_work(step_runs: Sequence[StepRun]) -> str:
+    edits = [step_run.action for step_run in step_runs if step_run.action in EDITS]
     if EDIT in edits:
         return "large code change" if len(edits) >= _LARGE else "small code change"
     return "tests only" if TEST_EDIT in edits else "documents only" if DOCS_EDIT in edits else "no edits"
 
 
-def _comparison(work: str, agent: str, model: str | None, done: list[tuple[Session, Sequence[Move]]]) -> Comparison:
+def _comparison(work: str, agent: str, model: str | None, done: list[tuple[Session, Sequence[StepRun]]]) -> Comparison:
     sessions = [session for session, _ in done]
     outcomes = outcomes_of(sessions)
     known = len(sessions) - outcomes["unknown"]
-    failed = [move.failed for session, moves in done if session.records_results for move in moves]
+    failed = [step_run.failed for session, step_runs in done if session.records_results for step_run in step_runs]
     tokens = sorted(each.tokens.output for each in sessions if each.tokens and each.tokens.output is not None)
     return Comparison(
         work,

@@ -7,7 +7,7 @@ from ..index.summary import Session
 from ..saved.lessons import LONGEST_TITLE, Lesson, add_lesson, all_lessons, evidence_from
 from ..sessions.cache import SessionCache
 from ..sessions.scope import Scope
-from .activity import Traces
+from .activity import Activities
 from .finding_kinds import SOURCES, Finding
 
 __all__ = ["Finding", "gather_findings", "save_finding", "stored_lessons"]
@@ -21,10 +21,10 @@ def gather_findings(cache: SessionCache, scope: Scope, about: Collection[Session
 
     Their words come from the index, where secrets are already masked.
     """
-    traces = Traces(cache, scope, about)
+    activities = Activities(cache, scope, about)
     ranked: list[tuple[float, Finding]] = []
     for source in SOURCES:
-        found = sorted(source(traces), key=lambda each: -each.weight)[:_MOST_OF_A_KIND]
+        found = sorted(source(activities), key=lambda each: -each.weight)[:_MOST_OF_A_KIND]
         ranked += [(each.weight * _FADE**rank, each) for rank, each in enumerate(found)]
     return [finding for _, finding in sorted(ranked, key=lambda pair: -pair[0])]
 

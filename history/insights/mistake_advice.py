@@ -5,12 +5,12 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 
 from ...analysis.activity import error_causes as causes
-from ...analysis.activity.model import Remedy, Slip
+from ...analysis.activity.model import FailedCall, Remedy
 from ...analysis.text.redaction import presentable
 from ...analysis.text.sanitise import one_line
 from ..base.repositories import relative_to_checkout
 from ..index.summary import Session
-from .activity import Case, by_project
+from .activity import Occurrence, by_project
 from .mistakes import Mistake
 
 _REMEDIES: dict[Remedy, str] = {
@@ -28,8 +28,8 @@ _MOST_NAMED = 4
 
 def resolutions(mistake: Mistake) -> list[tuple[str, int]]:
     """Each way in which it was resolved, the commonest first."""
-    repairs = [case.mark.repair for case in mistake.cases if case.mark.repair]
-    counts = Counter(_REMEDIES[repair.remedy].format(repair.what) for repair in repairs)
+    repairs = [case.event.recovery for case in mistake.cases if case.event.recovery]
+    counts = Counter(_REMEDIES[recovery.remedy].format(recovery.what) for recovery in repairs)
     return [(presentable(how), count) for how, count in counts.most_common(3)]
 
 
@@ -47,8 +47,8 @@ def specific_fix(mistake: Mistake) -> str:
     return presentable(_WRITERS.get(mistake.cause_name, _from_remedy)(mistake))
 
 
-def _subject(case: Case[Slip]) -> str:
-    return causes.cause_of(case.mark.message)[1]
+def _subject(case: Occurrence[FailedCall]) -> str:
+    return causes.cause_of(case.event.message)[1]
 
 
 def _commonest(values: Iterable[str], most: int = _MOST_NAMED) -> list[str]:
@@ -63,8 +63,8 @@ def _from_remedy(mistake: Mistake) -> str:
     """A command that put it right in two sessions or more."""
     sessions: dict[tuple[Remedy, str, str], set[Session]] = {}
     for case in mistake.cases:
-        if (repair := case.mark.repair) and repair.remedy in ("other command", "command first"):
-            sessions.setdefault((repair.remedy, case.mark.command, repair.what), set()).add(case.root)
+        if (recovery := case.event.recovery) and recovery.remedy in ("other command", "command first"):
+            sessions.setdefault((recovery.remedy, case.event.command, recovery.what), set()).add(case.root)
     if not sessions:
         return ""
     (remedy, failed, worked), where = max(sessions.items(), key=lambda pair: len(pair[1]))
@@ -78,8 +78,8 @@ def _from_remedy(mistake: Mistake) -> str:
 def _missing_command(mistake: Mistake) -> str:
     lines = []
     for name in _commonest(map(_subject, mistake.cases), 3):
-        repairs = [case.mark.repair for case in mistake.cases if _subject(case) == name and case.mark.repair]
-        instead = _commonest((repair.what for repair in repairs if repair.remedy == "other command"), 1)
+        repairs = [case.event.recovery for case in mistake.cases if _subject(case) == name and case.event.recovery]
+        instead = _commonest((recovery.what for recovery in repairs if recovery.remedy == "other command"), 1)
         lines.append(f"`{name}` is not on the PATH" + (f": run {_code(instead)}." if instead else "."))
     return " ".join(lines)
 
@@ -89,12 +89,12 @@ def _missing_path(mistake: Mistake) -> str:
     moved: list[str] = []
     guessed: dict[str, set[Session]] = {}
     for case in _in_main_project(mistake):
-        if guess := case.mark.file and _inside(case.session, case.mark.file):
-            repair = case.mark.repair
-            real = repair and repair.remedy == "other path" and _inside(case.session, repair.what)
+        if guess := case.event.file and _inside(case.session, case.event.file):
+            recovery = case.event.recovery
+            real = recovery and recovery.remedy == "other path" and _inside(case.session, recovery.what)
             if real and real != guess:
                 moved.append(f"`{guess}` does not exist: it is `{real}`.")
-            elif not repair:
+            elif not recovery:
                 guessed.setdefault(guess, set()).add(case.root)
     again = [
         f"`{guess}` does not exist, though {len(by)} sessions tried it." for guess, by in guessed.items() if len(by) > 1
@@ -107,7 +107,7 @@ def _inside(session: Session, path: str) -> str | None:
     return relative_to_checkout(path, session.cwd or "", session.checkout or "")
 
 
-def _in_main_project(mistake: Mistake) -> list[Case[Slip]]:
+def _in_main_project(mistake: Mistake) -> list[Occurrence[FailedCall]]:
     return by_project(mistake.cases)[0]
 
 
@@ -123,9 +123,9 @@ def _wrong_folder(mistake: Mistake) -> str:
 
 def _lint_rules(mistake: Mistake) -> str:
     cases = _in_main_project(mistake)
-    said = {_subject(case): _complaint(case.mark.message, _subject(case)) for case in cases}
+    said = {_subject(case): _complaint(case.event.message, _subject(case)) for case in cases}
     rules = [f"{rule} ({said[rule]})" if said[rule] else rule for rule in _commonest(map(_subject, cases), 8)]
-    commands = _commonest((case.mark.command for case in cases), 1)
+    commands = _commonest((case.event.command for case in cases), 1)
     return f"Write code that passes {_code(commands)} the first time. It enforces {'; '.join(rules)}."
 
 
@@ -135,18 +135,18 @@ def _complaint(message: str, rule: str) -> str:
 
 
 def _unknown_option(mistake: Mistake) -> str:
-    return " ".join(_commonest(f"`{case.mark.command}` has no option `{_subject(case)}`." for case in mistake.cases))
+    return " ".join(_commonest(f"`{case.event.command}` has no option `{_subject(case)}`." for case in mistake.cases))
 
 
 def _unexplained(mistake: Mistake) -> str:
     cases = _in_main_project(mistake)
-    command = _code(_commonest((case.mark.command for case in cases), 1))
-    repairs = [case.mark.repair for case in cases if case.mark.repair]
-    if repairs and all(repair.remedy == "same" for repair in repairs):
+    command = _code(_commonest((case.event.command for case in cases), 1))
+    repairs = [case.event.recovery for case in cases if case.event.recovery]
+    if repairs and all(recovery.remedy == "same" for recovery in repairs):
         return f"{command} passed when it was run again unchanged: look for a flaky test or service."
-    if first := _commonest((repair.what for repair in repairs if repair.remedy == "command first"), 1):
+    if first := _commonest((recovery.what for recovery in repairs if recovery.remedy == "command first"), 1):
         return f"When {command} reports this, try {_code(first)} first: that worked before."
-    if files := _commonest((repair.what for repair in repairs if repair.remedy == "edit"), 3):
+    if files := _commonest((recovery.what for recovery in repairs if recovery.remedy == "edit"), 3):
         return f"When {command} reports this, look first at {_code(files)}, where the fix began before."
     return f"The logs show no fix that worked twice. Open an example, and write down what {command} needs."
 

@@ -15,11 +15,11 @@ from ...analysis.activity.error_causes import (
     cause_of,
     objects_to_overreach,
 )
-from ...analysis.activity.model import Slip
+from ...analysis.activity.model import FailedCall
 from ...analysis.shell.actions import CHECKS
 from ..heatmap.scan import Trend, trend_between
 from ..index.summary import Session
-from .activity import Case, Traces, one_a_session, roots_of
+from .activity import Activities, Occurrence, one_a_session, roots_of
 
 _FEWEST_FOR_A_TREND = 3
 _PLACEHOLDER = re.compile("<(?:n|name|path|url)>")
@@ -27,7 +27,7 @@ _PLACEHOLDER = re.compile("<(?:n|name|path|url)>")
 
 class Mistake(Struct):
     cause_name: str  # empty when the cause is not known
-    cases: list[Case[Slip]]  # oldest first
+    cases: list[Occurrence[FailedCall]]  # oldest first
 
     @property
     def cause(self) -> Cause:
@@ -35,12 +35,12 @@ class Mistake(Struct):
 
     @property
     def signature(self) -> str:
-        return Counter(case.mark.signature for case in self.cases).most_common(1)[0][0]
+        return Counter(case.event.signature for case in self.cases).most_common(1)[0][0]
 
     @property
     def title(self) -> str:
         """The error's own words, where it was always worded alike."""
-        messages = {case.mark.message for case in self.cases}
+        messages = {case.event.message for case in self.cases}
         return self.cause.title or (len(messages) == 1 and messages.pop()) or _PLACEHOLDER.sub("…", self.signature)
 
     @property
@@ -50,27 +50,29 @@ class Mistake(Struct):
     @property
     def is_routine(self) -> bool:
         """A check that caught a different fault each time is doing its job."""
-        if self.cause_name or any(case.mark.action not in CHECKS for case in self.cases):
+        if self.cause_name or any(case.event.action not in CHECKS for case in self.cases):
             return False
-        remedies = Counter(case.mark.repair.remedy if case.mark.repair else "edit" for case in self.cases)
+        remedies = Counter(case.event.recovery.remedy if case.event.recovery else "edit" for case in self.cases)
         return 2 * remedies["edit"] > len(self.cases)
 
-    def examples(self, most: int = 3) -> list[Case[Slip]]:
+    def examples(self, most: int = 3) -> list[Occurrence[FailedCall]]:
         """From different sessions: those that name a file and those that recovered first, then the newest."""
-        telling = sorted(self.cases, key=lambda case: (not case.mark.file, case.mark.repair is None, -case.time))
+        telling = sorted(self.cases, key=lambda case: (not case.event.file, case.event.recovery is None, -case.time))
         return one_a_session(telling, most)
 
 
-def find_mistakes(traces: Traces) -> list[Mistake]:
+def find_mistakes(activities: Activities) -> list[Mistake]:
     """Those seen at least twice, the most widespread first."""
-    groups: dict[tuple[str, str], list[Case[Slip]]] = {}
-    dismissed = traces.cache.dismissed()
-    for case in traces.cases(lambda trace: [slip for slip in trace.slips if slip.identity not in dismissed]):
-        name = cause_of(case.mark.message)[0]
-        if name == MISSING_PATH and not case.mark.is_about_input:
+    groups: dict[tuple[str, str], list[Occurrence[FailedCall]]] = {}
+    dismissed = activities.cache.dismissed()
+    for case in activities.cases(
+        lambda activity: [failed_call for failed_call in activity.failed_calls if failed_call.identity not in dismissed]
+    ):
+        name = cause_of(case.event.message)[0]
+        if name == MISSING_PATH and not case.event.is_about_input:
             name = ""  # a program missed a file of its own: the agent guessed nothing
-        groups.setdefault((name, "" if name and CAUSES[name].title else case.mark.signature), []).append(case)
-    groups[OVERREACH, ""] = list(_overreaches(traces))
+        groups.setdefault((name, "" if name and CAUSES[name].title else case.event.signature), []).append(case)
+    groups[OVERREACH, ""] = list(_overreaches(activities))
     found = [
         Mistake(name, sorted(cases, key=lambda case: case.time))
         for (name, _), cases in groups.items()
@@ -79,13 +81,15 @@ def find_mistakes(traces: Traces) -> list[Mistake]:
     return sorted(found, key=lambda each: (-len(each.roots) * (0.3 if each.is_routine else 1), -len(each.cases)))
 
 
-def _overreaches(traces: Traces) -> Iterator[Case[Slip]]:
+def _overreaches(activities: Activities) -> Iterator[Occurrence[FailedCall]]:
     """No tool reports scope creep: only the person's corrections do."""
-    for session, troubles in traces.cache.incidents(each for each in traces.sessions if each.corrections):
+    for session, troubles in activities.cache.incidents(each for each in activities.sessions if each.corrections):
         for each in troubles:
-            if each.kind == "correction" and traces.scope.covers(each.time) and objects_to_overreach(each.words):
-                slip = Slip(each.turn, each.time, each.identity, OVERREACH, each.words, "", "", "", False, None)
-                yield Case(session, traces.sessions[session], slip)
+            if each.kind == "correction" and activities.scope.covers(each.time) and objects_to_overreach(each.words):
+                failed_call = FailedCall(
+                    each.turn, each.time, each.identity, OVERREACH, each.words, "", "", "", False, None
+                )
+                yield Occurrence(session, activities.sessions[session], failed_call)
 
 
 def trend_of(mistake: Mistake, roots: Sequence[Session]) -> Trend | None:

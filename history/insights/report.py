@@ -11,14 +11,14 @@ from ...analysis.text.sanitise import one_line
 from ...analysis.turns.call_facts import step_of
 from ..sessions.cache import SessionCache
 from ..sessions.scope import local_day
-from .activity import Place
+from .activity import TurnRef
 from .findings import Finding, stored_lessons
 
 Scrub = Callable[[str], str]
 _QUOTED, _QUOTED_CALL = 300, 160  # characters
 
 
-def quotation(cache: SessionCache, place: Place, mask: bool = True, scrub: Scrub = str) -> str:
+def quotation(cache: SessionCache, place: TurnRef, mask: bool = True, scrub: Scrub = str) -> str:
     """The opening of what was said, or a call and its error. Text is masked and scrubbed before it is cut."""
     turn = cache.turn(*place)
     if turn is None:

@@ -8,11 +8,11 @@ from math import log
 
 from msgspec import Struct
 
-from ...analysis.activity.model import Move
+from ...analysis.activity.model import StepRun
 from ...analysis.shell.actions import CHECKS, EDITS, FILES, LOOKS, SHELL, SHIPS, STAGE
 from ...analysis.text.redaction import presentable
 from ..index.summary import Session
-from .activity import Place, Traces, tokens_in
+from .activity import Activities, TurnRef, tokens_in
 
 FEWEST_SESSIONS, LEAST_FREQUENCY, LEAST_CONFIDENCE = 3, 3, 0.7
 _LONGEST = 5
@@ -28,24 +28,24 @@ _WORTH = {
 class Timeline:
     """Every move in a scope, end to end."""
 
-    def __init__(self, traces: Traces) -> None:
-        self.moves: list[Move] = []
+    def __init__(self, activities: Activities) -> None:
+        self.step_runs: list[StepRun] = []
         self.sessions: list[Session] = []
         self.roots: list[Session] = []
         self.starts: set[int] = set()
-        for session, root, moves in traces.own(lambda trace: trace.moves):
-            self.starts.add(len(self.moves))
-            self.moves += moves
-            self.sessions += [session] * len(moves)
-            self.roots += [root] * len(moves)
-        self.failures = [0, *accumulate([move.failed for move in self.moves])]
+        for session, root, step_runs in activities.own(lambda activity: activity.step_runs):
+            self.starts.add(len(self.step_runs))
+            self.step_runs += step_runs
+            self.sessions += [session] * len(step_runs)
+            self.roots += [root] * len(step_runs)
+        self.failures = [0, *accumulate([step_run.failed for step_run in self.step_runs])]
 
     def repeats(self) -> Iterator[tuple[tuple[str, ...], list[int]]]:
         """Each sequence that occurs twice or more, with where it starts. None runs past a prompt."""
         level: dict[tuple[str, ...], list[int]] = {}
-        for at, move in enumerate(self.moves):
-            level.setdefault((move.action,), []).append(at)
-        following = [*("" if move.opens else move.action for move in self.moves), ""]
+        for at, step_run in enumerate(self.step_runs):
+            level.setdefault((step_run.action,), []).append(at)
+        following = [*("" if step_run.opens else step_run.action for step_run in self.step_runs), ""]
         for at in self.starts:
             following[at] = ""
         for length in range(1, _LONGEST):
@@ -81,34 +81,39 @@ class Pattern(Struct):
     @property
     def sequence(self) -> list[str]:
         """The tools' own names, as they most often were."""
-        names = Counter(tuple(move.tool for move in moves) for moves in self.occurrences())
+        names = Counter(tuple(step_run.tool for step_run in step_runs) for step_runs in self.occurrences())
         return [presentable(name) for name in names.most_common(1)[0][0]]
 
     @property
     def commands(self) -> list[str]:
         """For each step, the command that most often worked; empty where it mostly ran none."""
-        worked = [moves for moves in self.occurrences() if not any(move.failed for move in moves)]
+        worked = [step_runs for step_runs in self.occurrences() if not any(step_run.failed for step_run in step_runs)]
         columns = zip(*(worked or self.occurrences()), strict=True)
-        return [presentable(Counter(move.command for move in moves).most_common(1)[0][0]) for moves in columns]
+        return [
+            presentable(Counter(step_run.command for step_run in step_runs).most_common(1)[0][0])
+            for step_runs in columns
+        ]
 
     @property
     def tokens(self) -> int:
         """Of one occurrence, on average."""
-        return tokens_in(sum(move.size for moves in self.occurrences() for move in moves) // self.frequency)
+        return tokens_in(
+            sum(step_run.size for step_runs in self.occurrences() for step_run in step_runs) // self.frequency
+        )
 
     @property
     def roots(self) -> list[Session]:
         return list(dict.fromkeys(map(self.timeline.roots.__getitem__, self.starts)))
 
-    def occurrences(self) -> list[list[Move]]:
-        return [self.timeline.moves[at : at + len(self.actions)] for at in self.starts]
+    def occurrences(self) -> list[list[StepRun]]:
+        return [self.timeline.step_runs[at : at + len(self.actions)] for at in self.starts]
 
-    def examples(self, most: int = 3) -> list[Place]:
+    def examples(self, most: int = 3) -> list[TurnRef]:
         """From different sessions: those with no failed step first, then the newest."""
         line, length = self.timeline, len(self.actions)
-        places: dict[Session, Place] = {}
+        places: dict[Session, TurnRef] = {}
         for at in sorted(self.starts, key=lambda at: (line.failures[at + length] > line.failures[at], -at)):
-            places.setdefault(line.roots[at], Place(line.sessions[at], line.moves[at].turn))
+            places.setdefault(line.roots[at], TurnRef(line.sessions[at], line.step_runs[at].turn))
             if len(places) == most:
                 break
         return list(places.values())
@@ -119,10 +124,12 @@ class Patterns(Struct):
     watch_list: list[Pattern]
 
 
-def find_patterns(traces: Traces, frequency: int = LEAST_FREQUENCY, confidence: float = LEAST_CONFIDENCE) -> Patterns:
-    line = Timeline(traces)
+def find_patterns(
+    activities: Activities, frequency: int = LEAST_FREQUENCY, confidence: float = LEAST_CONFIDENCE
+) -> Patterns:
+    line = Timeline(activities)
     failures = line.failures
-    has_blind = not all(session.records_results for session in traces.sessions)
+    has_blind = not all(session.records_results for session in activities.sessions)
     passed: list[Pattern] = []
     watched: list[Pattern] = []
     for actions, starts in line.repeats():

@@ -10,7 +10,7 @@ from ...analysis.shell import actions
 from ...analysis.text.formatting import count_of
 from ...analysis.text.sanitise import one_line
 from ..base.errors import BadInput
-from .activity import Traces, outcomes_of, outcomes_text, roots_of
+from .activity import Activities, outcomes_of, outcomes_text, roots_of
 from .mistake_advice import specific_fix
 from .mistakes import Mistake, find_mistakes
 from .report import prose
@@ -70,7 +70,7 @@ def skill_name(text: str) -> str:
     return "-".join(re.findall("[a-z0-9]+", text.lower()))[:_LONGEST_NAME].rstrip("-") or "pattern"
 
 
-def skill_markdown(traces: Traces, pattern: Pattern, name: str, scrub: Callable[[str], str] = str) -> str:
+def skill_markdown(activities: Activities, pattern: Pattern, name: str, scrub: Callable[[str], str] = str) -> str:
     steps = list(map(_step, pattern.steps, pattern.commands, pattern.sequence))
     summary = ", then ".join(_STEPS.get(step, step).lower() for step in pattern.steps)
     description = f"{summary.capitalize()}. Use when {_occasion(pattern)}."
@@ -88,7 +88,7 @@ def skill_markdown(traces: Traces, pattern: Pattern, name: str, scrub: Callable[
         "",
         "If a step fails, fix the cause and repeat that step before going on.",
     ]
-    if pitfalls := _pitfalls(traces, pattern):
+    if pitfalls := _pitfalls(activities, pattern):
         lines += ["", "## What went wrong before", "", *(f"- {prose(scrub(each))}" for each in pitfalls)]
     record = (
         f"Seen {count_of(pattern.frequency, 'time')} in {count_of(pattern.sessions, 'session')}, "
@@ -125,13 +125,13 @@ def _occasion(pattern: Pattern) -> str:
     return "checking a change" if actions.CHECKS.intersection(pattern.actions) else "finding out how things stand"
 
 
-def _pitfalls(traces: Traces, pattern: Pattern) -> list[str]:
+def _pitfalls(activities: Activities, pattern: Pattern) -> list[str]:
     """The fixes for what recurs in these steps, in the projects that the pattern comes from."""
     projects = {root.project for root in pattern.roots}
     fixes = []
-    for mistake in find_mistakes(traces):
+    for mistake in find_mistakes(activities):
         cases = [
-            case for case in mistake.cases if case.mark.action in pattern.actions and case.root.project in projects
+            case for case in mistake.cases if case.event.action in pattern.actions and case.root.project in projects
         ]
         if len(roots_of(cases)) > 1:
             fixes.append(specific_fix(Mistake(mistake.cause_name, cases)))

@@ -48,7 +48,7 @@ class _Texts:
 _prepared = lru_cache(maxsize=4)(_Texts)
 
 
-class Sieve:
+class TextFilter:
     """One query over some texts."""
 
     def __init__(self, query: Query, texts: Sequence[str]) -> None:

@@ -38,15 +38,15 @@ class Backend(Protocol):
 def choose_backend(kind: str | None, model: str | None, url: str | None) -> Backend:
     """With no kind named: the endpoint if there is a URL, else whichever of claude and codex is installed."""
     if kind == "endpoint" or (url and not kind):
-        from .endpoint import Endpoint
+        from .endpoint import EndpointBackend
 
         if not url:
             raise BadInput("The endpoint backend needs --url, such as http://localhost:8080/v1.")
-        return Endpoint(url, model)
+        return EndpointBackend(url, model)
     if url:
         raise BadInput(f"--url goes with --backend endpoint, not with {kind}.")
     is_codex = kind == "codex" if kind else not shutil.which("claude") and shutil.which("codex")
-    return Codex(model) if is_codex else Claude(model)
+    return CodexBackend(model) if is_codex else ClaudeBackend(model)
 
 
 class _Ending(Struct):
@@ -115,7 +115,7 @@ class _ClaudeResult(Struct):
     subtype: str = ""
 
 
-class Claude(_Program):
+class ClaudeBackend(_Program):
     program, command = "claude", "claude -p"
 
     def ask(self, prompt: Prompt, timeout: float) -> str:
@@ -137,7 +137,7 @@ class Claude(_Program):
         return answer.result
 
 
-class Codex(_Program):
+class CodexBackend(_Program):
     program, command = "codex", "codex exec"
 
     def ask(self, prompt: Prompt, timeout: float) -> str:

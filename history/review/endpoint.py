@@ -33,7 +33,7 @@ class _Completion(Struct):
     choices: list[_Choice]
 
 
-class Endpoint:
+class EndpointBackend:
     def __init__(self, url: str, model: str | None) -> None:
         self._url, self._model = _completions_url(url), model
         self._is_loopback = _is_loopback(self._url.host)

@@ -11,7 +11,7 @@ from ...analysis.text.quoting import quotable, speaker_of
 from ...analysis.text.redaction import presentable
 from ...analysis.text.sanitise import one_line
 from ...analysis.turns.facts import anchor_of
-from ..index.summary import Session, Trouble
+from ..index.summary import LocatedSignal, Session
 from ..sessions.cache import SessionCache
 from ..sessions.scope import Scope
 
@@ -28,7 +28,7 @@ class Subject(Struct):
     """A session to review, and the signals to read around."""
 
     session: Session
-    troubles: list[Trouble]
+    troubles: list[LocatedSignal]
 
 
 class Quote(Struct, frozen=True):
@@ -40,7 +40,7 @@ class Quote(Struct, frozen=True):
     text: str  # its opening, always masked
 
 
-class Transcript(Struct):
+class SessionExcerpt(Struct):
     session: Session
     text: str
     quotes: dict[int, Quote]
@@ -75,10 +75,10 @@ def subjects_of(cache: SessionCache, sessions: Iterable[Session], scope: Scope) 
 
 def transcript_of(
     cache: SessionCache, subject: Subject, budget: int, mask: bool = True, scrub: Callable[[str], str] = str
-) -> Transcript:
+) -> SessionExcerpt:
     """At most `budget` characters of numbered turns. A session with no signal is read from its end."""
     session, signals = subject.session, {each.turn: each for each in subject.troubles}
-    guide = cache.guide(session)
+    session_map = cache.session_map(session)
     lines: dict[int, str] = {}
     quotes: dict[int, Quote] = {}
     room = budget
@@ -89,7 +89,7 @@ def transcript_of(
         text = scrub(quotable(turn, mask))
         most = min(_LONGEST_CALL if turn.call and number not in signals else _LONGEST_WORDS, budget // 6)
         remarks = [f"signal: {signals[number].kind}"] if number in signals else []
-        remarks += ["rewound"] * guide.is_abandoned(number)
+        remarks += ["rewound"] * session_map.is_abandoned(number)
         label = f"[{number}] {speaker_of(turn)}" + f" ({', '.join(remarks)})" * bool(remarks)
         # Indented, so that nothing inside a turn can pass for another turn.
         line = f"{label}: {_ends(text, most)}".replace("\n", "\n  ")
@@ -100,9 +100,9 @@ def transcript_of(
         opening = one_line(text if mask else presentable(text), 160)
         quotes[number] = Quote(number, anchor_of(turn), speaker_of(turn), opening)
     text = "\n".join(f"{_GAP}\n" * (at > 1 and at - 1 not in lines) + lines[at] for at in sorted(lines))
-    focus = dict.fromkeys(path for at in lines for path in files_around(guide.stretches, at))
+    focus = dict.fromkeys(path for at in lines for path in files_around(session_map.stretches, at))
     files = [one_line(scrub(presentable(path))) for path in islice(focus, _MOST_FILES)]
-    return Transcript(session, text, quotes, files, len(signals), len(signals.keys() & lines.keys()))
+    return SessionExcerpt(session, text, quotes, files, len(signals), len(signals.keys() & lines.keys()))
 
 
 def _by_priority(cache: SessionCache, subject: Subject) -> Iterator[int]:
@@ -136,7 +136,7 @@ def _by_priority(cache: SessionCache, subject: Subject) -> Iterator[int]:
             yield from around(centre, radius)
 
 
-def _worst_first(troubles: Sequence[Trouble]) -> list[int]:
+def _worst_first(troubles: Sequence[LocatedSignal]) -> list[int]:
     """Each incident's turn, by its own weight times the weight of all that are near it."""
     weights = {each.turn: each.weight for each in counted(troubles)}
 

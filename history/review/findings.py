@@ -11,7 +11,7 @@ from ..index.summary import Session
 from ..saved.lessons import Lesson, add_lesson, all_lessons, evidence_from
 from ..sessions.cache import SessionCache
 from ..sessions.scope import Scope
-from .answers import Answer, AnswerCache
+from .answers import AnswerCache, CachedAnswer
 from .validate import kind_title
 
 
@@ -33,13 +33,13 @@ class ReviewFinding(Struct):
 def cached_reviews(cache: SessionCache, scope: Scope) -> list[ReviewFinding]:
     """The findings of each session's latest review, worst session first. No model is called."""
     sessions = sorted(cache.catalog.select(scope, subagents=True), key=lambda each: -each.score)
-    reviewed = AnswerCache(cache.library.places).about(sessions)
+    reviewed = AnswerCache(cache.homes.dirs).about(sessions)
     return [finding for session, answers in reviewed for finding in _findings(cache, session, answers[0])]
 
 
 def find_finding(cache: SessionCache, finding_id: str) -> ReviewFinding:
     """By the id in a report, even if another model has reviewed the session since."""
-    for session, answers in AnswerCache(cache.library.places).about(cache.catalog.sessions):
+    for session, answers in AnswerCache(cache.homes.dirs).about(cache.catalog.sessions):
         for finding in (each for answer in answers for each in _findings(cache, session, answer)):
             if finding.id == finding_id:
                 return finding
@@ -69,7 +69,7 @@ def save_review_finding(cache: SessionCache, finding: ReviewFinding, mask: bool 
     return add_lesson(cache.data, mask=mask, **fields), False
 
 
-def _findings(cache: SessionCache, session: Session, answer: Answer) -> Iterator[ReviewFinding]:
+def _findings(cache: SessionCache, session: Session, answer: CachedAnswer) -> Iterator[ReviewFinding]:
     if analysis := answer.analysis:
         for each in analysis.findings:
             if turns := list(filter(None, (cache.resolve(session, one.anchor, one.turn) for one in each.evidence))):

@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from .excerpts import Transcript
+from .excerpts import SessionExcerpt
 from .validate import KINDS, RESOLUTIONS, SEVERITIES, Analysis
 
 Schema = dict[str, Any]
@@ -64,7 +64,7 @@ has "files" (a glob over the files named above), "consult", "why" and "sessions"
 """
 
 
-def session_prompt(transcript: Transcript) -> Prompt:
+def session_prompt(transcript: SessionExcerpt) -> Prompt:
     text = _SESSION.format(
         kinds="\n".join(f"- {kind}: {meaning}." for kind, meaning in KINDS.items()),
         turns=transcript.session.turns,
@@ -84,7 +84,7 @@ def session_prompt(transcript: Transcript) -> Prompt:
     return Prompt(text, schema)
 
 
-def synthesis_prompt(reviewed: Sequence[tuple[Transcript, Analysis]], scrub: Callable[[str], str]) -> Prompt:
+def synthesis_prompt(reviewed: Sequence[tuple[SessionExcerpt, Analysis]], scrub: Callable[[str], str]) -> Prompt:
     """It holds only what passed the checks, and no turn's text."""
     lines = []
     for number, (transcript, analysis) in enumerate(reviewed, 1):

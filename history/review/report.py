@@ -36,7 +36,7 @@ def _session_json(each: SessionReview, mask: bool) -> dict[str, Any]:
     return about | (asdict(each.analysis) if each.analysis else {}) | {"findings": findings}
 
 
-class Report:
+class ReviewReport:
     """Every line opens with words of ours, since at the start of a line even escaped text can act as Markdown."""
 
     def __init__(self, review: Review, catalog: Catalog, mask: bool = True, scrub: Callable[[str], str] = str) -> None:

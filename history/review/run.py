@@ -6,15 +6,15 @@ from msgspec import Struct
 
 from ..base.errors import describe
 from ..index.summary import Session
-from .answers import Answer, AnswerCache
+from .answers import AnswerCache, CachedAnswer
 from .backends import Backend
-from .excerpts import Transcript
+from .excerpts import SessionExcerpt
 from .prompts import Prompt, session_prompt, synthesis_prompt
 from .validate import Analysis, ReviewFailure, Synthesis, checked_analysis, checked_synthesis
 
 
 class SessionReview(Struct):
-    transcript: Transcript
+    transcript: SessionExcerpt
     prompt: Prompt
     analysis: Analysis | None = None
     is_cached: bool = False
@@ -32,7 +32,7 @@ class Review:
         self,
         answers: AnswerCache,
         backend: Backend,
-        transcripts: Iterable[Transcript],
+        transcripts: Iterable[SessionExcerpt],
         synthesise: bool,
         fresh: bool,
         scrub: Callable[[str], str] = str,
@@ -82,7 +82,7 @@ class Review:
             except ReviewFailure as failure:
                 each.failure = str(failure)
             else:
-                self._keep([each.session], each.prompt, Answer(self.backend.name, analysis=each.analysis))
+                self._keep([each.session], each.prompt, CachedAnswer(self.backend.name, analysis=each.analysis))
         self._recall_synthesis()
         if not self.synthesis and (prompt := self._synthesis_prompt()):
             announce(None)
@@ -93,13 +93,13 @@ class Review:
                 self.synthesis_failure = str(failure)
             else:
                 sessions = [each.session for each in transcripts]
-                self._keep(sessions, prompt, Answer(self.backend.name, synthesis=self.synthesis))
+                self._keep(sessions, prompt, CachedAnswer(self.backend.name, synthesis=self.synthesis))
 
     def _synthesis_prompt(self) -> Prompt | None:
         fruitful = self._fruitful()
         return synthesis_prompt(fruitful, self._scrub) if self._synthesise and len(fruitful) > 1 else None
 
-    def _fruitful(self) -> list[tuple[Transcript, Analysis]]:
+    def _fruitful(self) -> list[tuple[SessionExcerpt, Analysis]]:
         return [(each.transcript, each.analysis) for each in self.sessions if each.analysis and each.analysis.findings]
 
     def _recall_synthesis(self) -> None:
@@ -107,10 +107,10 @@ class Review:
         if prompt and (answer := self._cached([transcript.session for transcript, _ in self._fruitful()], prompt)):
             self.synthesis = answer.synthesis
 
-    def _cached(self, sessions: list[Session], prompt: Prompt) -> Answer | None:
+    def _cached(self, sessions: list[Session], prompt: Prompt) -> CachedAnswer | None:
         return None if self._fresh else self._answers.load(sessions, self.backend.name, prompt)
 
-    def _keep(self, sessions: list[Session], prompt: Prompt, answer: Answer) -> None:
+    def _keep(self, sessions: list[Session], prompt: Prompt, answer: CachedAnswer) -> None:
         try:
             self._answers.store(sessions, prompt, answer)
         except OSError as error:  # the answer is still worth showing

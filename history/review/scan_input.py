@@ -13,16 +13,16 @@ from ..sessions.catalog import Catalog
 LARGEST_INPUT = 20 << 20  # bytes
 
 
-class Hotspot(Struct, frozen=True):
+class ScannedSession(Struct, frozen=True):
     session_id: str
     agent: str | None = None
 
 
 class _Scan(Struct):
-    session_hotspots: list[Hotspot]
+    session_hotspots: list[ScannedSession]
 
 
-def read_hotspots(file: BinaryIO) -> list[Hotspot]:
+def read_hotspots(file: BinaryIO) -> list[ScannedSession]:
     data = file.read(LARGEST_INPUT + 1)
     if len(data) > LARGEST_INPUT:
         raise BadInput(f"--input is larger than {LARGEST_INPUT >> 20} MB.")
@@ -33,7 +33,7 @@ def read_hotspots(file: BinaryIO) -> list[Hotspot]:
         raise BadInput(f"--input takes what `sondage scan --json` prints, and this is not it: {reason}.") from None
 
 
-def sessions_named(catalog: Catalog, hotspots: list[Hotspot]) -> tuple[list[Session], list[str]]:
+def sessions_named(catalog: Catalog, hotspots: list[ScannedSession]) -> tuple[list[Session], list[str]]:
     """The sessions in the order given, and why any could not be found. It is an error to find none of them."""
     found: dict[tuple[str, str], Session] = {}
     problems = []

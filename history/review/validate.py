@@ -9,11 +9,11 @@ from typing import Any
 
 from msgspec import Struct
 
+from ...analysis.text.hashing import stable_hash
 from ...analysis.text.redaction import presentable
 from ...analysis.text.sanitise import one_line
-from ...analysis.turns.facts import digest
 from ..base.errors import SondageError
-from .excerpts import Quote, Transcript
+from .excerpts import Quote, SessionExcerpt
 
 KINDS = {
     "circular_attempts": "the same failing idea is tried again and again",
@@ -35,7 +35,7 @@ class ReviewFailure(SondageError):
     """One request gave no usable answer. The others go on."""
 
 
-class Finding(Struct, frozen=True):
+class ModelFinding(Struct, frozen=True):
     id: str
     kind: str
     what: str
@@ -45,7 +45,7 @@ class Finding(Struct, frozen=True):
 
 class Analysis(Struct, frozen=True):
     summary: str
-    findings: list[Finding]
+    findings: list[ModelFinding]
     dropped: int  # findings of no known kind, or that cited no turn that was sent
     dropped_citations: int  # of the findings that were kept
     subsystems: list[str]
@@ -82,7 +82,7 @@ def kind_title(kind: str) -> str:
     return kind.replace("self_", "self-").replace("rederivation", "re-derivation").replace("_", " ").capitalize()
 
 
-def checked_analysis(reply: str, transcript: Transcript) -> Analysis:
+def checked_analysis(reply: str, transcript: SessionExcerpt) -> Analysis:
     answer = _answer_in(reply, "findings")
     findings, dropped_citations = [], 0
     for item in _objects(answer["findings"]):
@@ -91,8 +91,8 @@ def checked_analysis(reply: str, transcript: Transcript) -> Analysis:
         evidence = tuple(transcript.quotes[at] for at in cited if at in transcript.quotes)
         if kind != "unknown" and what and evidence:
             advice = _text(item.get("advice"))
-            name = f"{digest(repr((transcript.session.key, kind, what, advice, evidence))):016x}"[-8:]
-            findings.append(Finding(name, kind, what, advice, evidence))
+            name = f"{stable_hash(repr((transcript.session.key, kind, what, advice, evidence))):016x}"[-8:]
+            findings.append(ModelFinding(name, kind, what, advice, evidence))
             dropped_citations += len(cited) - len(evidence)
     return Analysis(
         summary=_text(answer.get("summary")),
@@ -106,11 +106,11 @@ def checked_analysis(reply: str, transcript: Transcript) -> Analysis:
     )
 
 
-def checked_synthesis(reply: str, transcripts: Sequence[Transcript]) -> Synthesis:
+def checked_synthesis(reply: str, transcripts: Sequence[SessionExcerpt]) -> Synthesis:
     """The ranking is ours: by how many real sessions each item cites."""
     answer = _answer_in(reply, "missing_specs")
 
-    def cited(item: dict[str, Any]) -> list[Transcript]:
+    def cited(item: dict[str, Any]) -> list[SessionExcerpt]:
         return [transcripts[at - 1] for at in _numbers(item.get("sessions")) if 1 <= at <= len(transcripts)]
 
     def themes(key: str, title: str, text: str, fewest: int) -> list[Theme]:

@@ -62,7 +62,7 @@ def draft_flag(cache: SessionCache, passage: Passage, mask: bool = True) -> Flag
             raise BadInput(f"A passage can hold {LONGEST_PASSAGE:,} characters. Select fewer lines.")
         if passage.excerpt is None:
             pieces.append(f"{speaker_of(turn)}: " * (passage.last > passage.first) + quotable(turn, mask))
-    phases = cache.guide(session).phases
+    phases = cache.session_map(session).phases
     return Flag(
         id=None,
         agent=session.agent,

@@ -49,7 +49,7 @@ class _Text:
         return 0.5 * bool(process.extractOne(word, near, scorer=OSA.distance, score_cutoff=1 + (len(word) >= 8)))
 
 
-class Wording:
+class LessonWording:
     """What a lesson says."""
 
     def __init__(self, title: str, content: str, tags: Sequence[str] = (), quotes: Sequence[str] = ()) -> None:
@@ -61,7 +61,7 @@ class Wording:
         return own or 0.2 * (len(word) >= SHORTEST_FRAGMENT and word in self._quotes.folded)
 
 
-def relevance(query: str, lessons: Sequence[Wording]) -> list[float]:
+def relevance(query: str, lessons: Sequence[LessonWording]) -> list[float]:
     """A score for each lesson, or 0. It must hold every word; where none does, most of the words will do."""
     words = _words_of(query)
     matches = [[lesson.match(word) for word in words] for lesson in lessons]
@@ -69,7 +69,7 @@ def relevance(query: str, lessons: Sequence[Wording]) -> list[float]:
     return [sum(each) if sum(map(bool, each)) >= needed else 0 for each in matches]
 
 
-def likeness(one: Wording, other: Wording) -> float:
+def likeness(one: LessonWording, other: LessonWording) -> float:
     """From 0 to 1: how nearly two lessons have the same title, the same content, or the same words overall."""
     from rapidfuzz.fuzz import ratio
 

@@ -17,7 +17,7 @@ from ..base.user_db import UserData
 from ..index.summary import Session
 from ..sessions.cache import SessionCache
 from .flags import Flag, Passage, draft_flag
-from .lesson_similarity import Wording, likeness, relevance
+from .lesson_similarity import LessonWording, likeness, relevance
 
 CATEGORIES = ("learning", "error", "pattern")
 IMPORTANCES = ("normal", "high")
@@ -161,8 +161,8 @@ def all_lessons(data: UserData) -> list[Lesson]:
 
 def similar_lessons(data: UserData, title: str, content: str) -> list[Lesson]:
     """The lessons of any project that say nearly the same, closest first."""
-    new = Wording(presentable(title[:LONGEST_TITLE]), presentable(content[:LONGEST_CONTENT]))
-    scored = [(likeness(new, Wording(each.title, each.content)), each) for each in all_lessons(data)]
+    new = LessonWording(presentable(title[:LONGEST_TITLE]), presentable(content[:LONGEST_CONTENT]))
+    scored = [(likeness(new, LessonWording(each.title, each.content)), each) for each in all_lessons(data)]
     return [each for score, each in sorted(scored, key=lambda pair: -pair[0]) if score >= _NEAR_DUPLICATE]
 
 
@@ -187,7 +187,7 @@ def recall_lessons(
     found.sort(key=lambda each: (each.importance == "high", each.updated, each.id), reverse=True)
     if not words.strip():
         return found
-    texts = [Wording(each.title, each.content, each.tags, [one.text for one in each.evidence]) for each in found]
+    texts = [LessonWording(each.title, each.content, each.tags, [one.text for one in each.evidence]) for each in found]
     scored = sorted(zip(relevance(words, texts), found, strict=True), key=lambda pair: -pair[0])
     return [each for score, each in scored if score]
 

@@ -7,10 +7,10 @@ import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
+from ...analysis.text.hashing import stable_hash
 from ...analysis.text.quoting import block_quote, code_span, inline
 from ...analysis.text.redaction import presentable
 from ...analysis.text.sanitise import one_line
-from ...analysis.turns.facts import digest
 from ..base.app_dirs import private_folder
 from ..base.errors import SondageError, describe
 from ..base.repositories import folder_name
@@ -35,7 +35,7 @@ def export_flags(
         if path.exists() and not path.is_file():
             raise SondageError(f"Cannot write {path}: it is a folder or a device, not a file.")
         # Two explorers must not both decide that a passage is missing.
-        with FileLock(private_folder(cache.library.places.data) / "notes.lock"), open(path, "a+b", buffering=0) as file:
+        with FileLock(private_folder(cache.homes.dirs.data) / "notes.lock"), open(path, "a+b", buffering=0) as file:
             file.seek(0)
             held = file.read()
             if held.startswith((b"\xff\xfe", b"\xfe\xff")):
@@ -72,10 +72,10 @@ def _addition(
     def shown(text: str) -> str:
         return scrub(presentable(text, mask))
 
-    passage = f"{digest(f'{flag.session} {flag.first_anchor} {flag.last_anchor} {presentable(flag.text)}'):016x}"
-    note = f"{digest(flag.note) & 0xFFFFFFFF:08x}"
+    passage = f"{stable_hash(f'{flag.session} {flag.first_anchor} {flag.last_anchor} {presentable(flag.text)}'):016x}"
+    note = f"{stable_hash(flag.note) & 0xFFFFFFFF:08x}"
     place = place_of(cache, flag)
-    link = code_span(open_command(flag.session, place.first if place else flag.turn, cache.library.is_demo))
+    link = code_span(open_command(flag.session, place.first if place else flag.turn, cache.homes.is_demo))
     marker = f"<!-- sondage {passage} {note} -->"
     note_line = f"**Note:** {inline(shown(flag.note))}\n\n" if flag.note else ""
     has_passage, has_note = (passage, "") in marks, (passage, note) in marks

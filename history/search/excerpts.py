@@ -18,11 +18,11 @@ if TYPE_CHECKING:
     from ..query.highlight import Highlighter
     from .lexical import Hit, Search
 
-Grouping = Literal["agent", "date", "workspace"]
+HitGrouping = Literal["agent", "date", "workspace"]
 _SHORTEST_EXCERPT = 80
 
 
-class Found(Struct):
+class ShownHit(Struct):
     session: Session
     number: int
     turn: Turn
@@ -42,16 +42,18 @@ class Excerpt(Struct):
     is_hit: bool = False
 
 
-def top_hits(search: "Search", limit: int, width: int = 200, mask: bool = True) -> list[Found]:
+def top_hits(search: "Search", limit: int, width: int = 200, mask: bool = True) -> list[ShownHit]:
     return [found for hit in search.best(limit) if (found := found_at(search, hit, width, mask))]
 
 
-def found_at(search: "Search", hit: "Hit", width: int = 200, mask: bool = True) -> Found | None:
+def found_at(search: "Search", hit: "Hit", width: int = 200, mask: bool = True) -> ShownHit | None:
     turn = search.cache.turn(hit.session, hit.turn)
-    return Found(hit.session, hit.turn, turn, search.line_of(turn), search.snippet(turn, width, mask)) if turn else None
+    return (
+        ShownHit(hit.session, hit.turn, turn, search.line_of(turn), search.snippet(turn, width, mask)) if turn else None
+    )
 
 
-def hit_counts(search: "Search", grouping: Grouping) -> list[tuple[str, int]]:
+def hit_counts(search: "Search", grouping: HitGrouping) -> list[tuple[str, int]]:
     """Counts over all matches: dates newest first, anything else largest first."""
     if grouping == "date":
         return sorted(Counter(local_day(hit.time or hit.session.ended) for hit in search.best()).items(), reverse=True)
@@ -62,14 +64,14 @@ def hit_counts(search: "Search", grouping: Grouping) -> list[tuple[str, int]]:
     return counts.most_common()
 
 
-class Reading:
+class ExcerptReader:
     """One session, read with the same settings throughout."""
 
     def __init__(
         self, cache: SessionCache, session: Session, mask: bool = True, scrub: Callable[[str], str] = str
     ) -> None:
         self._cache, self._session, self._mask, self._scrub = cache, session, mask, scrub
-        self._guide = cache.guide(session)
+        self._session_map = cache.session_map(session)
 
     def excerpt(
         self, number: int, turn: Turn, most: int = 0, highlighter: "Highlighter | None" = None, is_hit: bool = False
@@ -77,8 +79,10 @@ class Reading:
         """With `most`, keeps that many characters: around the hit if there is one, else the opening."""
         # Scrubbed before the cut, as half an address is not recognised.
         text = self._scrub(quotable(turn, self._mask, whole=is_hit))
-        abandoned = self._guide.is_abandoned(number)
-        excerpt = Excerpt(number, turn, phase_at(self._guide.phases, number), text, abandoned=abandoned, is_hit=is_hit)
+        abandoned = self._session_map.is_abandoned(number)
+        excerpt = Excerpt(
+            number, turn, phase_at(self._session_map.phases, number), text, abandoned=abandoned, is_hit=is_hit
+        )
         if most and len(text) > most:
             position = (highlighter and highlighter.best_position(text, most // 2)) or 0
             start = max(0, min(position - most // 4, len(text) - most))
@@ -93,7 +97,7 @@ class Reading:
         wanted = None if only is None else set(only)
         for number, turn in self._cache.turns(self._session):
             is_shown = turn.is_dialogue or (tools and turn.kind == "tool") or turn.role == "compaction"
-            in_phase = phase in ("all", phase_at(self._guide.phases, number).name)
+            in_phase = phase in ("all", phase_at(self._session_map.phases, number).name)
             if is_shown and in_phase and (wanted is None or number in wanted):
                 yield self.excerpt(number, turn, most)
 
@@ -141,10 +145,10 @@ class Reading:
         return sorted(excerpts, key=lambda excerpt: excerpt.number)
 
     def _opening(self, count: int) -> list[int]:
-        return [number for number, kind in enumerate(self._guide.kinds, 1) if kind != MACHINERY][:count]
+        return [number for number, kind in enumerate(self._session_map.kinds, 1) if kind != MACHINERY][:count]
 
     def _neighbours(self, number: int, count: int) -> Iterator[int]:
-        kinds = self._guide.kinds
+        kinds = self._session_map.kinds
         for side in (range(number - 1, 0, -1), range(number + 1, len(kinds) + 1)):
             spoken = (at for at in side if kinds[at - 1] != MACHINERY)
             yield from (at for _, at in zip(range(count), spoken, strict=False))

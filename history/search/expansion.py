@@ -8,7 +8,7 @@ from tantivy import Query as TermQuery
 
 from ..index.term_index import schema
 from ..index.tokenizer import LONGEST_TERM, SHORTEST_FRAGMENT, folded, terms_of, unspaced_run
-from ..index.vocabulary import Terms
+from ..index.vocabulary import Vocabulary
 from ..query.parse import Word
 
 EXACT, PREFIX, FRAGMENT, TYPO = 100.0, 60.0, 40.0, 35.0
@@ -27,7 +27,7 @@ class Expansion(Struct):
     literal: str = ""  # punctuation is not indexed, so a word that is mostly that is checked against the text
 
 
-def expand(word: Word, terms: Terms, eager: bool) -> Expansion | None:
+def expand(word: Word, terms: Vocabulary, eager: bool) -> Expansion | None:
     """`eager` takes even a well-known word for a possible typo. None for a word that can be ignored."""
     text = folded(word.text)
     parts = terms_of(word.text)
@@ -46,7 +46,7 @@ def expand(word: Word, terms: Terms, eager: bool) -> Expansion | None:
     return _single(parts[0], terms, eager) if len(parts) == 1 else _compound(parts, terms, eager)
 
 
-def _single(word: str, terms: Terms, eager: bool) -> Expansion:
+def _single(word: str, terms: Vocabulary, eager: bool) -> Expansion:
     tiers = [(EXACT, _phrase([word]))]
     if len(word) == 1:
         return Expansion(tiers, _whole([word]), [word])
@@ -72,7 +72,7 @@ def _endings(word: str) -> list[str]:
     return [word + ending for ending in ("s", "es", "d", "ed", "ing")]
 
 
-def _typos(word: str, terms: Terms, eager: bool, is_piece: bool) -> list[str]:
+def _typos(word: str, terms: Vocabulary, eager: bool, is_piece: bool) -> list[str]:
     """A word that the logs use is rarely a typo, unless they hardly use it and its neighbour is everywhere."""
     frequency = terms.frequency(word)
     if eager:
@@ -82,7 +82,7 @@ def _typos(word: str, terms: Terms, eager: bool, is_piece: bool) -> list[str]:
     return [term for term in terms.neighbours(word) if terms.frequency(term) > 8 * frequency]
 
 
-def _compound(parts: list[str], terms: Terms, eager: bool) -> Expansion:
+def _compound(parts: list[str], terms: Vocabulary, eager: bool) -> Expansion:
     """A path, an identifier or a run of CJK: its terms in order, of which the outer two may be cut short."""
     tiers = [(EXACT, _phrase(parts))]
     patterns = [_GAP.join(map(re.escape, parts))]

@@ -273,7 +273,7 @@ class Search:
                 raise Abandoned
             if flagged is not None:
                 found = [hit for hit in found if hit.turn in flagged.get(session.key, ())]
-            if phases and (known := self.cache.guide(session).phases):
+            if phases and (known := self.cache.session_map(session).phases):
                 found = [hit for hit in found if phase_at(known, hit.turn).name in phases]
             if literals and found:
                 holding = self._holding_literals(session, {hit.turn for hit in found}, literals)

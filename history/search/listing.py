@@ -14,12 +14,12 @@ from ..query.parse import Query
 from ..sessions.cache import SessionCache
 from ..sessions.catalog import Catalog
 from ..sessions.scope import Scope
-from .listing_tables import Tables, tables_of
+from .listing_tables import ListingTables, tables_of
 
 if TYPE_CHECKING:
     from .lexical import Search
 
-Order = Literal["recency", "score", "relevance"]
+SortOrder = Literal["recency", "score", "relevance"]
 Key = tuple[str, str]
 _RANKED_HITS = 300
 _SUBAGENTS_SHOWN = 2  # of those with hits, until their session is unfolded: more would fill the pane
@@ -114,7 +114,12 @@ class Listing(Struct):
 
 
 def build_listing(
-    cache: SessionCache, scope: Scope, query: Query, order: Order, expanded: Collection[Key], search: "Search | None"
+    cache: SessionCache,
+    scope: Scope,
+    query: Query,
+    order: SortOrder,
+    expanded: Collection[Key],
+    search: "Search | None",
 ) -> Listing:
     """`search` has run the query over `scope`, if the query picks turns."""
     catalog, asked = search.catalog if search else cache.catalog, scope
@@ -152,7 +157,7 @@ def build_listing(
 
 
 def _rolled_up(
-    tables: Tables, listed: Iterable[int], own_hits: dict[int, int]
+    tables: ListingTables, listed: Iterable[int], own_hits: dict[int, int]
 ) -> tuple[dict[int, int], dict[int, list[int]]]:
     """For each main session: its hits together with its subagents', and those subagents."""
     hits, found_under = dict.fromkeys(listed, 0) | own_hits, defaultdict(list)
@@ -167,7 +172,7 @@ def _rolled_up(
 
 
 def _with_subagents(
-    tables: Tables, mains: list[int], found_under: dict[int, list[int]], unfolded: Collection[int]
+    tables: ListingTables, mains: list[int], found_under: dict[int, list[int]], unfolded: Collection[int]
 ) -> list[int]:
     sids = []
     for sid in mains:
@@ -191,7 +196,7 @@ def _project_rows(catalog: Catalog, hits: dict[int, int], chosen: str | None) ->
     return rows
 
 
-def _titled(tables: Tables, query: Query) -> Iterable[int]:
+def _titled(tables: ListingTables, query: Query) -> Iterable[int]:
     if not query.words or replace(query, words=()).picks_turns or any(len(word.text) < 3 for word in query.words):
         return ()
     return tables.titled(query.words)

@@ -18,7 +18,7 @@ _TITLE_LIKENESS, _MOST_ALIKE = 85, 20
 _sid = attrgetter("sid")
 
 
-class Tables:
+class ListingTables:
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
         above = {}
@@ -64,7 +64,7 @@ class Tables:
         return sorted(set(" ".join(self._names.values()).split()))
 
 
-tables_of = lru_cache(maxsize=2)(Tables)
+tables_of = lru_cache(maxsize=2)(ListingTables)
 
 
 def _rate(sessions: list[Session]) -> float | None:

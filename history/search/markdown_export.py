@@ -8,8 +8,8 @@ from pathlib import Path
 from msgspec import Struct
 
 from ...analysis.text.formatting import day_and_time
+from ...analysis.text.hashing import stable_hash
 from ...analysis.text.quoting import block_quote, fenced, inline, speaker_of
-from ...analysis.turns.facts import digest
 from ..base.app_dirs import replacing
 from ..base.errors import SondageError, describe
 from ..index.summary import Session
@@ -58,7 +58,7 @@ def write_folder(
                 report.left_alone.append(str(path))
                 continue
             with replacing(path) as file:
-                file.write(f"{body}\n<!-- sondage extract {digest(body):016x} -->\n".encode())
+                file.write(f"{body}\n<!-- sondage extract {stable_hash(body):016x} -->\n".encode())
             report.written.append(str(path))
         current = set(report.written)
         for path in sorted(folder.glob("*.md")) if clean else ():
@@ -72,7 +72,7 @@ def write_folder(
 
 def _safe_name(session: Session) -> str:
     name = re.sub(r"[^A-Za-z0-9_-]", "_", session.id)[:80]
-    return f"{session.agent}_{name}" + ("" if name == session.id else f"_{digest(session.id) & 0xFFFFFF:06x}")
+    return f"{session.agent}_{name}" + ("" if name == session.id else f"_{stable_hash(session.id) & 0xFFFFFF:06x}")
 
 
 def _is_ours(path: Path) -> bool:
@@ -80,4 +80,4 @@ def _is_ours(path: Path) -> bool:
         return False
     data = path.read_bytes()
     mark = _MARK.search(data, max(0, len(data) - 60))
-    return mark is not None and int(mark[1], 16) == digest(data[: mark.start()].decode(errors="replace"))
+    return mark is not None and int(mark[1], 16) == stable_hash(data[: mark.start()].decode(errors="replace"))

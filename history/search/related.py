@@ -66,7 +66,7 @@ def _on_same_files(
 
 
 def _files_of(cache: SessionCache, session: Session) -> set[str]:
-    return {path for stretch in cache.guide(session).stretches for path in stretch.files}
+    return {path for stretch in cache.session_map(session).stretches for path in stretch.files}
 
 
 def _reason(files: list[str], words: list[str]) -> str:

@@ -11,7 +11,7 @@ from ...analysis.text.redaction import MASK, presentable
 from ..index.summary import DIALOGUE, PROMPT, Session
 from ..index.term_index import schema, term_errors
 from ..index.tokenizer import terms_of, unspaced_run
-from ..index.vocabulary import Terms
+from ..index.vocabulary import Vocabulary
 from ..sessions.cache import SessionCache
 
 _TURNS_READ = 20  # prompts, and as many replies
@@ -62,7 +62,7 @@ def on_same_topic(
 
 def _words_of(cache: SessionCache, session: Session) -> Counter[str]:
     """From turns spread over the whole session. They are masked, since the words are shown as a reason."""
-    kinds = cache.guide(session).kinds
+    kinds = cache.session_map(session).kinds
     texts = [session.title] * _TITLE
     for kind, repeats in ((PROMPT, _PROMPT), (DIALOGUE, 1)):
         numbers = [number for number, each in enumerate(kinds, 1) if each == kind]
@@ -79,7 +79,7 @@ def _is_telling(word: str) -> bool:
     return len(word) > 2 and word[0].isalpha() and word not in _FILLER and sum(map(str.isdigit, word)) <= 2
 
 
-def _mentions(terms: Terms, word: str, roots: Mapping[int, Session]) -> dict[Session, int]:
+def _mentions(terms: Vocabulary, word: str, roots: Mapping[int, Session]) -> dict[Session, int]:
     """How many turns of dialogue hold a word, in each main session and its subagents."""
     spoken = TermQuery.term_set_query(schema(), "tags", ["human", "agent"])
     holding = TermQuery.term_query(schema(), "text", word, "basic")

@@ -7,14 +7,14 @@ from math import ceil
 import numpy as np
 from numpy.typing import NDArray
 
+from ...analysis.text.hashing import stable_hash
 from ...analysis.text.redaction import presentable
-from ...analysis.turns.facts import digest
 from ..index.summary import Session
 from ..sessions.cache import SessionCache
 from .embedding import Embedder
-from .vectors import PASSAGE, Listing, Matrix, VectorFile, packed, with_vector_file
+from .vectors import PASSAGE, Matrix, PassageRows, VectorFile, packed, with_vector_file
 
-Report = Callable[[int, int], None]
+OnProgress = Callable[[int, int], None]
 
 PASSAGE_LENGTH = 700  # characters
 MOST_PASSAGES = 6  # of one turn
@@ -41,16 +41,18 @@ class Passages:
     def __init__(self, embedder: Embedder) -> None:
         self._embedder = embedder
         self._matrix = Matrix(embedder.dimensions)
-        self._ready: dict[tuple[str, str], tuple[int, Listing, NDArray[np.intp]]] = {}  # revision, passages, rows
+        self._ready: dict[tuple[str, str], tuple[int, PassageRows, NDArray[np.intp]]] = {}  # revision, passages, rows
 
-    def update(self, cache: SessionCache, sessions: Sequence[Session], report: Report) -> None:
+    def update(self, cache: SessionCache, sessions: Sequence[Session], report: OnProgress) -> None:
         """Embed what is new in these sessions. Whatever `report` raises ends the work, with all so far saved."""
         stale = [each for each in sessions if self._ready.get(each.key, (None,))[0] != each.revision]
         if stale:
-            path = cache.library.places.cache / "vectors" / f"{self._embedder.fingerprint}.sqlite"
-            with_vector_file(path, cache.library.name, lambda file: self._update(file, cache, stale, report))
+            path = cache.homes.dirs.cache / "vectors" / f"{self._embedder.fingerprint}.sqlite"
+            with_vector_file(path, cache.homes.name, lambda file: self._update(file, cache, stale, report))
 
-    def compare(self, text: str, sessions: Sequence[Session]) -> tuple[NDArray[np.intp], Listing, NDArray[np.float32]]:
+    def compare(
+        self, text: str, sessions: Sequence[Session]
+    ) -> tuple[NDArray[np.intp], PassageRows, NDArray[np.float32]]:
         """For each passage of some updated sessions: its session's position, the passage, and its similarity."""
         ready = [self._ready[each.key] for each in sessions]
         owners = np.repeat(np.arange(len(ready)), [len(rows) for _, _, rows in ready])
@@ -58,7 +60,7 @@ class Passages:
         similarities = self._matrix.similarities(self._embedder.embed(text))
         return owners, listing, similarities[np.concatenate([rows for _, _, rows in ready])]
 
-    def _update(self, file: VectorFile, cache: SessionCache, sessions: list[Session], report: Report) -> None:
+    def _update(self, file: VectorFile, cache: SessionCache, sessions: list[Session], report: OnProgress) -> None:
         matrix, dimensions = self._matrix, self._embedder.dimensions
         listings = _listings(file, cache, sessions, report)
         keys = {session: listing["key"].tolist() for session, listing in listings.items()}
@@ -85,7 +87,9 @@ class Passages:
         report(total, total)
 
 
-def _listings(file: VectorFile, cache: SessionCache, sessions: list[Session], report: Report) -> dict[Session, Listing]:
+def _listings(
+    file: VectorFile, cache: SessionCache, sessions: list[Session], report: OnProgress
+) -> dict[Session, PassageRows]:
     """With these on disk, a session that has not changed is searched without opening its pages."""
     known = file.listings({_name(each): each.revision for each in sessions})
     unread = [each for each in sessions if _name(each) not in known]
@@ -93,7 +97,7 @@ def _listings(file: VectorFile, cache: SessionCache, sessions: list[Session], re
         report(0, len(unread))
         batch = unread[start : start + _SESSIONS_A_BATCH]
         for session in batch:
-            rows = [(number, time, digest(text)) for number, time, text in _read(cache, session)]
+            rows = [(number, time, stable_hash(text)) for number, time, text in _read(cache, session)]
             known[_name(session)] = np.array(rows, PASSAGE)
         file.add_listings((_name(each), each.revision, known[_name(each)]) for each in batch)
     return {each: known[_name(each)] for each in sessions}
@@ -104,7 +108,7 @@ def _texts(cache: SessionCache, keys: dict[Session, list[int]], missing: set[int
     for session, some in keys.items():
         if not wanted.isdisjoint(some):
             for _, _, text in _read(cache, session):
-                if (key := digest(text)) in wanted:
+                if (key := stable_hash(text)) in wanted:
                     wanted.remove(key)
                     yield key, text
 

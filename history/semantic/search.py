@@ -61,7 +61,7 @@ def fused(rankings: Sequence[Sequence[Hit]]) -> list[Hit]:
 def _similar_turns(search: Search, model: str, report: Callable[[int, int], None]) -> list[Hit]:
     sessions, text = search.sessions, " ".join(word.text for word in search.query.words)
     with _lock:
-        passages = _passages_for(model, str(search.cache.library.places.cache), report)
+        passages = _passages_for(model, str(search.cache.homes.dirs.cache), report)
         passages.update(search.cache, sessions, report)
         owners, listing, similarities = passages.compare(text, sessions)
     (near,) = (similarities >= LEAST_SIMILARITY).nonzero()

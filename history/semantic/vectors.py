@@ -17,7 +17,7 @@ from ..index.sqlite_store import compress, decompress
 T = TypeVar("T")
 # A session's listing has one of these for each passage of its dialogue. The time is 0 where the log records none.
 PASSAGE = np.dtype([("turn", "<i8"), ("time", "<f8"), ("key", "<i8")])
-Listing = NDArray[np.void]
+PassageRows = NDArray[np.void]
 
 _SCHEMA = """
 PRAGMA synchronous = NORMAL;
@@ -38,8 +38,8 @@ class _Damaged(Exception):
 class VectorFile:
     """Each write is a transaction of its own, so processes take turns and a kill loses one batch at most."""
 
-    def __init__(self, connection: sqlite3.Connection, library: str) -> None:
-        self._connection, self._library = connection, library
+    def __init__(self, connection: sqlite3.Connection, homes: str) -> None:
+        self._connection, self._library = connection, homes
 
     def vectors(self, keys: Iterable[int], dimensions: int) -> dict[int, bytes]:
         found = dict(self._connection.execute(f"SELECT key, data FROM vectors WHERE key IN {_LISTED}", _json(keys)))
@@ -51,13 +51,13 @@ class VectorFile:
         with self._connection:
             self._connection.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", vectors.items())
 
-    def listings(self, revisions: Mapping[str, int]) -> dict[str, Listing]:
+    def listings(self, revisions: Mapping[str, int]) -> dict[str, PassageRows]:
         """Those of the named sessions that have not changed since they were listed."""
         sql = f"SELECT session, revision, data FROM listings WHERE library = ? AND session IN {_LISTED}"
         rows = self._connection.execute(sql, (self._library, *_json(revisions))).fetchall()
         return {name: _listing(data) for name, revision, data in rows if revision == revisions.get(name)}
 
-    def add_listings(self, listings: Iterable[tuple[str, int, Listing]]) -> None:
+    def add_listings(self, listings: Iterable[tuple[str, int, PassageRows]]) -> None:
         rows = [(self._library, name, revision, compress(each.tobytes())) for name, revision, each in listings]
         with self._connection:
             self._connection.executemany("INSERT OR REPLACE INTO listings VALUES (?, ?, ?, ?)", rows)
@@ -74,20 +74,20 @@ class VectorFile:
                 self._connection.execute(f"DELETE FROM vectors WHERE key NOT IN {_LISTED}", _json(needed))
 
 
-def with_vector_file(path: Path, library: str, work: Callable[[VectorFile], T], may_retry: bool = True) -> T:
+def with_vector_file(path: Path, homes: str, work: Callable[[VectorFile], T], may_retry: bool = True) -> T:
     """Do some work on the file. It is only a cache: if it turns out to be damaged, start it afresh."""
     private_folder(path.parent)
     try:
         with closing(sqlite3.connect(path, timeout=30)) as connection:
             connection.executescript(_SCHEMA)
-            return work(VectorFile(connection, library))
+            return work(VectorFile(connection, homes))
     except (sqlite3.Error, _Damaged) as error:
         name = getattr(error, "sqlite_errorname", None) or "SQLITE_CORRUPT"
         if not may_retry or not name.startswith((*_DAMAGE, _REPLACED)):
             raise SondageError(f"cannot use the vectors in {path.parent}: {str(error) or 'damaged'}") from error
         if name != _REPLACED:
             path.unlink(missing_ok=True)
-    return with_vector_file(path, library, work, may_retry=False)
+    return with_vector_file(path, homes, work, may_retry=False)
 
 
 def packed(vector: NDArray[np.float32]) -> bytes:
@@ -120,7 +120,7 @@ class Matrix:
         return products / self._lengths
 
 
-def _listing(data: bytes) -> Listing:
+def _listing(data: bytes) -> PassageRows:
     try:
         return np.frombuffer(decompress(data), PASSAGE)
     except (IndexDamaged, ValueError) as error:

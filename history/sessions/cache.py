@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from cachetools import LRUCache
 from msgspec import Struct
 
-from ...analysis.activity.model import Trace
+from ...analysis.activity.model import Activity
 from ...analysis.session.outcome import outcome_of
 from ...analysis.signals.model import Signal, counted
 from ...analysis.turns.facts import Outline, anchor_of
@@ -17,14 +17,14 @@ from ...parsers.core.model import Turn
 from ..base.errors import SondageError
 from ..base.user_db import UserData
 from ..index.page_codec import PageTurns
-from ..index.sqlite_store import Part, Store, current_build, decode, decompress
-from ..index.summary import Guide, Session, Trouble
-from ..sources.homes import Library
+from ..index.sqlite_store import IndexStore, PartName, current_build, decode, decompress
+from ..index.summary import LocatedSignal, Session, SessionMap
+from ..sources.homes import Homes
 from .catalog import Catalog
 from .verdicts import Verdict, load_verdicts, toggle_verdict
 
 if TYPE_CHECKING:
-    from ..index.vocabulary import Terms
+    from ..index.vocabulary import Vocabulary
 
 T = TypeVar("T")
 BUDGET = 32 << 20  # bytes
@@ -39,15 +39,15 @@ class Change(Struct, frozen=True):
 class SessionCache:
     """Every summary, and an LRU of guides, outlines and pages. Safe to use from several threads."""
 
-    def __init__(self, library: Library) -> None:
-        self.library = library
-        self.data = UserData(library.places.data)
+    def __init__(self, homes: Homes) -> None:
+        self.homes = homes
+        self.data = UserData(homes.dirs.data)
         self.catalog = Catalog()
-        self.store: Store | None = None
+        self.store: IndexStore | None = None
         self.generation = -1
         self.data_problem: str | None = None  # why the user's verdicts could not be read
         self._verdicts: dict[tuple[str, str], tuple[Verdict, ...]] = {}
-        self._terms: Terms | None = None
+        self._terms: Vocabulary | None = None
         self._recent: LRUCache[tuple[Any, ...], tuple[Any, int]] = LRUCache(BUDGET, getsizeof=itemgetter(1))
         self._lock = threading.Lock()
         self._reloading = threading.RLock()
@@ -60,10 +60,10 @@ class SessionCache:
     def reload(self) -> None:
         """Catch up with whatever any process has written to the index or to the verdicts."""
         with self._reloading:
-            build = current_build(self.library.index_folder)
+            build = current_build(self.homes.index_folder)
             if build is None:
                 return
-            store = self.store if self.store and self.store.build == build else Store(build)
+            store = self.store if self.store and self.store.build == build else IndexStore(build)
             generation, verdicts = store.generation(), self._read_verdicts()
             if (store, generation, verdicts) == (self.store, self.generation, self._verdicts):
                 return
@@ -94,13 +94,13 @@ class SessionCache:
             verdicts, self.data_problem = {}, str(error)
         return verdicts
 
-    def terms(self) -> "Terms | None":
+    def terms(self) -> "Vocabulary | None":
         """The searchable side of the index, or None while there is nothing in it."""
-        from ..index.vocabulary import Terms
+        from ..index.vocabulary import Vocabulary
 
         with self._reloading:
             if self._terms is None and self.store and self.store.documents():
-                self._terms = Terms(self.store)
+                self._terms = Vocabulary(self.store)
             return self._terms
 
     def remember(self, key: tuple[Any, ...], load: Callable[[], tuple[T, int]]) -> T:
@@ -114,18 +114,20 @@ class SessionCache:
                 self._recent[key] = found
         return found[0]
 
-    def guide(self, session: Session) -> Guide:
-        return self.remember((session.sid, session.revision, "guide"), lambda: self._part(session, "guide", Guide))
+    def session_map(self, session: Session) -> SessionMap:
+        return self.remember(
+            (session.sid, session.revision, "session_map"), lambda: self._part(session, "session_map", SessionMap)
+        )
 
     def outline(self, session: Session) -> Outline:
         key = session.sid, session.revision, "outline"
         return self.remember(key, lambda: self._part(session, "outline", Outline))
 
-    def trace(self, session: Session) -> Trace:
+    def activity(self, session: Session) -> Activity:
         """It passes the LRU by, as traces are read for a whole scope at once."""
-        return self._part(session, "trace", Trace)[0]
+        return self._part(session, "activity", Activity)[0]
 
-    def _part(self, session: Session, part: Part, shape: type[T]) -> tuple[T, int]:
+    def _part(self, session: Session, part: PartName, shape: type[T]) -> tuple[T, int]:
         data = self.store and self.store.part(session.sid, part)
         return (decode(data, shape), len(data) * _DECODED_GROWTH) if data else (shape(), 0)
 
@@ -158,16 +160,18 @@ class SessionCache:
         found = [at for at, entry in enumerate(self.outline(session).entries, 1) if entry.anchor == anchor]
         return found[0] if len(found) == 1 else None
 
-    def troubles(self, session: Session) -> list[Trouble]:
+    def troubles(self, session: Session) -> list[LocatedSignal]:
         """A session's signals in turn order, after the user's verdicts."""
-        detected = self.guide(session).troubles
+        detected = self.session_map(session).troubles
         verdicts = self._verdicts.get(session.key)
         if not verdicts:
             return detected
         key = session.sid, session.revision, verdicts
         return self.remember(key, lambda: (self._judged(session, detected, verdicts), 8 * len(detected)))
 
-    def _judged(self, session: Session, detected: list[Trouble], verdicts: Iterable[Verdict]) -> list[Trouble]:
+    def _judged(
+        self, session: Session, detected: list[LocatedSignal], verdicts: Iterable[Verdict]
+    ) -> list[LocatedSignal]:
         from ..indexing.summarise import opening_words, trouble_on
 
         by_turn = {trouble.turn: trouble for trouble in detected}
@@ -187,10 +191,10 @@ class SessionCache:
         found: set[int] = set()
         for session in filter(None, map(self.catalog.by_key.get, self._verdicts)):
             kept = {trouble.turn for trouble in self.troubles(session)}
-            found.update(trouble.identity for trouble in self.guide(session).troubles if trouble.turn not in kept)
+            found.update(trouble.identity for trouble in self.session_map(session).troubles if trouble.turn not in kept)
         return found
 
-    def incidents(self, sessions: Iterable[Session]) -> Iterator[tuple[Session, list[Trouble]]]:
+    def incidents(self, sessions: Iterable[Session]) -> Iterator[tuple[Session, list[LocatedSignal]]]:
         """What totals across sessions are made of: each incident once, however many logs repeat it."""
         seen, dismissed = set[int](), self.dismissed()
         for session in oldest_first(sessions):
@@ -217,7 +221,7 @@ def oldest_first(sessions: Iterable[Session]) -> list[Session]:
     return found
 
 
-def _load_page(store: Store, sid: int, first: int) -> tuple[PageTurns | list[Turn], int]:
+def _load_page(store: IndexStore, sid: int, first: int) -> tuple[PageTurns | list[Turn], int]:
     page = store.page(sid, first)
     if page is None or page[0] != first:
         return [], 0

@@ -51,7 +51,7 @@ def folders_read(cache: SessionCache, survey: Survey) -> list[Folder]:
             sum(log.agent == each.name and is_within(path, str(root)) for path, log in survey.logs.items()),
             sum(s.agent == each.name and is_within(s.path, str(root)) for s in cache.catalog.sessions if not s.parent),
         )
-        for each, root in cache.library.roots()
+        for each, root in cache.homes.roots()
     ]
 
 
@@ -65,6 +65,6 @@ def check_health(cache: SessionCache, survey: Survey) -> Health:
         skipped=survey.problems | (cache.store.problems() if cache.store else {}),
         damaged={session.path: session.damaged_lines for session in sessions if session.damaged_lines},
         drift={agent: dict(types.most_common()) for agent, types in drift.items()},
-        at_risk=[log.path for log in at_risk(cache.library.places, survey.logs.values())],
+        at_risk=[log.path for log in at_risk(cache.homes.dirs, survey.logs.values())],
         user_data=cache.data_problem,
     )

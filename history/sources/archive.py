@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from ...parsers.core.format import Log
 from ...parsers.registry import FORMATS
-from ..base.app_dirs import Places, private_folder, replacing
+from ..base.app_dirs import AppDirs, private_folder, replacing
 from ..base.errors import SondageError, describe
 from .archive_layout import COPY, FORGOTTEN, HINTS, archive_folder, is_behind, mirror_of, original_size
 
@@ -28,17 +28,17 @@ class ArchiveReport(Struct):
     failed: dict[str, str] = {}
 
 
-def perishable(places: Places, logs: Iterable[Log]) -> Iterator[tuple[Log, str]]:
+def perishable(dirs: AppDirs, logs: Iterable[Log]) -> Iterator[tuple[Log, str]]:
     """The logs that an agent will delete, each with its place in the archive. Forgotten ones are left out."""
-    archive = str(archive_folder(places))
+    archive = str(archive_folder(dirs))
     for log in logs:
         if FORMATS[log.agent].deletes_after_days and log.size and not log.path.startswith(archive):
-            stem = mirror_of(places, log.agent, log.path)
+            stem = mirror_of(dirs, log.agent, log.path)
             if not os.path.exists(stem + FORGOTTEN):
                 yield log, stem
 
 
-def at_risk(places: Places, logs: Iterable[Log]) -> list[Log]:
+def at_risk(dirs: AppDirs, logs: Iterable[Log]) -> list[Log]:
     """Logs in the last week before their deletion, or past it, with no full copy."""
     now = time.time()
 
@@ -46,16 +46,16 @@ def at_risk(places: Places, logs: Iterable[Log]) -> list[Log]:
         days = FORMATS[log.agent].deletes_after_days or 0
         return days - WARNING_DAYS <= (now - log.modified) / 86400
 
-    return [log for log, stem in perishable(places, filter(is_due, logs)) if original_size(stem + COPY) < log.size]
+    return [log for log, stem in perishable(dirs, filter(is_due, logs)) if original_size(stem + COPY) < log.size]
 
 
-def archive_logs(places: Places, logs: Iterable[Log], report: Callable[[int, int], None]) -> ArchiveReport:
+def archive_logs(dirs: AppDirs, logs: Iterable[Log], report: Callable[[int, int], None]) -> ArchiveReport:
     from filelock import FileLock
 
     result = ArchiveReport()
-    pending = list(perishable(places, logs))
+    pending = list(perishable(dirs, logs))
     try:
-        lock = FileLock(private_folder(archive_folder(places)) / "archive.lock").acquire()
+        lock = FileLock(private_folder(archive_folder(dirs)) / "archive.lock").acquire()
     except OSError as error:
         raise SondageError(f"Cannot write the archive: {describe(error)}") from error
     with lock:
@@ -118,12 +118,12 @@ def _begins_with(source: BinaryIO, copy: Path) -> bool:
         source.seek(0)
 
 
-def forget(places: Places, agent: str, paths: Iterable[str]) -> int:
+def forget(dirs: AppDirs, agent: str, paths: Iterable[str]) -> int:
     """Delete the copies of some logs, and keep them from being copied again. Returns how many there were."""
     removed = 0
     for path in paths:
-        is_copy = path.startswith(str(archive_folder(places)))
-        stem = path.removesuffix(COPY) if is_copy else mirror_of(places, agent, path)
+        is_copy = path.startswith(str(archive_folder(dirs)))
+        stem = path.removesuffix(COPY) if is_copy else mirror_of(dirs, agent, path)
         private_folder(Path(stem).parent)
         Path(stem + FORGOTTEN).touch()
         removed += os.path.exists(stem + COPY)

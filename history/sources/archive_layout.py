@@ -7,22 +7,22 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
-from ...parsers.core.format import Finder, Format, Log
+from ...parsers.core.format import Format, Log, LogFinder
 from ...parsers.core.json_values import as_text
 from ...parsers.core.side_files import side_record
-from ..base.app_dirs import Places
+from ..base.app_dirs import AppDirs
 
 COPY, HINTS, FORGOTTEN = ".zst", ".hints", ".forgotten"
 
 
-def archive_folder(places: Places) -> Path:
-    return places.data / "archive" / "v1"
+def archive_folder(dirs: AppDirs) -> Path:
+    return dirs.data / "archive" / "v1"
 
 
-def mirror_of(places: Places, agent: str, path: str) -> str:
+def mirror_of(dirs: AppDirs, agent: str, path: str) -> str:
     """A log's place in the archive, before its suffix."""
     drive, rest = os.path.splitdrive(path)
-    return os.path.join(archive_folder(places), agent, drive.strip(":\\"), rest.lstrip(os.sep))
+    return os.path.join(archive_folder(dirs), agent, drive.strip(":\\"), rest.lstrip(os.sep))
 
 
 def original_size(copy: str) -> int:
@@ -37,13 +37,13 @@ def original_size(copy: str) -> int:
 
 
 def copies_to_read(
-    places: Places, roots: Iterable[tuple[Format, Path]], live: Mapping[str, Log], finder: Finder
+    dirs: AppDirs, roots: Iterable[tuple[Format, Path]], live: Mapping[str, Log], finder: LogFinder
 ) -> Iterator[Log]:
     """The copies whose originals are gone, or have been cut short."""
     for each, root in roots:
         if each.deletes_after_days is None:
             continue
-        mirror = mirror_of(places, each.name, str(root))
+        mirror = mirror_of(dirs, each.name, str(root))
         for copy in finder.logs(each.name, finder.files(mirror, COPY)):
             stem = copy.path.removesuffix(COPY)
             original = live.get(str(root) + stem[len(mirror) :])

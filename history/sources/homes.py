@@ -7,55 +7,55 @@ from zlib import crc32
 
 from msgspec import Struct
 
-from ...parsers.core.format import Finder, Format, Home, Log
+from ...parsers.core.format import Format, Home, Log, LogFinder
 from ...parsers.registry import FORMATS
-from ..base.app_dirs import Places
+from ..base.app_dirs import AppDirs
 from ..base.errors import BadInput
 from ..base.index_version import index_version
 from .archive_layout import copies_to_read
 
 
-class Library(Struct, frozen=True):
-    homes: tuple[Home, ...]
-    places: Places
+class Homes(Struct, frozen=True):
+    members: tuple[Home, ...]
+    dirs: AppDirs
     is_demo: bool = False
 
     @classmethod
-    def of_user(cls, places: Places, extra_homes: Sequence[Path] = ()) -> "Library":
+    def of_user(cls, dirs: AppDirs, extra_homes: Sequence[Path] = ()) -> "Homes":
         names = sorted({name for each in FORMATS.values() for name in each.variables})
         own = Home(Path.home(), {name: os.environ[name] for name in names if os.environ.get(name)})
-        return cls((own, *(Home(path.absolute()) for path in extra_homes)), places)
+        return cls((own, *(Home(path.absolute()) for path in extra_homes)), dirs)
 
     @classmethod
-    def of_homes(cls, places: Places, homes: Sequence[Path]) -> "Library":
-        for path in homes:
+    def of_homes(cls, dirs: AppDirs, folders: Sequence[Path]) -> "Homes":
+        for path in folders:
             if path.exists() and not path.is_dir():
                 raise BadInput(f"{path} is a file. --home takes the folder that holds .claude, .codex and the like.")
-        return cls(tuple(Home(path) for path in sorted({path.resolve() for path in homes})), places)
+        return cls(tuple(Home(path) for path in sorted({path.resolve() for path in folders})), dirs)
 
     @property
     def name(self) -> str:
         """Tells this set of homes from any other."""
-        homes = repr([(str(home.path), home.env) for home in self.homes]).encode(errors="replace")
-        return f"{crc32(homes):08x}"
+        folders = repr([(str(home.path), home.env) for home in self.members]).encode(errors="replace")
+        return f"{crc32(folders):08x}"
 
     @property
     def index_folder(self) -> Path:
         """One for each set of homes and each version, so two installed versions never rebuild each other's."""
-        return self.places.cache / "index" / f"{self.name}-{index_version()}"
+        return self.dirs.cache / "index" / f"{self.name}-{index_version()}"
 
     def sources(self) -> Iterator[tuple[Format, Home]]:
         for each in FORMATS.values():
-            for home in (Home(self.places.imports),) if each.imported else self.homes:
+            for home in (Home(self.dirs.imports),) if each.imported else self.members:
                 yield each, home
 
     def roots(self) -> list[tuple[Format, Path]]:
         return list(dict.fromkeys((each, root) for each, home in self.sources() for root in each.roots(home)))
 
     def survey(self) -> "Survey":
-        finder = Finder()
+        finder = LogFinder()
         logs = {log.path: log for each, home in self.sources() for log in each.find(home, finder)}
-        logs |= {log.path: log for log in copies_to_read(self.places, self.roots(), logs, finder)}
+        logs |= {log.path: log for log in copies_to_read(self.dirs, self.roots(), logs, finder)}
         for path in [path for path in logs if not path.isascii() and path.encode(errors="ignore").decode() != path]:
             del logs[path]
             finder.problems[ascii(path)] = "its name is not valid text"

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from ...analysis.text.redaction import presentable
 from ...analysis.text.sanitise import one_line
-from ...analysis.turns.facts import Entry
+from ...analysis.turns.facts import TurnFacts
 from ...parsers.core.model import Reply, Status
 from ..index.summary import Session
 from ..sessions.cache import SessionCache
@@ -74,7 +74,7 @@ def analyse_session(cache: SessionCache, session: Session, mask: bool = True) ->
 
 
 def _tokens_by_turn(cache: SessionCache, session: Session, replies: Sequence[Reply]) -> list[tuple[int, Usage]]:
-    prices = Prices(cache.library.places.cache, {reply.model for reply in replies if reply.model})
+    prices = Prices(cache.homes.dirs.cache, {reply.model for reply in replies if reply.model})
     by_turn: dict[int, list[Usage]] = defaultdict(list)
     for reply in replies:
         by_turn[max(reply.turn, 1)].append(usage_of(session, reply.model, [reply], prices))
@@ -88,7 +88,7 @@ def _family_usage(cache: SessionCache, session: Session) -> Usage:
     return Statistics(cache, family, only="tokens").usage
 
 
-def _subagents(cache: SessionCache, session: Session, entries: Sequence[Entry]) -> list[Subagent]:
+def _subagents(cache: SessionCache, session: Session, entries: Sequence[TurnFacts]) -> list[Subagent]:
     def subagent(turn: int | None, name: str | None) -> Subagent:
         own = cache.catalog.child(session, name or "")
         return Subagent(turn, name, own, _family_usage(cache, own) if own else None)

@@ -10,7 +10,7 @@ from msgspec import Raw, Struct
 
 from ...analysis.text.redaction import presentable
 from ...analysis.text.sanitise import one_line
-from ...analysis.turns.facts import Entry
+from ...analysis.turns.facts import TurnFacts
 from ...parsers.core.model import Reply
 from ..index.sqlite_store import decode
 from ..index.summary import STATUSES, Session
@@ -20,14 +20,14 @@ from .prices import Prices
 from .usage import UNKNOWN_MODEL, ToolUse, Usage, count_call, retries_in, total_tool_use, total_usage, usage_of
 
 Grouping = Literal["day", "week", "project", "agent"]
-Half = Literal["tools", "tokens"]
+StatsPart = Literal["tools", "tokens"]
 F = TypeVar("F", Usage, ToolUse)
 _Cell = tuple[Session, str, str, F]  # a session's figures on one day, for one tool or model
 _QUARTER_HOUR = 900  # every time zone's day starts on one
 _FAILED = STATUSES.index("failed")
 
 
-class Row(Struct, Generic[F]):
+class StatsRow(Struct, Generic[F]):
     key: str  # a tool's or model's name; a day, a week's Monday, a project's path or an agent
     label: str  # the key, fit to show
     figures: F
@@ -39,7 +39,7 @@ class Row(Struct, Generic[F]):
 class _Entries(Struct, array_like=True):
     """The first half of an outline. Skipping a half is much quicker than decoding it."""
 
-    entries: list[Entry]
+    entries: list[TurnFacts]
 
 
 class _Replies(Struct, array_like=True):
@@ -61,7 +61,11 @@ class Statistics:
     """
 
     def __init__(
-        self, cache: SessionCache, sessions: Iterable[Session], scope: Scope | None = None, only: Half | None = None
+        self,
+        cache: SessionCache,
+        sessions: Iterable[Session],
+        scope: Scope | None = None,
+        only: StatsPart | None = None,
     ) -> None:
         self._cache, self._days = cache, _Days()
         self._covers = scope.covers if scope and (scope.since or scope.until) else None
@@ -82,15 +86,15 @@ class Statistics:
                 self._take_models(session, decode(data, _Entries).entries)
         del self._seen_turns, self._seen_replies
 
-    def tools(self, by: Grouping | None = None) -> list[Row[ToolUse]]:
+    def tools(self, by: Grouping | None = None) -> list[StatsRow[ToolUse]]:
         """Most called first."""
         return self._named_rows(self._calls, by, total_tool_use, lambda use: use.calls)
 
-    def models(self, by: Grouping | None = None) -> list[Row[Usage]]:
+    def models(self, by: Grouping | None = None) -> list[StatsRow[Usage]]:
         """Most tokens first."""
         return self._named_rows(self._usages, by, total_usage, _tokens)
 
-    def tokens(self, by: Grouping = "day") -> list[Row[Usage]]:
+    def tokens(self, by: Grouping = "day") -> list[StatsRow[Usage]]:
         """Days and weeks newest first, with no row for an idle one; projects and agents by most tokens."""
         groups: dict[str, list[_Cell[Usage]]] = defaultdict(list)
         for cell in self._usages:
@@ -111,13 +115,13 @@ class Statistics:
     @cached_property
     def _usages(self) -> list[_Cell[Usage]]:
         models = {model for _, _, model, replies in self._replies if model and replies}
-        prices = Prices(self._cache.library.places.cache, models)
+        prices = Prices(self._cache.homes.dirs.cache, models)
         return [
             (session, day, model or UNKNOWN_MODEL, usage_of(session, model, replies, prices))
             for session, day, model, replies in self._replies
         ]
 
-    def _take_calls(self, session: Session, entries: Sequence[Entry]) -> None:
+    def _take_calls(self, session: Session, entries: Sequence[TurnFacts]) -> None:
         seen, covers, days = self._seen_turns, self._covers, self._days
         retries = {entries[at - 1].identity for at, _ in retries_in(entries)} if session.tool_status[_FAILED] else ()
         calls = [entry for entry in entries if entry.kind == "tool" and entry.identity not in seen]
@@ -142,7 +146,7 @@ class Statistics:
                 groups[days[(reply.time or session.ended) // _QUARTER_HOUR], reply.model].append(reply)
         self._replies += [(session, day, model, found) for (day, model), found in groups.items()]
 
-    def _take_models(self, session: Session, entries: Sequence[Entry]) -> None:
+    def _take_models(self, session: Session, entries: Sequence[TurnFacts]) -> None:
         """A log with no token counts still shows on which days which models worked."""
         used = dict.fromkeys(
             (self._days[(entry.time or session.ended) // _QUARTER_HOUR], entry.model)
@@ -154,7 +158,7 @@ class Statistics:
 
     def _named_rows(
         self, cells: list[_Cell[F]], by: Grouping | None, total: Callable[[list[F]], F], size: Callable[[F], int]
-    ) -> list[Row[F]]:
+    ) -> list[StatsRow[F]]:
         groups: dict[tuple[str, str], list[_Cell[F]]] = defaultdict(list)
         for cell in cells:
             groups[_group_of(cell[0], cell[1], by) if by else "", cell[2]].append(cell)
@@ -184,12 +188,12 @@ def _group_of(session: Session, day: str, by: Grouping) -> str:
 
 def _row(
     key: str, label: str, cells: list[_Cell[F]], total: Callable[[list[F]], F], size: Callable[[F], int]
-) -> Row[F]:
+) -> StatsRow[F]:
     shares: dict[Session, int] = defaultdict(int)
     for session, _, _, figures in cells:
         shares[session] += size(figures)
     sessions = sorted(shares, key=lambda session: (-shares[session], -session.ended))
-    return Row(key, label, total([cell[3] for cell in cells]), sessions)
+    return StatsRow(key, label, total([cell[3] for cell in cells]), sessions)
 
 
 def _tokens(usage: Usage) -> int:

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from msgspec import Struct
 
-from ...analysis.turns.facts import Entry
+from ...analysis.turns.facts import TurnFacts
 from ...parsers.core.model import Reply
 from ..index.summary import Session
 from .prices import Prices
@@ -88,7 +88,7 @@ def total_usage(parts: Sequence[Usage]) -> Usage:
     return total
 
 
-def count_call(use: ToolUse, entry: Entry, is_retry: bool) -> None:
+def count_call(use: ToolUse, entry: TurnFacts, is_retry: bool) -> None:
     """Add a call from a log that records results."""
     status, size = entry.status, entry.output_size
     use.calls += 1
@@ -108,7 +108,7 @@ def total_tool_use(parts: Sequence[ToolUse]) -> ToolUse:
     return total
 
 
-def retries_in(entries: Sequence[Entry]) -> Iterator[tuple[int, int]]:
+def retries_in(entries: Sequence[TurnFacts]) -> Iterator[tuple[int, int]]:
     """The turns of each retry and of the failed call that it repeats.
 
     A retry uses the same tool with the same input or on the same files, before the person speaks again.
@@ -128,7 +128,7 @@ def retries_in(entries: Sequence[Entry]) -> Iterator[tuple[int, int]]:
                 failed[key] = number
 
 
-def _were_sent_together(earlier: Entry, later: Entry) -> bool:
+def _were_sent_together(earlier: TurnFacts, later: TurnFacts) -> bool:
     """A call made before the failure came back is no answer to it."""
     return bool(earlier.output_line and later.line and later.line < earlier.output_line)
 

@@ -10,20 +10,20 @@ from ..claude.messages import result_status
 from ..core.json_values import as_record, as_records, as_text, content_text, embedded_json, readable
 from ..core.model import Call, Status, Turn
 from ..core.tool_calls import tool_turn
-from .spans import Span
+from .spans import TraceSpan
 
 _ERROR_OPENINGS = ("Exit code ", "<tool_use_error>", "Error")
 
 
 class TracedCall(Struct):
-    span: Span  # where it stands in the transcript
+    span: TraceSpan  # where it stands in the transcript
     id: str
     turn: Turn
     call: Call
-    result: Span | None = None
+    result: TraceSpan | None = None
 
 
-def reply_message(span: Span) -> dict[str, Any]:
+def reply_message(span: TraceSpan) -> dict[str, Any]:
     """A model span's output as one chat message."""
     output = span.row.get("output")
     first = as_record(next(iter(as_records(output)), output))
@@ -32,7 +32,7 @@ def reply_message(span: Span) -> dict[str, Any]:
     )
 
 
-def calls_by_line(spans: list[Span]) -> dict[int, list[TracedCall]]:
+def calls_by_line(spans: list[TraceSpan]) -> dict[int, list[TracedCall]]:
     """Every call once, under the line of the model span that asked for it, else of its own span."""
     asked = [call for span in spans if span.kind == "llm" for call in _requests(span)]
     traced = [_traced(span) for span in spans if span.kind == "tool"]
@@ -84,13 +84,13 @@ def _is_retried(first: TracedCall, second: TracedCall, traced: TracedCall) -> bo
     return first.span is not second.span and (second.span.time or 0) <= (traced.span.time or 0)
 
 
-def _call(span: Span, call_id: str, name: str, arguments: Any) -> TracedCall:
+def _call(span: TraceSpan, call_id: str, name: str, arguments: Any) -> TracedCall:
     turn = tool_turn(name, embedded_json(arguments), span.time, span.line)
     assert turn.call
     return TracedCall(span, call_id, turn, turn.call)
 
 
-def _requests(span: Span) -> list[TracedCall]:
+def _requests(span: TraceSpan) -> list[TracedCall]:
     requests = (
         (each.get("id"), as_record(each.get("function"))) for each in as_records(reply_message(span).get("tool_calls"))
     )
@@ -99,7 +99,7 @@ def _requests(span: Span) -> list[TracedCall]:
     ]
 
 
-def _traced(span: Span) -> TracedCall:
+def _traced(span: TraceSpan) -> TracedCall:
     name = as_text(span.metadata.get("tool_name")) or span.name.partition(":")[0].replace("Terminal", "Bash")
     call_id = as_text(span.metadata.get("tool_call_id") or span.row.get("tool_call_id"))
     traced = _call(span, call_id, name, span.row.get("input"))
@@ -107,7 +107,7 @@ def _traced(span: Span) -> TracedCall:
     return traced
 
 
-def _answers_in_history(spans: list[Span]) -> dict[str, tuple[str, int]]:
+def _answers_in_history(spans: list[TraceSpan]) -> dict[str, tuple[str, int]]:
     answers: dict[str, tuple[str, int]] = {}
     for span in (span for span in spans if span.kind == "llm"):
         for message in as_records(span.row.get("input")):
@@ -116,7 +116,7 @@ def _answers_in_history(spans: list[Span]) -> dict[str, tuple[str, int]]:
     return answers
 
 
-def _take_result(call: Call, span: Span) -> None:
+def _take_result(call: Call, span: TraceSpan) -> None:
     output, error = span.row.get("output"), readable(span.row.get("error") or None).strip()
     details = as_record(output)
     if "stdout" in details or "stderr" in details:
@@ -130,7 +130,7 @@ def _take_result(call: Call, span: Span) -> None:
     call.status = _status(span, error)
 
 
-def _status(span: Span, error: str) -> Status:
+def _status(span: TraceSpan, error: str) -> Status:
     details = as_record(span.row.get("output"))
     if (span.metadata.get("tool_approval") or span.row.get("tool_approval")) == "denied":
         return "refused"

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from ..core.format import Finder, Format, Home, Log, Reader
+from ..core.format import Format, Home, Log, LogFinder, Reader
 from ..core.json_values import Record, as_record, embedded_json
 from ..core.model import LogError
 from .spans import sessions_among
@@ -22,7 +22,7 @@ class Braintrust(Format):
     def roots(self, home: Home) -> list[Path]:
         return [trace_folder(home.path)]
 
-    def find(self, home: Home, finder: Finder) -> Iterable[Log]:
+    def find(self, home: Home, finder: LogFinder) -> Iterable[Log]:
         return finder.logs(self.name, finder.files(trace_folder(home.path), ".jsonl"))
 
     def sessions_in(self, log: Log) -> dict[str, str]:

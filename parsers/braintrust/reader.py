@@ -4,16 +4,16 @@ from ..claude.messages import classify, own_text, refusal_reason
 from ..claude.records import Content
 from ..core.json_structs import fit
 from ..core.json_values import as_count, as_record, as_records, as_text, content_text, readable
-from ..core.model import Kind, Reply, Role, Turn
-from ..core.transcript_builder import Transcript
+from ..core.model import Reply, Role, Turn, TurnKind
+from ..core.transcript_builder import TranscriptBuilder
 from .calls import TracedCall, calls_by_line, reply_message
-from .spans import Span
+from .spans import TraceSpan
 
 _CACHE_WRITES = ("prompt_cache_creation_5m_tokens", "prompt_cache_creation_1h_tokens")
 _CUT_PROMPT = 100  # one port of the hooks keeps only so many characters
 
 
-def write_session(out: Transcript, spans: list[Span]) -> None:
+def write_session(out: TranscriptBuilder, spans: list[TraceSpan]) -> None:
     writer = _Writer(out, spans)
     for span in spans:
         writer.take(span)
@@ -21,14 +21,14 @@ def write_session(out: Transcript, spans: list[Span]) -> None:
 
 
 class _Writer:
-    def __init__(self, out: Transcript, spans: list[Span]) -> None:
+    def __init__(self, out: TranscriptBuilder, spans: list[TraceSpan]) -> None:
         self._out = out
         self._calls = calls_by_line(spans)
         self._first_requests = {span.group: span for span in reversed(spans) if span.kind == "llm"}
-        self._turn: Span | None = None
+        self._turn: TraceSpan | None = None
         self._said: list[str] = []
 
-    def take(self, span: Span) -> None:
+    def take(self, span: TraceSpan) -> None:
         info = self._out.info
         info.cwd = info.cwd or as_text(span.metadata.get("workspace")) or None
         info.branch = info.branch or as_text(span.metadata.get("git_branch")) or None
@@ -51,18 +51,18 @@ class _Writer:
             self._say(span, "event", readable(span.row.get("error") or None), "error")
         self._turn, self._said = None, []
 
-    def _add(self, span: Span, turn: Turn, part: str) -> None:
+    def _add(self, span: TraceSpan, turn: Turn, part: str) -> None:
         turn.uid = span.id and f"{span.id}#{part}"
         turn.aside = span.aside
         if span.kind == "llm" and turn.kind in ("agent", "tool"):
             turn.model = _model(span)
         self._out.add(turn)
 
-    def _say(self, span: Span, kind: Kind, text: str, role: Role = "") -> None:
+    def _say(self, span: TraceSpan, kind: TurnKind, text: str, role: Role = "") -> None:
         if text := text.strip():
             self._add(span, Turn(kind, text, role, span.time, span.line), role or kind)
 
-    def _take_turn(self, span: Span) -> None:
+    def _take_turn(self, span: TraceSpan) -> None:
         given = span.row.get("input")
         text = own_text(fit(given, Content)) or _last_user_text(given)
         if not span.name.startswith("Turn") and (not text or text.startswith("Session: ")):
@@ -77,7 +77,7 @@ class _Writer:
         kind, role, text = classify(text)
         self._say(span, kind, text, role)
 
-    def _take_request(self, span: Span) -> None:
+    def _take_request(self, span: TraceSpan) -> None:
         text = content_text(reply_message(span).get("content"))
         self._said.append(text)
         self._say(span, "agent", text)
@@ -110,7 +110,7 @@ class _Writer:
             self._say(traced.result, "human", "\n".join(lines), "answer")
 
 
-def _model(span: Span) -> str | None:
+def _model(span: TraceSpan) -> str | None:
     return as_text(span.metadata.get("model")) or span.name or None
 
 

@@ -7,7 +7,7 @@ from msgspec import Struct
 from ..core.json_values import Record, as_record, as_text, epoch_time, iso_time
 
 
-class Span(Struct):
+class TraceSpan(Struct):
     row: Record
     line: int
     id: str
@@ -28,7 +28,7 @@ def parents_of(row: Record) -> list[str]:
     return [each for each in parents if isinstance(each, str)] if isinstance(parents, list) else []
 
 
-def sessions_among(rows: dict[int, Record], trace_name: str) -> dict[str, list[Span]]:
+def sessions_among(rows: dict[int, Record], trace_name: str) -> dict[str, list[TraceSpan]]:
     """Each session's spans, a parent before its children and siblings by time."""
     spans = sorted((_span(row, line) for line, row in rows.items() if row), key=_moment)
     named = {as_text(span.metadata.get("session_id")) for span in spans} - {""}
@@ -36,7 +36,7 @@ def sessions_among(rows: dict[int, Record], trace_name: str) -> dict[str, list[S
     for span in spans:
         children[next((parent for parent in parents_of(span.row) if parent in present), "")].append(span)
 
-    sessions: dict[str, list[Span]] = defaultdict(list)
+    sessions: dict[str, list[TraceSpan]] = defaultdict(list)
     placed: set[int] = set()
     for top in (*children.pop("", ()), *spans):  # the second pass finds spans whose parents form a ring
         if top.line in placed:
@@ -60,21 +60,21 @@ def sessions_among(rows: dict[int, Record], trace_name: str) -> dict[str, list[S
     return sessions
 
 
-def _link(span: Span) -> str:
+def _link(span: TraceSpan) -> str:
     return as_text(span.row.get("span_id")) or span.id or f"line {span.line}"
 
 
-def _span(row: Record, line: int) -> Span:
+def _span(row: Record, line: int) -> TraceSpan:
     attributes, metrics = as_record(row.get("span_attributes")), as_record(row.get("metrics"))
     time = epoch_time(metrics.get("start")) or epoch_time(metrics.get("end")) or iso_time(row.get("created"))
     kind, name = as_text(attributes.get("type")) or "task", as_text(attributes.get("name"))
     span_id = as_text(row.get("id")) or as_text(row.get("span_id"))
-    span = Span(row, line, span_id, kind, name, as_record(row.get("metadata")), time)
+    span = TraceSpan(row, line, span_id, kind, name, as_record(row.get("metadata")), time)
     span.aside = span.is_subagent
     return span
 
 
-def _moment(span: Span) -> tuple[float, bool, int, int, float, int]:
+def _moment(span: TraceSpan) -> tuple[float, bool, int, int, float, int]:
     """Older traces count whole seconds, so ties are common. A later request has a longer history."""
     history, number = span.row.get("input"), span.name.removeprefix("Turn ")
     return (

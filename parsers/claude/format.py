@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from ..core.format import Finder, Format, Home, Log, Reader
+from ..core.format import Format, Home, Log, LogFinder, Reader
 
 
 class ClaudeCode(Format):
@@ -18,7 +18,7 @@ class ClaudeCode(Format):
             return [home.folder("CLAUDE_CONFIG_DIR") / "projects"]
         return [home.path / ".claude" / "projects", home.path / ".config" / "claude" / "projects"]
 
-    def find(self, home: Home, finder: Finder) -> Iterable[Log]:
+    def find(self, home: Home, finder: LogFinder) -> Iterable[Log]:
         for root in self.roots(home):
             paths = finder.files(root, ".jsonl")
             yield from finder.logs(self.name, (path for path in paths if _is_transcript(path[len(str(root)) :])))

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from ..core.model import Kind, Role, Status
-from .records import Content, Line, Piece
+from ..core.model import Role, Status, TurnKind
+from .records import Content, LogLine, TextPiece
 
 _EDITOR_CONTEXT = ("<ide_opened_file>", "<ide_selection>", "<system-reminder>")
 _MACHINE_TEXT = ("<local-command-", "<bash-stdout>", "<bash-stderr>", "<task-notification>", "<teammate-message")
@@ -20,10 +20,10 @@ _CANCELLATIONS = (
     "Claude requested permissions",
 )
 _WRAPPER_TAG = re.compile(r"</?(?:local-command|bash)-\w+>")
-_UNMARKED = Line()
+_UNMARKED = LogLine()
 
 
-def all_text(content: str | Sequence[Piece] | None) -> str:
+def all_text(content: str | Sequence[TextPiece] | None) -> str:
     """Pictures leave a placeholder."""
     if isinstance(content, str):
         return content
@@ -52,7 +52,7 @@ def _without_context(text: str) -> str:
     return text
 
 
-def classify(text: str, record: Line = _UNMARKED) -> tuple[Kind, Role, str]:
+def classify(text: str, record: LogLine = _UNMARKED) -> tuple[TurnKind, Role, str]:
     """A user record's kind and role, and its text without wrappers."""
     if record.is_compact_summary:
         return "event", "compaction", text

@@ -6,23 +6,23 @@ from ..core.format import Log
 from ..core.json_structs import parser_of
 from ..core.json_values import as_text, iso_time
 from ..core.jsonl import LineReader
-from ..core.model import Kind, Reply, Role, Turn
+from ..core.model import Reply, Role, Turn, TurnKind
 from ..core.side_files import side_record
 from ..core.tool_calls import tool_turn
 from .format import meta_path
 from .messages import all_text, classify, own_text, refusal_reason, result_status, without_reminders
-from .records import Attachment, Block, Details, Line, Message, Usage
+from .records import Attachment, ClaudeMessage, ContentBlock, Details, LogLine, TokenCounts
 
 _BOOKKEEPING = frozenset(
     """progress file-history-snapshot file-history-delta last-prompt mode pr-link bridge-session agent-name
     worktree-state atis-latch agent-setting relocated frame-link""".split()  # noqa: SIM905
 )
 _LEAVES_KEPT = 8
-_NO_DETAILS, _NO_USAGE = Details(), Usage()
+_NO_DETAILS, _NO_USAGE = Details(), TokenCounts()
 
 
-class ClaudeReader(LineReader[Line]):
-    parse = staticmethod(parser_of(Line))
+class ClaudeReader(LineReader[LogLine]):
+    parse = staticmethod(parser_of(LogLine))
 
     def __init__(self, log: Log, key: str, session_id: str) -> None:
         super().__init__(log, key, session_id)
@@ -39,7 +39,7 @@ class ClaudeReader(LineReader[Line]):
         self._uuid = ""
         self._aside = False
 
-    def take(self, record: Line) -> None:
+    def take(self, record: LogLine) -> None:
         kind, info = record.type, self.out.info
         self._uuid = uuid = record.uuid
         if info.cwd is None:
@@ -88,18 +88,20 @@ class ClaudeReader(LineReader[Line]):
         self._seen.add(identity)
         return False
 
-    def _add(self, kind: Kind, text: str, role: Role = "", suffix: str = "") -> int:
+    def _add(self, kind: TurnKind, text: str, role: Role = "", suffix: str = "") -> int:
         uid = self._uuid and self._uuid + suffix
         return self.out.add(Turn(kind, text, role, self._time, self.line, uid, aside=self._aside))
 
-    def _take_reply(self, record: Line, message: Message) -> None:
+    def _take_reply(self, record: LogLine, message: ClaudeMessage) -> None:
         if self._taken_from_queue:
             self._keep_queued_words()
         reply_id, model, content = message.id, message.model or None, message.content
         if model == "<synthetic>":
             self._add("event", all_text(content), "error" if record.is_api_error_message else "injected")
             return
-        for position, block in enumerate([Block("text", content)] if isinstance(content, str) else content or ()):
+        for position, block in enumerate(
+            [ContentBlock("text", content)] if isinstance(content, str) else content or ()
+        ):
             if block.type == "tool_use":
                 if block.id and self._repeats(block.id):
                     continue
@@ -110,20 +112,20 @@ class ClaudeReader(LineReader[Line]):
                 text = (block.text if block.type == "text" else block.thinking).strip()
                 if not text or (reply_id and self._repeats(f"{reply_id}:{crc32(text.encode())}")):
                     continue
-                kind: Kind = "agent" if block.type == "text" else "thinking"
+                kind: TurnKind = "agent" if block.type == "text" else "thinking"
                 uid = f"{self._uuid}#{position}" if self._uuid and position else self._uuid
                 self.out.add(Turn(kind, text, "", self._time, self.line, uid, reply_id, model, aside=self._aside))
         if message.usage and message.usage != _NO_USAGE:
             self._spend(reply_id or self._uuid or f"{self.out.info.id}:{self.line}", model, message.usage)
 
-    def _spend(self, reply_id: str, model: str | None, usage: Usage) -> None:
+    def _spend(self, reply_id: str, model: str | None, usage: TokenCounts) -> None:
         cached = usage.cache_read_input_tokens, usage.cache_creation_input_tokens
         reply = Reply(reply_id, model, self._time, usage.input_tokens, usage.output_tokens, *cached)
         if usage.cache_creation:
             reply.cached_for_an_hour = usage.cache_creation.ephemeral_1h_input_tokens or 0
         self.out.spend(reply)
 
-    def _take_user(self, record: Line) -> None:
+    def _take_user(self, record: LogLine) -> None:
         content, results = record.message.content, 0
         if record.permission_mode and not self._aside:
             self.out.planning = record.permission_mode == "plan"
@@ -164,7 +166,7 @@ class ClaudeReader(LineReader[Line]):
         if parent:
             self._prompt_after[parent] = self.out.count + 1
 
-    def _take_result(self, result: Block, details: Details, position: int) -> None:
+    def _take_result(self, result: ContentBlock, details: Details, position: int) -> None:
         output = without_reminders(all_text(result.content))
         status = result_status(output) if result.is_error else "ok"
         turn = self.out.close_call(result.tool_use_id, output, status, self.line)
@@ -186,7 +188,7 @@ class ClaudeReader(LineReader[Line]):
             lines = (f"{question} → {as_text(answer)}" for question, answer in details.answers.items())
             self._add("human", "\n".join(lines), "answer", f"#{position}")
 
-    def _take_attachment(self, record: Line, attachment: Attachment) -> None:
+    def _take_attachment(self, record: LogLine, attachment: Attachment) -> None:
         if attachment.type == "queued_command" and (text := own_text(attachment.prompt)):
             if self._time and self._repeats(f"queued {self._time}:{crc32(text.encode())}"):
                 return
@@ -209,7 +211,7 @@ class ClaudeReader(LineReader[Line]):
             kind, role, text = classify(content)
             self._add(kind, text, role)
 
-    def _take_queue_operation(self, record: Line) -> None:
+    def _take_queue_operation(self, record: LogLine) -> None:
         """Some versions keep text typed during work nowhere but here: it is enqueued, then removed for the model."""
         operation = record.operation
         if operation == "enqueue":

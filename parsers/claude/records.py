@@ -7,29 +7,29 @@ from msgspec import Struct
 from ..core.json_structs import Count
 
 
-class Piece(Struct, gc=False):
+class TextPiece(Struct, gc=False):
     type: str = ""
     text: str = ""
 
 
-class Block(Piece, gc=False):
+class ContentBlock(TextPiece, gc=False):
     thinking: str = ""
     id: str = ""
     name: str = ""
     input: Any = None
     tool_use_id: str = ""
     is_error: bool | None = None
-    content: str | list[Piece] | None = None
+    content: str | list[TextPiece] | None = None
 
 
-Content = str | list[Block] | None
+Content = str | list[ContentBlock] | None
 
 
 class CacheCreation(Struct, gc=False):
     ephemeral_1h_input_tokens: Count | None = None
 
 
-class Usage(Struct, gc=False):
+class TokenCounts(Struct, gc=False):
     input_tokens: Count | None = None
     output_tokens: Count | None = None
     cache_read_input_tokens: Count | None = None
@@ -37,11 +37,11 @@ class Usage(Struct, gc=False):
     cache_creation: CacheCreation | None = None
 
 
-class Message(Struct, frozen=True, gc=False):
+class ClaudeMessage(Struct, frozen=True, gc=False):
     id: str = ""
     model: str = ""
     content: Content = None
-    usage: Usage | None = None
+    usage: TokenCounts | None = None
 
 
 class Details(Struct, rename="camel", gc=False):
@@ -62,7 +62,7 @@ class Attachment(Struct, rename="camel", frozen=True, gc=False):
     is_meta: bool = False
 
 
-class Line(Struct, rename="camel", gc=False):
+class LogLine(Struct, rename="camel", gc=False):
     type: str = ""
     subtype: str = ""
     uuid: str = ""
@@ -77,7 +77,7 @@ class Line(Struct, rename="camel", gc=False):
     is_compact_summary: bool = False
     is_api_error_message: bool = False
     origin: Origin | None = None
-    message: Message = Message()
+    message: ClaudeMessage = ClaudeMessage()
     tool_use_result: Details | str | list[Any] | None = None
     attachment: Attachment = Attachment()
     content: Content = None

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from ..core.format import Finder
+from ..core.format import LogFinder
 from ..core.json_values import Record, as_count, as_record, as_text, content_text, embedded_json, iso_time
 from ..core.jsonl import LINE_LIMIT, open_log
 from ..core.model import LogError
@@ -60,7 +60,7 @@ def _marks(fork_path: str, thread_id: str) -> set[str]:
     marks: set[str] = set()
     root = next((folder.parent for folder in Path(fork_path).parents if folder.name in FOLDERS), None)
     names = tuple(thread_id + suffix for suffix in SUFFIXES)
-    finder = Finder()
+    finder = LogFinder()
     paths = [path for folder in FOLDERS for path in finder.files(root / folder, names)] if root else []
     for log in finder.logs("codex", paths):
         try:

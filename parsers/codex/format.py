@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from ..core.foreign_sqlite import read_only
-from ..core.format import Finder, Format, Home, Log, Reader
+from ..core.format import Format, Home, Log, LogFinder, Reader
 from ..core.json_values import as_record, as_text, embedded_json
 from ..core.model import LogError
 from .forks import FOLDERS, SUFFIXES
@@ -22,7 +22,7 @@ class Codex(Format):
     def roots(self, home: Home) -> list[Path]:
         return [home.folder("CODEX_HOME", ".codex") / folder for folder in FOLDERS]
 
-    def find(self, home: Home, finder: Finder) -> Iterable[Log]:
+    def find(self, home: Home, finder: LogFinder) -> Iterable[Log]:
         threads: dict[str, dict[str, list[str]]] = {}
         for root in self.roots(home):
             for path in finder.files(root, SUFFIXES):
@@ -60,7 +60,7 @@ def _plain_first(copies: list[str]) -> list[str]:
     return [path for path in copies if not path.endswith(".zst")] or copies
 
 
-def _titles(home: Home, finder: Finder) -> dict[str, str]:
+def _titles(home: Home, finder: LogFinder) -> dict[str, str]:
     """The names that threads were given. A side file that cannot be read costs only its titles."""
     root = home.folder("CODEX_HOME", ".codex")
     titles: dict[str, str] = {}

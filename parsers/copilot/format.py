@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from ..core.format import Finder, Format, Home, Log, Reader
+from ..core.format import Format, Home, Log, LogFinder, Reader
 from ..core.side_files import names_in, side_stamp
 
 EVENTS, WORKSPACE = "events.jsonl", "workspace.yaml"
@@ -18,7 +18,7 @@ class CopilotCli(Format):
     def roots(self, home: Home) -> list[Path]:
         return [home.folder("COPILOT_HOME", ".copilot") / "session-state"]
 
-    def find(self, home: Home, finder: Finder) -> Iterable[Log]:
+    def find(self, home: Home, finder: LogFinder) -> Iterable[Log]:
         root = str(self.roots(home)[0])
         names = names_in(root, finder)
         in_folders = set()

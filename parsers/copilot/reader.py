@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ..core.format import Log
 from ..core.json_values import Record, as_record, as_records, as_text, embedded_json, iso_time, readable
-from ..core.model import Kind, Role, Status, Turn
+from ..core.model import Role, Status, Turn, TurnKind
 from ..core.record_reader import DialogueReader
 from ..core.tool_calls import tool_turn
 from .format import EVENTS, WORKSPACE
@@ -80,7 +80,7 @@ class CopilotReader(DialogueReader):
         info.cwd = self._context.get("cwd") or workspace.get("cwd")
         info.branch = self._context.get("branch") or workspace.get("branch")
 
-    def _add(self, kind: Kind, text: str, role: Role = "", model: str | None = None) -> None:
+    def _add(self, kind: TurnKind, text: str, role: Role = "", model: str | None = None) -> None:
         if text := text.strip():
             origin = self._origin if kind in ("agent", "thinking") else ""
             aside = bool(self._agent)

@@ -2,7 +2,7 @@
 
 from ..core.json_values import Record, as_count, as_record, as_text, epoch_time
 from ..core.model import Reply
-from ..core.transcript_builder import Transcript
+from ..core.transcript_builder import TranscriptBuilder
 
 
 class TokenSources:
@@ -17,20 +17,22 @@ class TokenSources:
     def start_run(self) -> None:
         self._this_run = []
 
-    def take_record(self, out: Transcript, reply_id: str, time: float | None, usage: Record) -> None:
+    def take_record(self, out: TranscriptBuilder, reply_id: str, time: float | None, usage: Record) -> None:
         # Earlier runs keep their counts: they were written by a release that had no usage records.
         _forget(out, self._this_run)
         self._has_records, self._this_run = True, []
         out.spend(_reply(reply_id, as_text(usage.get("model")), time, usage))
 
-    def take_message(self, out: Transcript, reply_id: str, model: str | None, time: float | None, data: Record) -> None:
+    def take_message(
+        self, out: TranscriptBuilder, reply_id: str, model: str | None, time: float | None, data: Record
+    ) -> None:
         output = as_count(data.get("outputTokens"))
         if output is not None and not self._has_records:
             self._has_message_counts = True
             self._this_run.append(reply_id)
             out.spend(Reply(reply_id, model, time, output=output))
 
-    def take_shutdown(self, out: Transcript, event_id: str, time: float | None, data: Record) -> None:
+    def take_shutdown(self, out: TranscriptBuilder, event_id: str, time: float | None, data: Record) -> None:
         metrics = as_record(data.get("modelMetrics"))
         if self._has_records or not metrics:
             return
@@ -45,7 +47,7 @@ class TokenSources:
             out.spend(reply)
 
 
-def _forget(out: Transcript, reply_ids: list[str]) -> None:
+def _forget(out: TranscriptBuilder, reply_ids: list[str]) -> None:
     for reply_id in reply_ids:
         out.replies.pop(reply_id, None)
 

@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from .format import Finder, Log
+from .format import Log, LogFinder
 from .model import LogError
 
 if TYPE_CHECKING:
@@ -56,8 +56,8 @@ def table_names(connection: "Connection") -> set[str]:
     return {name for (name,) in connection.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
 
 
-def database_logs(finder: Finder, agent: str, paths: Iterable[str]) -> Iterator[Log]:
-    """As `Finder.logs`, but also noticing changes that are so far only in the write-ahead file."""
+def database_logs(finder: LogFinder, agent: str, paths: Iterable[str]) -> Iterator[Log]:
+    """As `LogFinder.logs`, but also noticing changes that are so far only in the write-ahead file."""
     for log in finder.logs(agent, paths):
         try:
             wal = os.stat((os.path.realpath(log.path) if os.path.islink(log.path) else log.path) + "-wal")

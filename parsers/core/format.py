@@ -8,7 +8,7 @@ from stat import S_ISREG
 
 from msgspec import Struct
 
-from .transcript_builder import Transcript
+from .transcript_builder import TranscriptBuilder
 
 
 class Home(Struct, frozen=True):
@@ -34,7 +34,7 @@ class Log(Struct, gc=False):
     hints: dict[str, str] = {}  # facts from side files, such as a title; a change in them reads the log again
 
 
-class Finder:
+class LogFinder:
     """Walks folders and describes logs, keeping a note of whatever could not be looked at."""
 
     def __init__(self) -> None:
@@ -84,7 +84,7 @@ class Reader(ABC):
     def __init__(self, log: Log, key: str, session_id: str) -> None:
         self.log = log
         self.key = key
-        self.out = Transcript(session_id)
+        self.out = TranscriptBuilder(session_id)
 
     @abstractmethod
     def read(self) -> bool:
@@ -113,7 +113,7 @@ class Format(ABC):
         """The folders to look in and to watch, whether or not they exist."""
 
     @abstractmethod
-    def find(self, home: Home, finder: Finder) -> Iterable[Log]:
+    def find(self, home: Home, finder: LogFinder) -> Iterable[Log]:
         """Every log under a home. Runs before each command, so it looks at names and times only."""
 
     def sessions_in(self, log: Log) -> dict[str, str]:

@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-Kind = Literal["human", "agent", "thinking", "tool", "event"]
+TurnKind = Literal["human", "agent", "thinking", "tool", "event"]
 Status = Literal["ok", "failed", "refused", "cancelled", "unknown"]
 ToolKind = Literal["read", "edit", "shell", "search", "subagent", "web", "plan", "ask", "todo", "other"]
 Role = Literal[
@@ -52,7 +52,7 @@ class Call(Struct, array_like=True, gc=False):
 class Turn(Struct, array_like=True, gc=False):
     """One entry of a transcript."""
 
-    kind: Kind
+    kind: TurnKind
     text: str
     role: Role = ""
     time: float | None = None

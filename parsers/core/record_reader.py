@@ -3,7 +3,7 @@
 from .format import Log
 from .json_values import Record, load_record
 from .jsonl import LineReader
-from .model import Kind, LogError, Role, Turn
+from .model import LogError, Role, Turn, TurnKind
 
 
 class DialogueReader(LineReader[Record]):
@@ -31,13 +31,13 @@ class DialogueReader(LineReader[Record]):
             raise LogError(f"not {self.expected}: none of its lines is a record of that format")
         return more
 
-    def turn(self, kind: Kind, text: str, role: Role = "", uid: str = "") -> Turn:
+    def turn(self, kind: TurnKind, text: str, role: Role = "", uid: str = "") -> Turn:
         if role == "prompt" and self.is_subagent:
             kind, role = "event", "brief"
         model = self.model if kind in ("agent", "thinking") or role == "plan" else None
         return Turn(kind, text, role, self.time, self.place, uid, model=model)
 
-    def say(self, kind: Kind, text: str, role: Role = "", uid: str = "") -> int:
+    def say(self, kind: TurnKind, text: str, role: Role = "", uid: str = "") -> int:
         """Append a turn and return its number."""
         return self.out.add(self.turn(kind, text, role, uid))
 

@@ -2,11 +2,11 @@
 
 import os
 
-from .format import Finder
+from .format import LogFinder
 from .json_values import Record, as_record, load_json
 
 
-def names_in(folder: str, finder: Finder | None = None) -> list[str]:
+def names_in(folder: str, finder: LogFinder | None = None) -> list[str]:
     """A folder's visible entries, sorted. With a finder, a folder that cannot be listed becomes a problem."""
     try:
         return sorted(name for name in os.listdir(folder) if not name.startswith("."))

@@ -6,7 +6,7 @@ from typing import Any
 from .model import Reply, SessionInfo, Status, Turn
 
 
-class Transcript:
+class TranscriptBuilder:
     """Turns numbered from 1. Holds only those added or changed since the index last took them.
 
     That keeps memory flat on a huge log, and lets a checkpoint resume without the turns before it.

@@ -1,8 +1,8 @@
 """The Cursor editor's messages, which it calls bubbles, as turns."""
 
 from ..core.json_values import Record, as_record, as_records, as_text, embedded_json, epoch_time, iso_time, readable
-from ..core.model import Edit, Kind, Role, Status, Turn
-from ..core.transcript_builder import Transcript
+from ..core.model import Edit, Role, Status, Turn, TurnKind
+from ..core.transcript_builder import TranscriptBuilder
 from .messages import cursor_call, spoken
 
 _USER, _ASSISTANT = 1, 2
@@ -16,7 +16,7 @@ def bubble_time(bubble: Record) -> float | None:
 
 
 class BubbleWriter:
-    def __init__(self, out: Transcript, composer: Record) -> None:
+    def __init__(self, out: TranscriptBuilder, composer: Record) -> None:
         self._out = out
         self._model = _model_in(composer.get("modelConfig"))
         self._session_mode = composer.get("unifiedMode")
@@ -50,7 +50,7 @@ class BubbleWriter:
             turn.model = self._model
         self._out.add(turn)
 
-    def _say(self, kind: Kind, text: str, role: Role = "") -> None:
+    def _say(self, kind: TurnKind, text: str, role: Role = "") -> None:
         if text := text.strip():
             self._add(Turn(kind, text, role))
 

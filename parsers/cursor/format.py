@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from ..core.foreign_sqlite import database_logs, fetch
-from ..core.format import Finder, Format, Home, Log, Reader
+from ..core.format import Format, Home, Log, LogFinder, Reader
 from ..core.side_files import names_in, side_stamp
 
 _CLI_STORE, _IDE_STORE = "store.db", "state.vscdb"
@@ -20,7 +20,7 @@ class Cursor(Format):
         own = [root / name for root in _own_folders(home) for name in ("projects", "chats")]
         return [*own, *_ide_folders(home)]
 
-    def find(self, home: Home, finder: Finder) -> Iterable[Log]:
+    def find(self, home: Home, finder: LogFinder) -> Iterable[Log]:
         for root in _own_folders(home):
             for project in _children(str(root / "projects"), finder):
                 transcripts = finder.files(os.path.join(project, "agent-transcripts"), (".jsonl", ".txt"))
@@ -77,5 +77,5 @@ def _ide_folders(home: Home) -> list[Path]:
     return [base / "Cursor" / "User" / "globalStorage" for base in dict.fromkeys(bases)]
 
 
-def _children(folder: str, finder: Finder) -> Iterator[str]:
+def _children(folder: str, finder: LogFinder) -> Iterator[str]:
     return (os.path.join(folder, name) for name in names_in(folder, finder))

@@ -7,9 +7,9 @@ from typing import Any
 from ..core.format import Log, Reader
 from ..core.json_values import Record, as_record, as_records, as_text, content_text, embedded_json, readable
 from ..core.jsonl import LINE_LIMIT, MB
-from ..core.model import Kind, LogError, Turn
+from ..core.model import LogError, Turn, TurnKind
 from ..core.record_reader import DialogueReader
-from ..core.transcript_builder import Transcript
+from ..core.transcript_builder import TranscriptBuilder
 from .messages import cursor_call, plan_mode_in, spoken, user_turn, workspace_among
 
 _MARKERS = ("[Thinking]", "[Tool call]", "[Tool result]")
@@ -20,7 +20,7 @@ def slug(folder: str) -> str:
     return re.sub("[^a-z0-9]+", "-", folder.lower()).strip("-")
 
 
-def _describe(out: Transcript, path: str) -> None:
+def _describe(out: TranscriptBuilder, path: str) -> None:
     project, _, inner = Path(path).as_posix().rpartition("/agent-transcripts/")
     folders = inner.split("/")[:-1]
     out.info.records_results = False
@@ -29,7 +29,7 @@ def _describe(out: Transcript, path: str) -> None:
         out.info.parent = folders[-2]
 
 
-def _add_user(out: Transcript, text: str, line: int) -> None:
+def _add_user(out: TranscriptBuilder, text: str, line: int) -> None:
     if turn := user_turn(text, out.info.parent is not None):
         if turn.role == "prompt":
             out.planning = plan_mode_in(text)
@@ -37,12 +37,12 @@ def _add_user(out: Transcript, text: str, line: int) -> None:
         out.add(turn)
 
 
-def _add_words(out: Transcript, kind: Kind, text: str, line: int) -> None:
+def _add_words(out: TranscriptBuilder, kind: TurnKind, text: str, line: int) -> None:
     if text := spoken(text):
         out.add(Turn(kind, text, line=line))
 
 
-def _add_call(out: Transcript, name: str, arguments: Any, line: int) -> int:
+def _add_call(out: TranscriptBuilder, name: str, arguments: Any, line: int) -> int:
     info = out.info
     if info.cwd is None and info.cwd_clue:
         info.cwd = workspace_among(arguments, lambda folder: slug(folder) == info.cwd_clue)

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from ..core.format import Finder, Format, Home, Log, Reader
+from ..core.format import Format, Home, Log, LogFinder, Reader
 from ..core.json_values import as_record, as_text, embedded_json
 
 
@@ -18,7 +18,7 @@ class GeminiCli(Format):
         base = home.folder("GEMINI_CLI_HOME")
         return [base / ".gemini" / "tmp", base / ".cache" / ".gemini" / "tmp"]  # the second under the macOS sandbox
 
-    def find(self, home: Home, finder: Finder) -> Iterable[Log]:
+    def find(self, home: Home, finder: LogFinder) -> Iterable[Log]:
         for root in self.roots(home):
             try:
                 projects = os.listdir(root)
@@ -32,7 +32,7 @@ class GeminiCli(Format):
             for project in projects:
                 yield from self._project_logs(root / project, folders.get(project, ""), finder)
 
-    def _project_logs(self, project: Path, registered: str, finder: Finder) -> list[Log]:
+    def _project_logs(self, project: Path, registered: str, finder: LogFinder) -> list[Log]:
         chats = str(project / "chats")
         logs = list(finder.logs(self.name, finder.files(chats, (".json", ".jsonl"))))
         cwd = logs and (_side_file(project / ".project_root").strip() or registered)

@@ -10,7 +10,7 @@ from typing import Any
 
 from .tree import DEEPEST, Node, indent_of
 
-Line = tuple[int, str]  # its number, and its text
+NumberedLine = tuple[int, str]  # its number, and its text
 
 _KEY = re.compile(r"""("[^"]*"|'[^']*'|[^\s"'`\[{#](?:(?!: )[^`"]){0,80}?) ?:(?: +|$)""")
 _DASH = re.compile(r"[-*•](?: +|$)")
@@ -30,9 +30,9 @@ def yaml_tree(lines: Sequence[str]) -> list[Node]:
     return _nodes(content, 0)
 
 
-def _nodes(lines: Sequence[Line], depth: int) -> list[Node]:
+def _nodes(lines: Sequence[NumberedLine], depth: int) -> list[Node]:
     """A line takes in those that are indented further, and a key also takes a list at its own indentation."""
-    groups: list[list[Line]] = []
+    groups: list[list[NumberedLine]] = []
     margin, takes_list = -1, False
     for number, line in lines:
         indent, text = indent_of(line), line.lstrip()
@@ -44,7 +44,7 @@ def _nodes(lines: Sequence[Line], depth: int) -> list[Node]:
     return [_node(group, depth) for group in groups]
 
 
-def _node(lines: Sequence[Line], depth: int) -> Node:
+def _node(lines: Sequence[NumberedLine], depth: int) -> Node:
     (number, line), rest = lines[0], lines[1:]
     text = line.lstrip()
     if depth >= DEEPEST:
@@ -62,7 +62,7 @@ def _node(lines: Sequence[Line], depth: int) -> Node:
     return _value("", number, text, rest, depth)
 
 
-def _value(label: str, number: int, text: str, rest: Sequence[Line], depth: int) -> Node:
+def _value(label: str, number: int, text: str, rest: Sequence[NumberedLine], depth: int) -> Node:
     pieces = [line.strip() for _, line in rest]
     if _BLOCK.fullmatch(text):
         return Node(label, ("\n" if text[0] == "|" else " ").join(pieces), number)

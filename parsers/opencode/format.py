@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from ..core.foreign_sqlite import database_logs, fetch
-from ..core.format import Finder, Format, Home, Log, Reader
+from ..core.format import Format, Home, Log, LogFinder, Reader
 from ..core.side_files import names_in
 from .stores import database_session, database_stamps, tree_session, tree_stamp
 
@@ -19,7 +19,7 @@ class OpenCode(Format):
         data, chosen = _data_folder(home), _chosen_database(home)
         return [data, chosen.parent] if chosen and not chosen.is_relative_to(data) else [data]
 
-    def find(self, home: Home, finder: Finder) -> Iterable[Log]:
+    def find(self, home: Home, finder: LogFinder) -> Iterable[Log]:
         data = _data_folder(home)
         names = names_in(str(data), finder)
         databases = {str(data / name) for name in names if name.startswith("opencode") and name.endswith(".db")}

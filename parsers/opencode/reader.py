@@ -15,10 +15,10 @@ from ..core.json_values import (
     epoch_time,
     readable,
 )
-from ..core.model import Call, Kind, Reply, Role, Status, Turn
+from ..core.model import Call, Reply, Role, Status, Turn, TurnKind
 from ..core.tool_calls import tool_turn
-from ..core.transcript_builder import Transcript
-from .stores import Message, StoredSession
+from ..core.transcript_builder import TranscriptBuilder
+from .stores import StoredMessage, StoredSession
 
 _BOOKKEEPING_PARTS = ("step-start", "step-finish", "patch", "snapshot", "agent", "subtask", "retry", "file")
 _BOOKKEEPING_ROWS = ("system", "agent-switched", "model-switched", "location-switched")
@@ -28,7 +28,7 @@ _FEEDBACK = " with the following feedback: "
 _MIGRATION_NOTICES = r"\A(?:\[Attachment unavailable after [^\n]*\]\s*)+"
 
 
-def write_session(out: Transcript, stored: StoredSession) -> None:
+def write_session(out: TranscriptBuilder, stored: StoredSession) -> None:
     out.info = stored.info
     writer, first_undone = _Writer(out), None
     if out.info.parent and out.info.title and not stored.messages:
@@ -47,19 +47,19 @@ def write_session(out: Transcript, stored: StoredSession) -> None:
 
 
 class _Writer:
-    def __init__(self, out: Transcript) -> None:
+    def __init__(self, out: TranscriptBuilder) -> None:
         self._out = out
-        self._message = Message("", "", None, {}, [])
-        self._added: Counter[Kind] = Counter()
+        self._message = StoredMessage("", "", None, {}, [])
+        self._added: Counter[TurnKind] = Counter()
         self._last_role: Role = ""
         self._agent = ""
 
-    def follow_mode(self, message: Message) -> None:
+    def follow_mode(self, message: StoredMessage) -> None:
         agent = as_text(message.data.get("agent")) or as_text(message.data.get("mode"))
         if agent and agent != "compaction":
             self._agent = agent
 
-    def take(self, message: Message) -> None:
+    def take(self, message: StoredMessage) -> None:
         self._message, self._added = message, Counter()
         role, data = message.role, message.data
         self.follow_mode(message)
@@ -94,7 +94,7 @@ class _Writer:
         self._last_role = turn.role
         self._out.add(turn)
 
-    def _say(self, kind: Kind, text: str, role: Role = "") -> None:
+    def _say(self, kind: TurnKind, text: str, role: Role = "") -> None:
         if text := text.strip():
             self._add(Turn(kind, text, role))
 
@@ -140,7 +140,7 @@ class _Writer:
             elif kind == "text" and data.get("summary") is True:
                 self._say("event", text, "compaction")
             elif text:
-                speaker: Kind = "agent" if kind == "text" else "thinking"
+                speaker: TurnKind = "agent" if kind == "text" else "thinking"
                 self._add(Turn(speaker, text, time=_start_of(part), origin=reply.id, model=model))
         if reply.input or reply.output or reply.cache_read or reply.cache_write:  # all 0 until the request ends
             self._out.spend(reply)
@@ -190,7 +190,7 @@ class _Writer:
         self._say("event", "Interrupted", "injected" if self._out.info.parent else "interruption")
 
 
-def _reply(message: Message, session_id: str, model: str | None) -> Reply:
+def _reply(message: StoredMessage, session_id: str, model: str | None) -> Reply:
     tokens = as_record(message.data.get("tokens"))
     cache = as_record(tokens.get("cache"))
     fresh, output, reasoning = (as_count(tokens.get(key)) for key in ("input", "output", "reasoning"))

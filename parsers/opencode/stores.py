@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from msgspec import Struct
 
 from ..core.foreign_sqlite import table_names
-from ..core.format import Finder
+from ..core.format import LogFinder
 from ..core.json_values import Record, as_record, as_records, as_text, embedded_json, epoch_time
 from ..core.model import LogError, SessionInfo
 from ..core.side_files import names_in, side_record, side_stamp
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 _CHILD_TABLES = {"session": ("message", "part"), "session_v2": ("session_message", "session_part")}  # oldest first
 
 
-class Message(Struct):
+class StoredMessage(Struct):
     """A message or part that could not be read is an empty record."""
 
     id: str
@@ -31,7 +31,7 @@ class Message(Struct):
 
 class StoredSession(Struct):
     info: SessionInfo
-    messages: list[Message]
+    messages: list[StoredMessage]
     reverted_from: str = ""  # the first message that the person has undone
 
 
@@ -75,7 +75,7 @@ def database_session(connection: "Connection", session_id: str) -> StoredSession
     return StoredSession(SessionInfo(session_id), [])  # deleted a moment ago
 
 
-def _messages_v1(connection: "Connection", session_id: str, tables: set[str]) -> Iterator[Message]:
+def _messages_v1(connection: "Connection", session_id: str, tables: set[str]) -> Iterator[StoredMessage]:
     parts = defaultdict(list)
     for row in _rows(connection, "SELECT message_id, data FROM part WHERE session_id = ? ORDER BY id", session_id):
         parts[row["message_id"]].append(_data(row))
@@ -84,7 +84,7 @@ def _messages_v1(connection: "Connection", session_id: str, tables: set[str]) ->
         yield _message(row["id"], data.get("role"), row["time_created"], data, parts[row["id"]])
 
 
-def _messages_v2(connection: "Connection", session_id: str, tables: set[str]) -> Iterator[Message]:
+def _messages_v2(connection: "Connection", session_id: str, tables: set[str]) -> Iterator[StoredMessage]:
     parts = defaultdict(list)
     if "session_part" in tables:
         for row in _rows(connection, "SELECT * FROM session_part WHERE session_id = ? ORDER BY ordinal", session_id):
@@ -96,7 +96,7 @@ def _messages_v2(connection: "Connection", session_id: str, tables: set[str]) ->
         yield _message(row.get("id"), row.get("type"), row.get("time_created"), data, blocks)
 
 
-def tree_stamp(path: str, finder: Finder) -> str:
+def tree_stamp(path: str, finder: LogFinder) -> str:
     """Looks only at the newest message: a stat of every part would slow each command down."""
     storage, messages = _tree_folders(path)
     stamp = side_stamp(messages)
@@ -118,7 +118,7 @@ def tree_session(path: str) -> StoredSession:
     if not session and not messages:
         raise LogError("not an OpenCode session: the file holds no JSON object")
     if not session:
-        messages.append(Message("", "", None, {}, []))
+        messages.append(StoredMessage("", "", None, {}, []))
     messages.sort(key=lambda message: (message.time is None, message.time or 0))
     time = as_record(session.get("time"))
     info = _info(
@@ -149,9 +149,9 @@ def _data(row: Record) -> Record:
     return as_record(embedded_json(row.get("data")))
 
 
-def _message(message_id: Any, role: Any, created: Any, data: Record, parts: list[Record]) -> Message:
+def _message(message_id: Any, role: Any, created: Any, data: Record, parts: list[Record]) -> StoredMessage:
     time = epoch_time(as_record(data.get("time")).get("created"), 1000) or epoch_time(created, 1000)
-    return Message(as_text(message_id), as_text(role), time, data, parts)
+    return StoredMessage(as_text(message_id), as_text(role), time, data, parts)
 
 
 def _info(session_id: str, rank: int, session: Record, parent: Any, created: Any, updated: Any) -> SessionInfo:

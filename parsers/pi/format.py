@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from ..core.format import Finder, Format, Home, Log, Reader
+from ..core.format import Format, Home, Log, LogFinder, Reader
 from ..core.json_values import as_text
 from ..core.side_files import side_record
 
@@ -21,7 +21,7 @@ class Pi(Format):
             folders.append(home.folder("PI_CODING_AGENT_SESSION_DIR"))
         return [folder for folder in dict.fromkeys(folders) if not any(other in folder.parents for other in folders)]
 
-    def find(self, home: Home, finder: Finder) -> Iterable[Log]:
+    def find(self, home: Home, finder: LogFinder) -> Iterable[Log]:
         for root in self.roots(home):
             yield from finder.logs(self.name, finder.files(root, ".jsonl"))
 

@@ -5,7 +5,7 @@ from zlib import crc32
 
 from ..core.format import Log
 from ..core.json_values import Record, as_count, as_record, as_records, as_text, content_text, epoch_time, iso_time
-from ..core.model import Kind, Reply, Role, Status
+from ..core.model import Reply, Role, Status, TurnKind
 from ..core.record_reader import DialogueReader
 from ..core.tool_calls import tool_turn
 
@@ -78,7 +78,7 @@ class PiReader(DialogueReader):
             self.out.unknown(kind)
         self._spend(entry, as_text(entry.get("summary")))
 
-    def _add(self, kind: Kind, text: str, role: Role = "", suffix: str = "") -> None:
+    def _add(self, kind: TurnKind, text: str, role: Role = "", suffix: str = "") -> None:
         if text := text.strip():
             self.say(kind, text, role, self._id and self._id + suffix)
 

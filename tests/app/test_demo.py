@@ -8,9 +8,9 @@ from importlib.resources import files
 import pytest
 import yaml
 
-from sondage.app.demo.install import demo_folder, demo_library
+from sondage.app.demo.install import demo_folder, demo_homes
 from sondage.app.demo.stories import FAKE_KEY, fixed_id, read_steps, read_stories
-from sondage.history.base.app_dirs import Places
+from sondage.history.base.app_dirs import AppDirs
 from support.command import json_of, text_of
 
 PROJECTS = ("billing", "storefront", "forecast")
@@ -22,8 +22,8 @@ def stories():
     return [story for name, script in scripts.items() for story in read_stories(name, script)]
 
 
-def contents(library):
-    home = library.homes[0].path
+def contents(homes):
+    home = homes.members[0].path
     return {path.relative_to(home): path.read_bytes() for path in home.rglob("*") if path.is_file()}
 
 
@@ -67,30 +67,30 @@ def test_a_mistyped_step_is_named():
 
 
 def test_the_home_is_the_same_everywhere_and_written_once(scratch):
-    places = Places.inside(scratch / "one")
-    library = demo_library(places)
-    log = next(library.homes[0].path.rglob("*.jsonl"))
+    dirs = AppDirs.inside(scratch / "one")
+    homes = demo_homes(dirs)
+    log = next(homes.members[0].path.rglob("*.jsonl"))
     os.utime(log, (1, 1))
-    assert demo_library(places) == library
+    assert demo_homes(dirs) == homes
     assert log.stat().st_mtime == 1
-    assert contents(demo_library(Places.inside(scratch / "two"))) == contents(library)
+    assert contents(demo_homes(AppDirs.inside(scratch / "two"))) == contents(homes)
 
 
 def test_several_can_install_at_once(scratch):
-    places = Places.inside(scratch / "shared")
+    dirs = AppDirs.inside(scratch / "shared")
     with ThreadPoolExecutor(6) as pool:
-        seen = list(pool.map(lambda _: contents(demo_library(places)), range(6)))
-    assert seen == [contents(demo_library(Places.inside(scratch / "alone")))] * 6
+        seen = list(pool.map(lambda _: contents(demo_homes(dirs)), range(6)))
+    assert seen == [contents(demo_homes(AppDirs.inside(scratch / "alone")))] * 6
 
 
 def test_the_demo_keeps_apart_and_clears_only_its_older_editions():
-    places = Places.of_user()
-    older, kept = places.cache / "demo" / "older", [places.cache / "index", places.data / "demo"]
+    dirs = AppDirs.of_user()
+    older, kept = dirs.cache / "demo" / "older", [dirs.cache / "index", dirs.data / "demo"]
     for folder in (older, *kept):
         folder.mkdir(parents=True)
-    library = demo_library(places)
-    assert library.index_folder.is_relative_to(places.cache / "demo")
-    assert library.places.data == places.data / "demo"
+    homes = demo_homes(dirs)
+    assert homes.index_folder.is_relative_to(dirs.cache / "demo")
+    assert homes.dirs.data == dirs.data / "demo"
     assert not older.exists()
     assert all(folder.exists() for folder in kept)
     assert json_of("list", "--global")["sessions"] == []
@@ -150,7 +150,7 @@ def test_the_fake_key_is_masked():
 
 
 def test_handoffs_are_valid_and_name_real_sessions():
-    thoughts = demo_folder(demo_library(Places.of_user())) / "thoughts"
+    thoughts = demo_folder(demo_homes(AppDirs.of_user())) / "thoughts"
     header, body = yaml.safe_load_all(next(thoughts.rglob("*.yaml")).read_text("utf-8"))
     assert (header["status"], len(body["decisions"])) == ("blocked", 2)
     markdown = next((thoughts / "shared").rglob("*.md")).read_text("utf-8")

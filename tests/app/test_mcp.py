@@ -5,8 +5,8 @@ import re
 import pytest
 from filelock import FileLock
 
-from sondage.history.base.app_dirs import Places, private_folder
-from sondage.history.sources.homes import Library
+from sondage.history.base.app_dirs import AppDirs, private_folder
+from sondage.history.sources.homes import Homes
 from support.claude_log import ClaudeLog
 from support.command import json_of
 from support.gemini_log import GeminiLog
@@ -151,7 +151,7 @@ async def test_bad_calls_name_the_cause_and_the_server_goes_on(own):
 
 
 async def test_a_call_does_not_outwait_its_client_while_the_index_is_being_written(own):
-    folder = private_folder(Library.of_user(Places.of_user()).index_folder)
+    folder = private_folder(Homes.of_user(AppDirs.of_user()).index_folder)
     async with connected(first="import sondage.app.mcp.server as server; server.PATIENCE = 0.1") as agent:
         with FileLock(folder / "writer.lock"):
             assert "still being indexed" in await agent.refusal("search", query="polling")

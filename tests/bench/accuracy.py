@@ -21,7 +21,7 @@ from sondage.analysis.cues.person import PERSON
 from sondage.analysis.signals.failed_calls import undoings
 from sondage.analysis.signals.neighbours import prompt_evidence, reply_evidence
 from sondage.analysis.turns.extract import entries_of
-from sondage.parsers.core.format import Finder, Home
+from sondage.parsers.core.format import Home, LogFinder
 from sondage.parsers.registry import FORMATS, read_whole
 
 KINDS = {"human": "correction", "agent": "confusion"}
@@ -67,7 +67,7 @@ def read_examples(homes, more):
 def cues_by_line(home, paths):
     cues = defaultdict(set)
     for log_format in FORMATS.values():
-        for log in log_format.find(Home(home, {}), Finder()):
+        for log in log_format.find(Home(home, {}), LogFinder()):
             for key in log_format.sessions_in(log) if log.path in paths else ():
                 entries = entries_of(read_whole(log, key)[1])
                 for number, mask in prompt_evidence(entries, undoings(entries)):

@@ -47,12 +47,12 @@ class Script:
         while self.app.message_queue_size:
             await asyncio.sleep(0)
         await self.app.typed.join()
-        await self.main.finder.job.finished()
+        await self.main.lists.job.finished()
         if record == "keystroke":
             await self.painted()  # which may return only once the preview has been laid out, after the lists' frame
             self.results[record].append((self.frame_at if self.frame_at > started else time.perf_counter()) - started)
             record = "preview"
-        await self.main.reader.job.finished()
+        await self.main.reading.job.finished()
         await self.painted()
         if record:
             self.results[record].append(time.perf_counter() - started)
@@ -62,7 +62,7 @@ class Script:
         """From one prompt of the history, as a person half remembers them."""
         while True:
             session = self.chance.choice(self.cache.catalog.sessions)
-            prompts = [at for at, kind in enumerate(self.cache.guide(session).kinds, 1) if kind == PROMPT]
+            prompts = [at for at, kind in enumerate(self.cache.session_map(session).kinds, 1) if kind == PROMPT]
             text = self.cache.turn(session, self.chance.choice(prompts)).text if prompts else ""
             if len(words := sorted(set(re.findall(r"\b[a-z]{5,12}\b", text[:600])))) >= count:
                 return self.chance.sample(words, count)
@@ -90,14 +90,14 @@ class Script:
     async def opening(self):
         for _ in range(15):
             await self.ask(self.words(1)[0])
-            best, reader = self.main.finder.listing.best, self.main.reader
-            reader.open(None)
-            await reader.job.finished()
+            best, reading = self.main.lists.listing.best, self.main.reading
+            reading.open(None)
+            await reading.job.finished()
             await asyncio.sleep(1)
             self.cache._recent.clear()  # so that its guide and pages come from the index
             started = time.perf_counter()
-            reader.open(*best)
-            await reader.job.finished()
+            reading.open(*best)
+            await reading.job.finished()
             await self.painted()
             self.results["open"].append(time.perf_counter() - started)
             await self.press("escape")
@@ -110,10 +110,10 @@ class Script:
                 await self.press(key, record)
 
     async def appending(self):
-        self.main.reader.open(max(self.cache.catalog.sessions, key=lambda session: session.turns))
+        self.main.reading.open(max(self.cache.catalog.sessions, key=lambda session: session.turns))
         for key in ("3", "G"):
             await self.press(key, pause=1)
-        session, transcript = self.main.reader.session, self.main.transcript
+        session, transcript = self.main.reading.session, self.main.transcript
         try:
             for number in range(5):
                 record = {

@@ -13,14 +13,14 @@ import time
 from pathlib import Path
 
 from sondage.app.context.config import Settings
-from sondage.history.base.app_dirs import Places
+from sondage.history.base.app_dirs import AppDirs
 from sondage.history.indexing.refresh import refresh
 from sondage.history.query.parse import parse_query
 from sondage.history.search.lexical import Search
 from sondage.history.semantic.search import search_by_meaning
 from sondage.history.sessions.cache import SessionCache
 from sondage.history.sessions.scope import Scope
-from sondage.history.sources.homes import Library
+from sondage.history.sources.homes import Homes
 
 TOP = 10
 # A name, the mode, --any, and a filter. Lexical search also ranks tool output, so it gets a run on dialogue alone.
@@ -80,9 +80,9 @@ def main():
     parser.add_argument("--cache", type=Path, help="keep the index and the vectors here between runs")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        places = Places.inside((options.cache or Path(scratch)).absolute())
-        cache = SessionCache(Library.of_homes(places, options.homes))
-        refresh(cache.library)
+        places = AppDirs.inside((options.cache or Path(scratch)).absolute())
+        cache = SessionCache(Homes.of_homes(places, options.homes))
+        refresh(cache.homes)
         cache.reload()
         measure(cache, list(read_questions(cache, options.questions)), options.model)
 

@@ -4,7 +4,7 @@ import time
 import pytest
 import zstandard
 
-from sondage.history.base.app_dirs import Places
+from sondage.history.base.app_dirs import AppDirs
 from sondage.history.sources.archive_layout import archive_folder
 from support.asking import flag, hits, places, sessions
 from support.claude_log import ClaudeLog
@@ -17,7 +17,7 @@ def log(home):
 
 
 def copies():
-    return sorted(archive_folder(Places.of_user()).rglob("*.zst"))
+    return sorted(archive_folder(AppDirs.of_user()).rglob("*.zst"))
 
 
 def archive():
@@ -29,7 +29,7 @@ def test_a_copy_is_the_log_compressed_and_private(log):
     archive()
     (copy,) = copies()
     assert zstandard.decompress(copy.read_bytes()) == log.path.read_bytes()
-    assert not any(path.stat().st_mode & 0o077 for path in (copy, copy.parent, Places.of_user().data))
+    assert not any(path.stat().st_mode & 0o077 for path in (copy, copy.parent, AppDirs.of_user().data))
 
 
 def test_only_what_changed_is_copied(log, home):

@@ -12,9 +12,9 @@ from contextlib import closing
 import pytest
 import zstandard
 
-from sondage.history.base.app_dirs import Places
+from sondage.history.base.app_dirs import AppDirs
 from sondage.history.base.errors import SondageError
-from sondage.history.sources import homes as library
+from sondage.history.sources import homes as homes
 from sondage.history.sources.archive_layout import COPY, mirror_of
 from sondage.parsers.core import jsonl
 from support.asking import flag, hits, places, sessions
@@ -89,7 +89,7 @@ def test_the_terms_folder_may_vanish(log):
 def test_two_versions_keep_their_own_indexes_until_one_goes_unused(log, monkeypatch):
     text_of("index")
     old = build_folder()
-    monkeypatch.setattr(library, "index_version", lambda: "0ddba11")
+    monkeypatch.setattr(homes, "index_version", lambda: "0ddba11")
     assert places("medlar", "--no-refresh") == [(log.id, 1)]
     assert build_folder() != old and old.exists()
     os.utime(old.parent, (0, time.time() - 8 * 24 * 3600))
@@ -119,7 +119,7 @@ def make_newer(path):
 )
 def test_an_unusable_user_database_is_named_and_never_overwritten(log, harm, cause):
     flag(log, 1)
-    path = Places.of_user().data / "sondage.sqlite"
+    path = AppDirs.of_user().data / "sondage.sqlite"
     harm(path)
     held = path.read_bytes()
     listing, searching = sondage("flags"), sondage("search", "medlar")
@@ -133,7 +133,7 @@ def test_an_unusable_user_database_is_named_and_never_overwritten(log, harm, cau
 
 def test_flagging_into_a_read_only_folder_says_so(log):
     flag(log, 1)
-    with read_only(Places.of_user().data):
+    with read_only(AppDirs.of_user().data):
         with pytest.raises(SondageError, match=r"sondage\.sqlite.*readonly"):
             flag(log, 2)
         assert json_of("flags")["total"] == 1
@@ -256,7 +256,7 @@ def test_a_file_of_noise_is_named(log):
 )
 def test_a_bad_zst_is_refused(log, data, cause):
     text_of("archive")
-    copy = mirror_of(Places.of_user(), "claude", str(log.path.with_name("bomb.jsonl"))) + COPY
+    copy = mirror_of(AppDirs.of_user(), "claude", str(log.path.with_name("bomb.jsonl"))) + COPY
     with open(copy, "wb") as file:
         file.write(data)
     assert cause in skipped()[copy] and len(sessions()) == 1

@@ -45,9 +45,9 @@ def assert_as_if_rebuilt():
 
 POINTS = [
     ("sondage.history.index.sqlite_store.private_folder", 1),
-    ("sondage.history.indexing.writer:Indexer._plan", 1),
-    ("sondage.history.index.sqlite_store:Store.commit", 1),
-    ("sondage.history.indexing.writer:Indexer._finish", 2),
+    ("sondage.history.indexing.writer:IndexWriter._plan", 1),
+    ("sondage.history.index.sqlite_store:IndexStore.commit", 1),
+    ("sondage.history.indexing.writer:IndexWriter._finish", 2),
     ("sondage.history.index.term_index:TermWriter.commit", 1),
 ]
 
@@ -74,7 +74,7 @@ def test_a_killed_refresh_neither_loses_nor_doubles_a_turn(logs, home, point, nt
 @pytest.mark.parametrize(("action", "code"), [(KILL, -signal.SIGKILL), (CTRL_C, 130)], ids=["kill", "ctrl-c"])
 @pytest.mark.parametrize(
     "point",
-    ["sondage.history.indexing.workers:_Worker.give", "sondage.history.indexing.writer:Indexer._finish"],
+    ["sondage.history.indexing.workers:_Worker.give", "sondage.history.indexing.writer:IndexWriter._finish"],
     ids=["start", "work"],
 )
 def test_no_worker_outlives_the_command(logs, point, action, code):
@@ -142,7 +142,7 @@ def test_processes_at_once_all_get_the_whole_answer(logs, scratch):
 @pytest.mark.parametrize("moment", ["sondage.app.context.run.refresh", "sondage.app.context.run:Run.scope"])
 def test_a_rebuild_that_starts_under_a_command_does_not_empty_its_answer(logs, moment):
     text_of("index")
-    folder = "pkgutil.resolve_name('sondage.app.context.run:Run')().library.index_folder"
+    folder = "pkgutil.resolve_name('sondage.app.context.run:Run')().homes.index_folder"
     rival = f"pkgutil.resolve_name('sondage.history.index.sqlite_store:new_build')({folder})"
     code, out, errors = finish(start("search", "prune", "from:human", "--json", first=after(moment, rival)))
     assert (code, errors, json.loads(out)["total"]) == (0, "", 6)

@@ -8,7 +8,7 @@ import sys
 import pytest
 from markdown_it import MarkdownIt
 
-from sondage.history.review.endpoint import Endpoint
+from sondage.history.review.endpoint import EndpointBackend
 from sondage.history.review.findings import cached_reviews, save_review_finding
 from sondage.history.sessions.scope import Scope
 from support.claude_log import ClaudeLog
@@ -289,8 +289,8 @@ def test_an_interruption_keeps_the_answers_so_far(server, home, monkeypatch):
         return ask(endpoint, prompt, timeout)
 
     _, mild = troubled_log(home, 2), troubled_log(home)
-    ask = Endpoint.ask
-    monkeypatch.setattr(Endpoint, "ask", ask_once)
+    ask = EndpointBackend.ask
+    monkeypatch.setattr(EndpointBackend, "ask", ask_once)
     assert review(server).code == 130
     assert planned(server, "--global") == [mild.id]
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from sondage.app.context.config import Settings
-from sondage.history.base.app_dirs import Places
+from sondage.history.base.app_dirs import AppDirs
 from sondage.history.base.errors import Abandoned, SondageError
 from sondage.history.query.parse import parse_query
 from sondage.history.search.lexical import Search
@@ -68,7 +68,7 @@ def hits(*query, mode="semantic"):
 
 
 def use_model(name):
-    path = Places.of_user().config
+    path = AppDirs.of_user().config
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(f"semantic_model = '{name}'\n")
 

@@ -8,7 +8,7 @@ import zstandard
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sondage.parsers.core.format import Finder, Home
+from sondage.parsers.core.format import Home, LogFinder
 from sondage.parsers.core.model import Edit, LogError
 from sondage.parsers.registry import FORMATS
 from support.codex_log import PATCH, SAMPLES, CodexLog
@@ -68,7 +68,7 @@ def test_titles_and_variables(home, scratch):
     rewrite(scratch / ".codex/session_index.jsonl", names)
     (scratch / "state_9.sqlite").write_text("not a database" * 99)
     assert title() == "From the index"
-    finder = Finder()
+    finder = LogFinder()
     list(FORMATS["codex"].find(Home(home, env), finder))
     assert "not a database" in finder.problems[str(scratch / "state_9.sqlite")]
     with closing(sqlite3.connect(scratch / "state_10.sqlite")) as database, database:

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from sondage.history.base.app_dirs import Places
-from sondage.parsers.core.format import Finder, Home
+from sondage.history.base.app_dirs import AppDirs
+from sondage.parsers.core.format import Home, LogFinder
 from sondage.parsers.registry import FORMATS
 from support.command import json_of
 from support.databases import assert_all_sound
@@ -34,14 +34,14 @@ def name(agent, generation):
 @pytest.fixture(autouse=True)
 def folder(home, agent, generation, write):
     """The home that holds the sample: for an imported format, the imports folder."""
-    folder = Places.of_user().imports if FORMATS[agent].imported else home
+    folder = AppDirs.of_user().imports if FORMATS[agent].imported else home
     write(folder)
     return folder
 
 
 @pytest.fixture
 def log(folder, agent):
-    [log] = FORMATS[agent].find(Home(folder), Finder())
+    [log] = FORMATS[agent].find(Home(folder), LogFinder())
     return log
 
 
@@ -97,7 +97,7 @@ def test_reading_is_repeatable_and_changes_nothing(folder, agent, log):
     (first, turns), (second, again) = only_session(folder, agent), only_session(folder, agent)
     assert (first.info, first.replies, turns) == (second.info, second.replies, again)
     assert files_under(folder) == before
-    assert list(FORMATS[agent].find(Home(folder), Finder())) == [log]
+    assert list(FORMATS[agent].find(Home(folder), LogFinder())) == [log]
 
 
 def test_the_resume_command_names_the_session(folder, agent, name, log):

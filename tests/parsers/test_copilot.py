@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sondage.parsers.core.format import Finder, Home
+from sondage.parsers.core.format import Home, LogFinder
 from sondage.parsers.core.model import LogError
 from sondage.parsers.registry import FORMATS
 from support.copilot_log import SAMPLES, CopilotLog
@@ -119,9 +119,9 @@ def test_usage_records_replace_other_counts_of_the_same_run_only(home):
 )
 def test_the_workspace_file_gives_the_title_and_a_missing_folder(home, entry):
     log = CopilotLog(home, context=False).prompt("Hello")
-    [before] = FORMATS["copilot"].find(Home(home), Finder())
+    [before] = FORMATS["copilot"].find(Home(home), LogFinder())
     log.path.with_name("workspace.yaml").write_bytes(f"\ufeffcwd: C:\\src\r\n{entry}\r\nuser_named: true\r\n".encode())
-    [after] = FORMATS["copilot"].find(Home(home), Finder())
+    [after] = FORMATS["copilot"].find(Home(home), LogFinder())
     info = only_session(home, "copilot")[0].info
     assert (info.title, info.cwd) == ("Fix: the job", "C:\\src")
     assert before.stamp != after.stamp

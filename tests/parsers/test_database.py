@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from sondage.parsers.core.foreign_sqlite import database_logs, fetch, read_only
-from sondage.parsers.core.format import Finder
+from sondage.parsers.core.format import LogFinder
 from sondage.parsers.core.model import LogError
 from support.databases import run_sql
 
@@ -32,7 +32,7 @@ def contents(folder):
 
 
 def stamp(path):
-    return next(database_logs(Finder(), "any", [str(path)])).stamp
+    return next(database_logs(LogFinder(), "any", [str(path)])).stamp
 
 
 @contextmanager

@@ -5,7 +5,7 @@ import zstandard
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sondage.parsers.core.format import Finder, Home
+from sondage.parsers.core.format import Home, LogFinder
 from sondage.parsers.core.model import LogError
 from sondage.parsers.registry import FORMATS, read_whole
 from support.gemini_log import SAMPLES, GeminiLog
@@ -36,7 +36,7 @@ def test_each_container_reads_alike_also_when_archived(home, scratch, container)
     assert tokens(out) == [(40, 5, 60, None)] * 3 + [(40, 15, 60, None)]
     assert (out.info.cwd, out.info.unknown_records) == ("/src/orchard", {})
 
-    [log] = FORMATS["gemini"].find(Home(home), Finder())
+    [log] = FORMATS["gemini"].find(Home(home), LogFinder())
     [path] = home.rglob("session-*")
     log.path = str(scratch / f"{path.name}.zst")
     (scratch / log.path).write_bytes(zstandard.compress(path.read_bytes()))

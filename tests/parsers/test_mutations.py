@@ -14,9 +14,9 @@ from hypothesis import strategies as st
 
 from sondage.analysis.turns.extract import entries_of
 from sondage.analysis.turns.facts import Outline
-from sondage.history.index.summary import Guide, Session
+from sondage.history.index.summary import Session, SessionMap
 from sondage.history.indexing.summarise import has_conversation, summarise
-from sondage.parsers.core.format import Finder, Home
+from sondage.parsers.core.format import Home, LogFinder
 from sondage.parsers.core.model import LogError
 from sondage.parsers.registry import FORMATS, read_whole
 from support.claude_log import ClaudeLog
@@ -35,13 +35,13 @@ def check_session(log, key):
     assert_all_sound([(out, turns)])
     entries = entries_of(turns, out.info.id)
     if has_conversation(entries):
-        whole = (*summarise(1, log, out, entries, lambda number: turns[number - 1], Guide()), Outline(entries))
-        session, _, _ = msgspec.msgpack.decode(msgspec.msgpack.encode(whole), type=tuple[Session, Guide, Outline])
+        whole = (*summarise(1, log, out, entries, lambda number: turns[number - 1], SessionMap()), Outline(entries))
+        session, _, _ = msgspec.msgpack.decode(msgspec.msgpack.encode(whole), type=tuple[Session, SessionMap, Outline])
         assert session.id and session.turns == len(turns)
 
 
 def check_home(home, agent):
-    for log in FORMATS[agent].find(Home(home), Finder()):
+    for log in FORMATS[agent].find(Home(home), LogFinder()):
         try:
             for key in FORMATS[agent].sessions_in(log):
                 check_session(log, key)

@@ -6,10 +6,10 @@ from contextlib import redirect_stderr, redirect_stdout
 from typing import NamedTuple
 
 from sondage.app.cli import run_command
-from sondage.history.base.app_dirs import Places
+from sondage.history.base.app_dirs import AppDirs
 from sondage.history.indexing.refresh import refresh
 from sondage.history.sessions.cache import SessionCache
-from sondage.history.sources.homes import Library
+from sondage.history.sources.homes import Homes
 
 
 class Outcome(NamedTuple):
@@ -38,7 +38,7 @@ def json_of(*arguments):
 
 def fresh_cache():
     """An up-to-date cache over the scratch HOME."""
-    cache = SessionCache(Library.of_user(Places.of_user()))
-    refresh(cache.library)
+    cache = SessionCache(Homes.of_user(AppDirs.of_user()))
+    refresh(cache.homes)
     cache.reload()
     return cache

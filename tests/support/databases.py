@@ -3,7 +3,7 @@
 import sqlite3
 from contextlib import closing
 
-from sondage.parsers.core.format import Finder, Home
+from sondage.parsers.core.format import Home, LogFinder
 from sondage.parsers.registry import FORMATS
 from support.line_logs import assert_sound
 
@@ -15,7 +15,7 @@ def run_sql(path, sql, *values):
 
 
 def stamps_of(home, agent):
-    logs = FORMATS[agent].find(Home(home), Finder())
+    logs = FORMATS[agent].find(Home(home), LogFinder())
     return {key: stamp for log in logs for key, stamp in FORMATS[agent].sessions_in(log).items()}
 
 

@@ -9,9 +9,9 @@ from contextlib import contextmanager, suppress
 import psutil
 import pytest
 
-from sondage.history.base.app_dirs import Places
+from sondage.history.base.app_dirs import AppDirs
 from sondage.history.index.sqlite_store import current_build
-from sondage.history.sources.homes import Library
+from sondage.history.sources.homes import Homes
 from support.command import fresh_cache
 
 WITH_WORKERS = "import sondage.history.indexing.workers as workers; workers.SMALL_LOAD = 0"
@@ -114,7 +114,7 @@ def read_only(folder):
 
 
 def build_folder():
-    return current_build(Library.of_user(Places.of_user()).index_folder)
+    return current_build(Homes.of_user(AppDirs.of_user()).index_folder)
 
 
 def index_contents():
@@ -126,7 +126,7 @@ def index_contents():
         session.key: (
             asdict(session) | {"sid": 0, "revision": 0},
             list(cache.turns(session)),
-            cache.guide(session),
+            cache.session_map(session),
             cache.outline(session),
         )
         for session in cache.catalog.sessions

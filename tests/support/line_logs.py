@@ -10,7 +10,7 @@ from pathlib import Path
 import msgspec
 from hypothesis import strategies as st
 
-from sondage.parsers.core.format import Finder, Home
+from sondage.parsers.core.format import Home, LogFinder
 from sondage.parsers.core.model import Edit, LogError, Reply, SessionInfo, Turn
 from sondage.parsers.registry import FORMATS, read_whole
 
@@ -73,7 +73,7 @@ def assert_is_the_sample(turns, reading=PRUNE, has_results=True):
 
 def assert_reads_alike_as_it_grows(home, agent):
     """Append the log a line at a time, with a checkpoint after each, as the index does."""
-    [log] = FORMATS[agent].find(Home(home), Finder())
+    [log] = FORMATS[agent].find(Home(home), LogFinder())
     whole, whole_turns = read_whole(log)
     lines = Path(log.path).read_bytes().splitlines(keepends=True)
     reader, stored = FORMATS[agent].reader(log, ""), {}

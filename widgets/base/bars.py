@@ -13,7 +13,7 @@ from textual.widgets import Input
 
 from ...analysis.text.sanitise import one_line, plain
 from ...history.query.parse import LONGEST_QUERY
-from .palette import Part, fitted, palette_of, width_of
+from .palette import StyledText, fitted, palette_of, width_of
 from .pane import Pane, key
 
 
@@ -23,7 +23,7 @@ class TextBar(Widget):
     ALLOW_SELECT = False
     DEFAULT_CSS = "TextBar { height: 1; }"
 
-    def __init__(self, *parts: Part, id: str | None = None, right: bool = False, under: str = "bar") -> None:
+    def __init__(self, *parts: StyledText, id: str | None = None, right: bool = False, under: str = "bar") -> None:
         super().__init__(id=id)
         self.parts = list(parts)
         self._right, self._under = right, under
@@ -32,7 +32,7 @@ class TextBar(Widget):
     def text(self) -> str:
         return "".join(text for text, _ in self.parts)
 
-    def show(self, parts: list[Part]) -> None:
+    def show(self, parts: list[StyledText]) -> None:
         if parts != self.parts:
             self.parts = parts
             self.refresh()
@@ -93,7 +93,7 @@ class FilterBar(Horizontal):
     def compose(self) -> ComposeResult:
         yield from (TextBar((" /", "you bold"), id="prompt"), self.input, self.status)
 
-    def show_status(self, pieces: list[Part]) -> None:
+    def show_status(self, pieces: list[StyledText]) -> None:
         """The last pieces give way where there is no room for all."""
         parts = [(f"  {one_line(text, 300)}", style) for text, style in pieces if text]
         while len(parts) > 1 and width_of(parts) >= self.status.size.width:

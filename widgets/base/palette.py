@@ -11,7 +11,7 @@ from textual.theme import Theme
 
 from ...analysis.text.sanitise import plain
 
-Part = tuple[str, str]  # text, and the names of its styles with spaces between
+StyledText = tuple[str, str]  # text, and the names of its styles with spaces between
 
 THEMES = (
     Theme(
@@ -52,7 +52,7 @@ class Palette(dict[str, Style]):
         self[names] = Style.combine([self["text"], *(self[name] for name in names.split())])
         return self[names]
 
-    def segments(self, parts: Iterable[Part], width: int, under: str = "") -> list[Segment]:
+    def segments(self, parts: Iterable[StyledText], width: int, under: str = "") -> list[Segment]:
         """One row of exactly `width` cells."""
         row = []
         for text, names in parts:
@@ -119,29 +119,29 @@ def palette_of(theme: Theme) -> Palette:
     )
 
 
-def shade(level: int) -> Part:
+def shade(level: int) -> StyledText:
     """Heat from 1 to 4. The glyph carries it as well as the colour."""
     return _SHADES[level - 1], f"heat{level}"
 
 
-def spark(value: float, most: float) -> Part:
+def spark(value: float, most: float) -> StyledText:
     if value <= 0:
         return _BARS[0], "faint"
     height = min(7, 1 + int(6.99 * value / most))
     return _BARS[height], f"heat{1 + height // 2}"
 
 
-def width_of(parts: Iterable[Part]) -> int:
+def width_of(parts: Iterable[StyledText]) -> int:
     return sum([len(text) if text.isascii() else cell_len(text) for text, _ in parts])
 
 
-def fitted(parts: Iterable[Part], width: int) -> list[Part]:
+def fitted(parts: Iterable[StyledText], width: int) -> list[StyledText]:
     """Parts cut with an ellipsis, or padded, to exactly `width` cells."""
     parts = list(parts)
     spare = width - width_of(parts)
     if spare >= 0:
         return [*parts, (" " * spare, "")]
-    kept: list[Part] = []
+    kept: list[StyledText] = []
     room = width - 1
     for text, names in parts if width > 0 else ():
         if cell_len(text) > room:
@@ -151,6 +151,6 @@ def fitted(parts: Iterable[Part], width: int) -> list[Part]:
     return kept
 
 
-def spread(left: Iterable[Part], right: list[Part], width: int) -> list[Part]:
+def spread(left: Iterable[StyledText], right: list[StyledText], width: int) -> list[StyledText]:
     """`left` gives way so that `right` ends at the edge."""
     return [*fitted(left, width - width_of(right)), *right]

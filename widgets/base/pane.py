@@ -10,8 +10,8 @@ from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
 
-from .palette import THEMES, Part, fitted, palette_of, width_of
-from .styled_lines import Line, wrap
+from .palette import THEMES, StyledText, fitted, palette_of, width_of
+from .styled_lines import StyledLine, wrap
 
 WHEEL_ROWS = 3
 
@@ -71,7 +71,7 @@ class Pane(Widget, can_focus=True):
             self._titles = title, subtitle
             self.refresh()
 
-    def titles(self) -> tuple[str, list[Part]]:
+    def titles(self) -> tuple[str, list[StyledText]]:
         """For the top of the frame, and for its bottom."""
         return self._titles[0], [(self._titles[1], "dim")]
 
@@ -103,7 +103,7 @@ class Pane(Widget, can_focus=True):
             strips.append(strip if crop.width == width else strip.crop(*crop.column_span))
         return strips
 
-    def _edge(self, corners: str, label: list[Part], ink: str) -> list[Segment]:
+    def _edge(self, corners: str, label: list[StyledText], ink: str) -> list[Segment]:
         size = min(width_of(label), self.inner_width - 4)
         label = [(" ", ""), *fitted(label, size), (" ", "")] if size > 0 else []
         rule = "─" * (self.inner_width - width_of(label) - 1)
@@ -129,12 +129,12 @@ class Pane(Widget, can_focus=True):
 
     def message_line(self, y: int) -> list[Segment]:
         width = self.inner_width
-        rows = [row.text for text in self.empty_message.split("\n") for row in wrap(Line(text), width - 2)]
+        rows = [row.text for text in self.empty_message.split("\n") for row in wrap(StyledLine(text), width - 2)]
         y -= len(rows) < self.inner_height
         return self.palette.segments([(f" {rows[y]}", "dim")] if 0 <= y < len(rows) else [], width)
 
     def scrollbar_cell(
-        self, y: int, first: int, shown: int, total: int, ticks: Mapping[int, Part] = {}
+        self, y: int, first: int, shown: int, total: int, ticks: Mapping[int, StyledText] = {}
     ) -> list[Segment]:
         """One row of the bar, for `shown` items from `first` out of `total`."""
         height = self.inner_height

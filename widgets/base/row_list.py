@@ -7,7 +7,7 @@ from rich.segment import Segment
 from textual import events
 from textual.message import Message
 
-from .palette import Part
+from .palette import StyledText
 from .pane import Pane, key
 
 T = TypeVar("T")
@@ -42,10 +42,10 @@ class RowList(Pane, Generic[T]):
         self.cursor = 0
         self.first = 0
 
-    def row_parts(self, item: T, line: int, width: int) -> list[Part]:
+    def row_parts(self, item: T, line: int, width: int) -> list[StyledText]:
         raise NotImplementedError
 
-    def header_parts(self, width: int) -> list[Part]:
+    def header_parts(self, width: int) -> list[StyledText]:
         return []
 
     @property

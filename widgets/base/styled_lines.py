@@ -6,22 +6,22 @@ from msgspec import Struct
 from rich.cells import cell_len, chop_cells
 
 from ...history.query.highlight import Highlighter
-from .palette import Part
+from .palette import StyledText
 
 Span = tuple[int, int, str]
 _HIT_REACH = 120  # characters beyond a row in which a hit that touches it may start or end
 
 
-class Line(Struct, eq=False):
+class StyledLine(Struct, eq=False):
     text: str
     spans: Sequence[Span] = ()
     style: str = ""  # for the whole row, margin included
-    lead: Part = ("", "")  # before its first row, such as a bullet
-    hang: Part | None = None  # before its later rows; spaces if not given
+    lead: StyledText = ("", "")  # before its first row, such as a bullet
+    hang: StyledText | None = None  # before its later rows; spaces if not given
 
 
-class Row(Struct, gc=False):
-    line: Line
+class ScreenRow(Struct, gc=False):
+    line: StyledLine
     start: int
     end: int
 
@@ -30,19 +30,19 @@ class Row(Struct, gc=False):
         return self.line.text[self.start : self.end]
 
 
-def line_of(*parts: Part, style: str = "", lead: Part = ("", "")) -> Line:
+def line_of(*parts: StyledText, style: str = "", lead: StyledText = ("", "")) -> StyledLine:
     spans, position = [], 0
     for text, names in parts:
         spans.append((position, position + len(text), names))
         position += len(text)
-    return Line("".join(text for text, _ in parts), spans, style, lead)
+    return StyledLine("".join(text for text, _ in parts), spans, style, lead)
 
 
-def plain_lines(text: str, style: str = "", lead: Part = ("", "")) -> list[Line]:
-    return [Line(each, (), style, lead, lead) for each in text.expandtabs(4).split("\n")]
+def plain_lines(text: str, style: str = "", lead: StyledText = ("", "")) -> list[StyledLine]:
+    return [StyledLine(each, (), style, lead, lead) for each in text.expandtabs(4).split("\n")]
 
 
-def wrap(line: Line, width: int) -> Iterator[Row]:
+def wrap(line: StyledLine, width: int) -> Iterator[ScreenRow]:
     text, width = line.text, max(4, width - cell_len(line.lead[0]))
     start = 0
     while True:
@@ -51,16 +51,16 @@ def wrap(line: Line, width: int) -> Iterator[Row]:
             piece = chop_cells(piece, width)[0]
         end = start + max(1, len(piece))
         if end >= len(text):
-            yield Row(line, start, len(text))
+            yield ScreenRow(line, start, len(text))
             return
         space = text.rfind(" ", start + len(piece) // 2, end + 1)
         end = end if space < 0 else space + 1
-        yield Row(line, start, end)
+        yield ScreenRow(line, start, end)
         if (start := end) == len(text):
             return
 
 
-def row_parts(row: Row, highlighter: Highlighter | None = None) -> list[Part]:
+def row_parts(row: ScreenRow, highlighter: Highlighter | None = None) -> list[StyledText]:
     line, start, end = row.line, row.start, row.end
     lead = line.lead if not start else line.hang or (" " * cell_len(line.lead[0]), "")
     spans = [span for span in line.spans if span[0] < end and span[1] > start]
@@ -73,12 +73,12 @@ def row_parts(row: Row, highlighter: Highlighter | None = None) -> list[Part]:
     return [lead, *((line.text[low:high], " ".join(s[2] for s in spans if s[0] <= low < s[1])) for low, high in pieces)]
 
 
-def marked(text: str, highlighter: Highlighter | None, style: str = "") -> list[Part]:
+def marked(text: str, highlighter: Highlighter | None, style: str = "") -> list[StyledText]:
     """One line of text with its hits highlighted."""
-    return row_parts(Row(Line(text, [(0, len(text), style)]), 0, len(text)), highlighter)
+    return row_parts(ScreenRow(StyledLine(text, [(0, len(text), style)]), 0, len(text)), highlighter)
 
 
-def joined_text(rows: Sequence[Row]) -> str:
+def joined_text(rows: Sequence[ScreenRow]) -> str:
     """The text of some rows, with the wrapping undone."""
     pieces = (row.text if row.start else f"\n{row.line.lead[0]}{row.text}" for row in rows)
     return "".join(pieces).strip("\n").rstrip()

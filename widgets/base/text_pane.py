@@ -6,18 +6,18 @@ from rich.segment import Segment
 
 from ...history.query.highlight import Highlighter
 from .pane import Pane
-from .styled_lines import Line, Row, row_parts, wrap
+from .styled_lines import ScreenRow, StyledLine, row_parts, wrap
 
 
 class TextPane(Pane):
-    def __init__(self, title: str = "", lines: Sequence[Line] = ()) -> None:
+    def __init__(self, title: str = "", lines: Sequence[StyledLine] = ()) -> None:
         super().__init__(title)
         self.lines = lines
         self.highlighter: Highlighter | None = None
-        self._rows: list[Row] = []
+        self._rows: list[ScreenRow] = []
         self._first = 0
 
-    def show(self, lines: Sequence[Line]) -> None:
+    def show(self, lines: Sequence[StyledLine]) -> None:
         self.lines, self._first = lines, 0
         self.on_resize()
 

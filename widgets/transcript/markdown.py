@@ -7,10 +7,10 @@ from itertools import takewhile
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from ..base.palette import Part, width_of
-from ..base.styled_lines import Line, line_of, plain_lines
+from ..base.palette import StyledText, width_of
+from ..base.styled_lines import StyledLine, line_of, plain_lines
 
-Code = tuple[list[Line], str]  # lines still to be coloured, and their language
+Code = tuple[list[StyledLine], str]  # lines still to be coloured, and their language
 _INLINE = {"strong": "bold", "em": "italic", "s": "strike", "link": "underline"}
 _NO_PROSE = re.compile(r"[A-Za-z0-9/\\.\])]\Z")  # right after this, * and [ belong to a path, a sum or code
 _GLOB = re.compile(r"\*\*/.*/|\*\..*|\*[^*].*/")  # up to the next *, as in `**/lib/**` or `*.py and lib/*`
@@ -23,7 +23,7 @@ def _parser() -> MarkdownIt:
     return parser.disable(["entity", "escape", "image", "reference", "autolink", "lheading"])
 
 
-def markdown_lines(text: str, width: int) -> tuple[list[Line], list[Code]]:
+def markdown_lines(text: str, width: int) -> tuple[list[StyledLine], list[Code]]:
     """`width` only decides how tables are laid out."""
     text = text.expandtabs(4)
     return _Writer(text, width).write(_parser().parse(text))
@@ -32,16 +32,16 @@ def markdown_lines(text: str, width: int) -> tuple[list[Line], list[Code]]:
 class _Writer:
     def __init__(self, source: str, width: int) -> None:
         self._source, self._width = source.split("\n"), width
-        self._lines: list[Line] = []
+        self._lines: list[StyledLine] = []
         self._code: list[Code] = []
         self._indents: list[str] = []
         self._bullet = ""  # waits for its item's first line
 
-    def write(self, tokens: list[Token]) -> tuple[list[Line], list[Code]]:
+    def write(self, tokens: list[Token]) -> tuple[list[StyledLine], list[Code]]:
         stream, style = iter(tokens), ""
         for token in stream:
             if token.level == 0 and token.nesting >= 0 and self._lines:
-                self._lines.append(Line(""))
+                self._lines.append(StyledLine(""))
             match token.type:
                 case "inline":
                     for parts in _inline_parts(token, style):
@@ -66,19 +66,19 @@ class _Writer:
                     inner = list(takewhile(lambda each: each.type != "table_close", stream))
                     source = self._source[slice(*token.map or ())]
                     if _letters(source) > _letters([each.content for each in inner]):  # a | within a cell
-                        self._lines += map(Line, source)
+                        self._lines += map(StyledLine, source)
                     else:
                         self._write_table(_table_cells(inner))
         return self._lines, self._code
 
-    def _add(self, line: Line) -> Line:
+    def _add(self, line: StyledLine) -> StyledLine:
         indent = "".join(self._indents)[-40:]
         line.lead, line.hang = (indent[: len(indent) - len(self._bullet)] + self._bullet, "dim"), (indent, "dim")
         self._bullet = ""
         self._lines.append(line)
         return line
 
-    def _write_table(self, rows: list[list[list[Part]]]) -> None:
+    def _write_table(self, rows: list[list[list[StyledText]]]) -> None:
         widths = [max(map(width_of, column)) for column in zip(*rows, strict=False)]
         if sum(widths) + 3 * len(widths) <= self._width or len(rows) == 1:
             for position, row in enumerate(rows):
@@ -100,8 +100,8 @@ def _letters(lines: list[str]) -> int:
     return sum(map(str.isalnum, "".join(lines)))
 
 
-def _table_cells(tokens: list[Token]) -> list[list[list[Part]]]:
-    rows: list[list[list[Part]]] = []
+def _table_cells(tokens: list[Token]) -> list[list[list[StyledText]]]:
+    rows: list[list[list[StyledText]]] = []
     for token in tokens:
         if token.type == "tr_open":
             rows.append([])
@@ -110,9 +110,9 @@ def _table_cells(tokens: list[Token]) -> list[list[list[Part]]]:
     return rows
 
 
-def _inline_parts(inline: Token, style: str) -> list[list[Part]]:
-    lines: list[list[Part]] = [[]]
-    opened: list[tuple[str, Part]] = []  # each open span's style, and what is written when it closes
+def _inline_parts(inline: Token, style: str) -> list[list[StyledText]]:
+    lines: list[list[StyledText]] = [[]]
+    opened: list[tuple[str, StyledText]] = []  # each open span's style, and what is written when it closes
     tokens = inline.children or []
     for position, token in enumerate(tokens):
         name, styles = token.type.rpartition("_")[0], " ".join([style, *(each for each, _ in opened)])

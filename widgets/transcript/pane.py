@@ -13,19 +13,19 @@ from ...analysis.text.sanitise import one_line
 from ...history.index.summary import MACHINERY, PROMPT
 from ...history.query.highlight import Highlighter
 from ...history.saved.flags import Passage
-from ..base.palette import Part, fitted, width_of
+from ..base.palette import StyledText, fitted, width_of
 from ..base.pane import key
 from ..lists import OUTCOME_MARKS
-from .scrollbar_marks import Ticks
-from .scroller import Place, TurnScroller
-from .turn_block import Document, Spot
+from .scrollbar_marks import ScrollbarMarks
+from .scroller import ScrollPosition, TurnScroller
+from .turn_block import Document, TextPosition
 
 _NEXT_PHASE = {"all": "brainstorm", "brainstorm": "implement", "implement": "all"}
 _TITLE_CELLS, _OUTCOME_CELLS = 36, 30  # the least that is worth showing
 _LONG_TURN_STEP = 3  # rows that j and k scroll within a turn that does not fit
 
 
-class Transcript(TurnScroller):
+class TranscriptPane(TurnScroller):
     BINDINGS = [
         key("space", "fold", "fold", show=True),
         key("enter", "enter", "open a subagent, or unfold", name="open"),
@@ -41,16 +41,18 @@ class Transcript(TurnScroller):
         self.cursor = 1
         self.phase = "all"
         self.dialogue_only = False
-        self.selection: tuple[Place, Place] | None = None  # where it started, and its moving end
+        self.selection: tuple[ScrollPosition, ScrollPosition] | None = None  # where it started, and its moving end
         self.no_session_message = ""
         self._progress = ""
         self._by_turns = False
-        self._pressed: Place | None = None
+        self._pressed: ScrollPosition | None = None
         self._is_unplaced = False  # the cursor waits for a size, or for its turn's rows
-        self._placed: tuple[int, Place] | None = None  # the cursor and the top, as the last jump left them
-        self._bookmark: tuple[int, Spot, int] | None = None  # the turn, text and line to return to after a resize
+        self._placed: tuple[int, ScrollPosition] | None = None  # the cursor and the top, as the last jump left them
+        self._bookmark: tuple[int, TextPosition, int] | None = (
+            None  # the turn, text and line to return to after a resize
+        )
         self._opened_for_hit: int | None = None
-        self._ticks: Ticks | None = None
+        self._ticks: ScrollbarMarks | None = None
 
     def show(
         self, document: Document | None, hits: Sequence[int], highlighter: Highlighter | None, number: int | None
@@ -100,7 +102,7 @@ class Transcript(TurnScroller):
         return bool(ahead)
 
     def prompts(self) -> list[int]:
-        kinds = self.document.guide.kinds if self.document else b""
+        kinds = self.document.session_map.kinds if self.document else b""
         return [number for number in self.order if kinds[number - 1] == PROMPT]
 
     def cycle_phase(self) -> None:
@@ -269,16 +271,18 @@ class Transcript(TurnScroller):
         """Work out which turns are shown, and keep the cursor and the view on them."""
         self.order, self._ticks, self.empty_message = (), None, self.no_session_message
         if self.document:
-            guide = self.document.guide
-            self.order = range(1, len(guide.kinds) + 1)
+            session_map = self.document.session_map
+            self.order = range(1, len(session_map.kinds) + 1)
             if self.phase != "all":
-                ends = [*(phase.first for phase in guide.phases[1:]), len(guide.kinds) + 1]
+                ends = [*(phase.first for phase in session_map.phases[1:]), len(session_map.kinds) + 1]
                 spans = (
-                    range(p.first, end) for p, end in zip(guide.phases, ends, strict=False) if p.name == self.phase
+                    range(p.first, end)
+                    for p, end in zip(session_map.phases, ends, strict=False)
+                    if p.name == self.phase
                 )
                 self.order = [number for span in spans for number in span]
             if self.dialogue_only:
-                self.order = [number for number in self.order if guide.kinds[number - 1] != MACHINERY]
+                self.order = [number for number in self.order if session_map.kinds[number - 1] != MACHINERY]
             self.empty_message = (
                 f"No {self.phase} turns here. Press p for the rest."
                 if self.phase != "all"
@@ -311,7 +315,7 @@ class Transcript(TurnScroller):
         self._placed, self._bookmark = (self.cursor, self.top), None
         self.repaint()
 
-    def _bring_into_view(self, place: Place) -> None:
+    def _bring_into_view(self, place: ScrollPosition) -> None:
         self.repaint()
         if self.line_of(place) is None:
             self.place_at(place, 0 if place < self.top else self.inner_height - 1)
@@ -334,18 +338,18 @@ class Transcript(TurnScroller):
         low, high = sorted(self.selection)
         return low[0] <= number <= high[0] if self._by_turns or low[0] != high[0] else low <= (number, row) <= high
 
-    def _place_on_line(self, y: int) -> Place | None:
+    def _place_on_line(self, y: int) -> ScrollPosition | None:
         if not (screenful := self.screenful()):
             return None
         block, row = screenful[max(0, min(y, len(screenful) - 1))]
         return block.number, max(row, block.first_row)
 
-    def _marks(self) -> Ticks:
+    def _marks(self) -> ScrollbarMarks:
         assert self.document
-        self._ticks = self._ticks or Ticks(self.document, self.hits)
+        self._ticks = self._ticks or ScrollbarMarks(self.document, self.hits)
         return self._ticks
 
-    def titles(self) -> tuple[str, list[Part]]:
+    def titles(self) -> tuple[str, list[StyledText]]:
         if not self.document:
             return "3 Transcript", []
         session = self.document.session
@@ -361,7 +365,7 @@ class Transcript(TurnScroller):
             size = count_of(last_row - first_row + 1, "line") if is_lines else count_of(last - first + 1, "turn")
             notes = [f"{size} selected", "j k extend", "v start here", "f flag", "esc"]
         about = [session.agent, one_line(session.branch or "", 30), short_day(session.started)]
-        footing: list[Part] = [(" · ".join(filter(None, notes)), "dim")]
+        footing: list[StyledText] = [(" · ".join(filter(None, notes)), "dim")]
         room, mark = self.inner_width - 7 - width_of(footing), OUTCOME_MARKS.get(session.outcome.result)
         if mark and room >= _OUTCOME_CELLS and (not self.has_focus or self.cursor == session.turns):
             outcome = [mark, (f" {session.outcome.evidence}", "dim")]

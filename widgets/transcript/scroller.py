@@ -13,10 +13,10 @@ from cachetools import LRUCache
 from ...history.query.highlight import Highlighter
 from ..base.pane import Pane
 from ..base.styled_lines import line_of, wrap
-from .turn_block import Block, Document, body_width
+from .turn_block import Document, TurnBlock, body_width
 from .turn_body import Body, is_slow, lay_out, starts_folded
 
-Place = tuple[int, int]  # a turn's number, and a row of its block
+ScrollPosition = tuple[int, int]  # a turn's number, and a row of its block
 BodyKey = tuple[int, int, bool]  # a turn's number, the width, and whether it is laid out whole
 _BETWEEN_KEYS = 0.015  # seconds
 _ROWS_KEPT = 60_000
@@ -27,17 +27,17 @@ class TurnScroller(Pane):
         super().__init__(title, id)
         self.document: Document | None = None
         self.order: Sequence[int] = ()  # the turns shown
-        self.top: Place = (1, 0)
+        self.top: ScrollPosition = (1, 0)
         self.highlighter: Highlighter | None = None
         self.hits: Sequence[int] = ()
         self.toggled: set[int] = set()  # folded or unfolded against their default
-        self._blocks: LRUCache[int, Block] = LRUCache(400)
+        self._blocks: LRUCache[int, TurnBlock] = LRUCache(400)
         self._bodies: LRUCache[BodyKey, Body] = LRUCache(
             _ROWS_KEPT, lambda body: min(_ROWS_KEPT // 2, len(body.rows) + 200)
         )
         self._in_progress: dict[BodyKey, object] = {}
         self._is_looking_ahead = False
-        self._screenful: list[tuple[Block, int]] | None = None
+        self._screenful: list[tuple[TurnBlock, int]] | None = None
         self._width = self._height = 0
 
     def forget_layout(self, text_too: bool = False) -> None:
@@ -62,27 +62,27 @@ class TurnScroller(Pane):
         position = bisect_left(self.order, number + 1) if direction > 0 else bisect_left(self.order, number) - 1
         return self.order[position] if 0 <= position < len(self.order) else None
 
-    def block(self, number: int) -> Block:
+    def block(self, number: int) -> TurnBlock:
         assert self.document
         if number not in self._blocks:
             width, turn = self._width or 80, self.document.turn(number)
             is_folded = starts_folded(turn) != (number in self.toggled)
             body = None if is_folded else self._body(number, body_width(self.document, turn, width))
             hits = self.highlighter if self.is_hit(number) else None
-            self._blocks[number] = Block(self.document, number, self.neighbour(number, -1) or 0, width, body, hits)
+            self._blocks[number] = TurnBlock(self.document, number, self.neighbour(number, -1) or 0, width, body, hits)
         return self._blocks[number]
 
-    def screenful(self) -> list[tuple[Block, int]]:
+    def screenful(self) -> list[tuple[TurnBlock, int]]:
         """The block and row on each line of the pane."""
         height = self.inner_height
         if self._screenful is None or height != self._height:  # a pane can be painted before it hears of its size
             self._screenful, self._height = list(islice(self._rows_from(self.top), height)), height
         return self._screenful
 
-    def line_of(self, place: Place) -> int | None:
+    def line_of(self, place: ScrollPosition) -> int | None:
         return next((y for y, (block, row) in enumerate(self.screenful()) if (block.number, row) == place), None)
 
-    def shifted(self, place: Place, rows: int) -> Place:
+    def shifted(self, place: ScrollPosition, rows: int) -> ScrollPosition:
         number, row = place[0], place[1] + rows
         while row < 0 and (earlier := self.neighbour(number, -1)):
             number, row = earlier, row + self.block(earlier).height
@@ -90,7 +90,7 @@ class TurnScroller(Pane):
             number, row = later, row - height
         return number, max(0, min(row, self.block(number).height - 1))
 
-    def place_at(self, place: Place, y: int) -> None:
+    def place_at(self, place: ScrollPosition, y: int) -> None:
         """Scroll so that a place is on line `y`, as far as the transcript's ends allow."""
         self.top = self.shifted(place, -y)
         self.repaint()
@@ -124,7 +124,7 @@ class TurnScroller(Pane):
             self.shifted(self.top, 3 * self.inner_height // 2)
             self.shifted(self.top, -self.inner_height // 2)
 
-    def _rows_from(self, place: Place) -> Iterator[tuple[Block, int]]:
+    def _rows_from(self, place: ScrollPosition) -> Iterator[tuple[TurnBlock, int]]:
         number, first = place
         upcoming = number if self.order else None
         while upcoming:

@@ -7,7 +7,7 @@ from pygments.lexer import Lexer
 from pygments.lexers import get_all_lexers, get_lexer_by_name
 from pygments.token import Comment, Generic, Keyword, Name, Number, Operator, String, _TokenType
 
-from ..base.styled_lines import Line, Span
+from ..base.styled_lines import Span, StyledLine
 
 LONGEST_CODE = 30_000  # characters; more is left plain
 LONGEST_LINE = 1000  # some lexers take quadratic time on minified code
@@ -47,7 +47,7 @@ def _style_of(token: _TokenType) -> str:
     return _STYLES.get(token) or (_style_of(token.parent) if token.parent else "")
 
 
-def colour(lines: Sequence[Line], language: str) -> None:
+def colour(lines: Sequence[StyledLine], language: str) -> None:
     """Give consecutive lines their spans. Their text stays as it is, so nothing moves on screen."""
     code = "\n".join(line.text for line in lines)
     lexer = _lexer(language.lower())

@@ -11,20 +11,22 @@ from ...analysis.session.phases import phase_at
 from ...analysis.text.formatting import count_of
 from ...analysis.text.redaction import presentable
 from ...analysis.text.sanitise import one_line
-from ...history.index.summary import MACHINERY, Guide, Session, Trouble
+from ...history.index.summary import MACHINERY, LocatedSignal, Session, SessionMap
 from ...history.index.tokenizer import SEARCHABLE
 from ...history.query.highlight import Highlighter
 from ...history.saved.flags import Flag
 from ...parsers.core.model import Turn
-from ..base.palette import Part, fitted, width_of
-from ..base.styled_lines import Row, joined_text, line_of, row_parts, wrap
+from ..base.palette import StyledText, fitted, width_of
+from ..base.styled_lines import ScreenRow, joined_text, line_of, row_parts, wrap
 from .turn_body import Body, failure_line, is_spoken, summary
 
-RowParts = tuple[list[Part], list[Part], str]  # a row's gutter, its content, and the style under the content
-Spot = tuple[int, int]  # a line of the body, from 1, and a character in it; or 0, and a row above the body
+RowParts = tuple[
+    list[StyledText], list[StyledText], str
+]  # a row's gutter, its content, and the style under the content
+TextPosition = tuple[int, int]  # a line of the body, from 1, and a character in it; or 0, and a row above the body
 LABEL = 6
 CLOCK = 6
-_LABELS: dict[str, Part] = {
+_LABELS: dict[str, StyledText] = {
     "human": ("You", "you bold"),
     "agent": ("Agent", "agent bold"),
     "brief": ("Brief", "accent bold"),
@@ -36,8 +38,8 @@ class Document(Struct):
     """All that the transcript is told about a session."""
 
     session: Session
-    guide: Guide
-    troubles: Mapping[int, Trouble]
+    session_map: SessionMap
+    troubles: Mapping[int, LocatedSignal]
     flags: Mapping[int, Flag]
     subagents: Mapping[int, str]  # what each call that started one leads to
     turn_at: Callable[[int], Turn | None]
@@ -56,7 +58,7 @@ def body_width(document: Document, turn: Turn, width: int) -> int:
     return max(8, width - document.gutter - (LABEL if is_spoken(turn) else 2) - clock)
 
 
-class Block:
+class TurnBlock:
     """Rows: the markers above the turn, then its own, of which the body's can be selected."""
 
     def __init__(
@@ -66,7 +68,7 @@ class Block:
         self.number, self.turn, self.is_folded = number, document.turn(number), body is None
         self._document, self._width, self._hits = document, width, hits
         self._room = body_width(document, self.turn, width)
-        self._is_abandoned = document.guide.is_abandoned(number)
+        self._is_abandoned = document.session_map.is_abandoned(number)
         self._markers = self._markers_after(previous)
         self._has_heading = body is None or not is_spoken(self.turn) or not body.rows
         self.body = body.rows if body else ()
@@ -108,12 +110,12 @@ class Block:
         position = highlighter.best_position(text, 200)
         return self.first_row if position is None else self.body_row + bisect_right(ends, position)
 
-    def spot_of(self, row: int) -> Spot:
+    def spot_of(self, row: int) -> TextPosition:
         """Where a row is in the text, which a change of width leaves as it is."""
         rows = self.body[: max(0, row - self.body_row + 1)]
         return (sum(not each.start for each in rows), rows[-1].start) if rows else (0, row)
 
-    def row_of(self, spot: Spot) -> int:
+    def row_of(self, spot: TextPosition) -> int:
         if not spot[0]:
             return min(spot[1], self.height - 1)
         lines = accumulate(not each.start for each in self.body)
@@ -125,7 +127,7 @@ class Block:
         rows = self.body[max(0, first - self.body_row) : max(0, last - self.body_row + 1)]
         return joined_text(rows) or None if len(rows) < len(self.body) else None
 
-    def _gutter(self, is_first: bool, is_current: bool) -> list[Part]:
+    def _gutter(self, is_first: bool, is_current: bool) -> list[StyledText]:
         document, turn = self._document, self.turn
         trouble, digits = document.troubles.get(self.number), document.gutter - 3
         edge = (
@@ -142,7 +144,7 @@ class Block:
             return [*parts, (f"{label if is_first else '':{LABEL}}", style)]
         return [*parts, (("▸ " if self.is_folded else "▾ ") if is_first else "  ", "faint")]
 
-    def _heading(self, highlighter: Highlighter | None) -> list[Part]:
+    def _heading(self, highlighter: Highlighter | None) -> list[StyledText]:
         document = self._document
         head, tail = summary(self.turn, document.session.checkout, document.mask)
         if not self.is_folded and not self.turn.call and head[0][0]:
@@ -152,10 +154,10 @@ class Block:
         if self.number in document.subagents:
             tail.append((f"  ↵ {document.subagents[self.number]}", "agent"))
         line = line_of(*head)
-        shown = row_parts(Row(line, 0, len(line.text)), highlighter)
+        shown = row_parts(ScreenRow(line, 0, len(line.text)), highlighter)
         return [*fitted(shown, min(width_of(shown), self._room - width_of(tail))), *tail]
 
-    def _remarks(self) -> list[Row]:
+    def _remarks(self) -> list[ScreenRow]:
         document, call, lines = self._document, self.turn.call, []
         error = failure_line(call, document.mask) if call and call.status == "failed" and self.is_folded else ""
         if trouble := document.troubles.get(self.number):
@@ -170,10 +172,10 @@ class Block:
             lines += wrap(line_of((note, "accent"), (span, "dim"), lead=("⚑ ", "accent bold")), self._room)
         return lines
 
-    def _markers_after(self, previous: int) -> list[list[Part]]:
-        guide, turn = self._document.guide, self.turn
+    def _markers_after(self, previous: int) -> list[list[StyledText]]:
+        session_map, turn = self._document.session_map, self.turn
         rules = []
-        phase = phase_at(guide.phases, self.number) if guide.phases else None
+        phase = phase_at(session_map.phases, self.number) if session_map.phases else None
         if phase and phase.first > previous:
             label = " · ".join(
                 filter(None, (phase.name, one_line(presentable(phase.label), 60), "inferred" * phase.inferred))
@@ -185,13 +187,13 @@ class Block:
             rules.append(self._rule("─", day, "dim"))
         if turn.role == "compaction":
             rules.append(self._rule("┄", "context compacted", "warn"))
-        if any(previous < first <= self.number <= last for first, last in guide.abandoned):
+        if any(previous < first <= self.number <= last for first, last in session_map.abandoned):
             rules.append(self._rule("┄", "abandoned branch", "dim"))
-        follows_talk = previous and guide.kinds[previous - 1 : previous] != bytes([MACHINERY])
+        follows_talk = previous and session_map.kinds[previous - 1 : previous] != bytes([MACHINERY])
         is_set_off = previous and (rules or is_spoken(turn) or follows_talk)
         return [[], *rules] if is_set_off else rules
 
-    def _rule(self, stroke: str, label: str, style: str) -> list[Part]:
+    def _rule(self, stroke: str, label: str, style: str) -> list[StyledText]:
         return [
             (f" {stroke * 2} ", style),
             (label, f"{style} bold"),
@@ -199,7 +201,7 @@ class Block:
         ]
 
 
-def _severity(trouble: Trouble) -> str:
+def _severity(trouble: LocatedSignal) -> str:
     return "bad" if trouble.weight > 1 else "warn"
 
 

@@ -13,8 +13,8 @@ from ...analysis.text.redaction import presentable
 from ...analysis.text.sanitise import one_line
 from ...history.index.tokenizer import SEARCHABLE
 from ...parsers.core.model import Call, Turn
-from ..base.palette import Part
-from ..base.styled_lines import Line, Row, line_of, plain_lines, wrap
+from ..base.palette import StyledText
+from ..base.styled_lines import ScreenRow, StyledLine, line_of, plain_lines, wrap
 
 if TYPE_CHECKING:
     from .markdown import Code
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 QUICK_MARKDOWN = 6_000  # characters that can be laid out between two frames
 QUICK_TEXT = 60_000
 LONGEST_MARKDOWN = 200_000
-_STATUS: dict[str, Part] = {
+_STATUS: dict[str, StyledText] = {
     "ok": (" ✓", "good"),
     "failed": (" ✗", "bad bold"),
     "refused": (" ⊘ refused", "bad"),
@@ -41,7 +41,7 @@ _DIFF_STYLES = {"+": "added", "-": "removed"}
 
 
 class Body(Struct):
-    rows: Sequence[Row]
+    rows: Sequence[ScreenRow]
     code: list["Code"] = []  # coloured later, off the UI thread
 
 
@@ -65,7 +65,7 @@ def is_slow(turn: Turn) -> bool:
     return size_of(turn) > QUICK_TEXT or (_is_markdown(turn) and len(turn.text) > QUICK_MARKDOWN)
 
 
-def summary(turn: Turn, checkout: str | None, mask: bool) -> tuple[list[Part], list[Part]]:
+def summary(turn: Turn, checkout: str | None, mask: bool) -> tuple[list[StyledText], list[StyledText]]:
     """The folded line: what may be cut short, and what must stay in view after it."""
     call = turn.call
     if call is None:
@@ -97,7 +97,7 @@ def failure_line(call: Call, mask: bool) -> str:
 
 def lay_out(turn: Turn, width: int, mask: bool, whole: bool) -> Body:
     """An unfolded turn's rows, but for a call's own heading. `whole` leaves out nothing that a search may find."""
-    lines: list[Line] = []
+    lines: list[StyledLine] = []
     code: list[Code] = []
     call = turn.call
     if call and ("\n" in call.subject or len(call.subject) > width // 2) and not call.files:
@@ -116,7 +116,7 @@ def lay_out(turn: Turn, width: int, mask: bool, whole: bool) -> Body:
     return Body([row for line in lines for row in wrap(line, width)], code)
 
 
-def _add_call(call: Call, mask: bool, whole: bool, lines: list[Line], code: list["Code"]) -> None:
+def _add_call(call: Call, mask: bool, whole: bool, lines: list[StyledLine], code: list["Code"]) -> None:
     for position, edit in enumerate(call.edits):
         if edit.path != call.subject or position:
             lines.append(line_of((_opening(edit.path, mask) if edit.path != call.subject else "⋯", "dim")))
@@ -131,15 +131,15 @@ def _add_call(call: Call, mask: bool, whole: bool, lines: list[Line], code: list
         code += [(output, call.subject.rpartition(".")[2])] if call.kind == "read" and call.status == "ok" else []
 
 
-def _diff_line(line: str) -> Line:
+def _diff_line(line: str) -> StyledLine:
     if line == "@@":
         return line_of(("⋯", "faint"), style="code")
     sign = line[:1]
     lead = f"{sign} ", {"+": "good", "-": "bad"}.get(sign, "")
-    return Line(line[1:SEARCHABLE].expandtabs(4), (), _DIFF_STYLES.get(sign, "code"), lead)
+    return StyledLine(line[1:SEARCHABLE].expandtabs(4), (), _DIFF_STYLES.get(sign, "code"), lead)
 
 
-def _text_lines(text: str, mask: bool, style: str, lead: Part = ("", "")) -> list[Line]:
+def _text_lines(text: str, mask: bool, style: str, lead: StyledText = ("", "")) -> list[StyledLine]:
     text = presentable(text, mask).strip("\n")
     shown = "\n".join(text[:SEARCHABLE].split("\n", 50_000)[:50_000])
     lines = plain_lines(shown, style, lead)

@@ -8,7 +8,7 @@ from ....analysis.text.formatting import count_of, day_and_time
 from ....analysis.text.quoting import speaker_of
 from ....history.base.errors import BadInput
 from ....history.index.summary import Session
-from ....history.search.excerpts import Excerpt, Reading
+from ....history.search.excerpts import Excerpt, ExcerptReader
 from ....history.sessions.scope import Scope
 from ...answers.sessions import nearby_turn_json
 from ...context.output import warn
@@ -31,7 +31,7 @@ def context(run: Run, name: str, grep: str | None, count: int, around: int, max_
     """Show a session's best hits with their neighbours."""
     session, number = run.place(name)
     found = run.search(grep, Scope(only=session.key)) if grep else None
-    excerpts = Reading(run.cache, session, run.mask, run.scrub).context(found, number, count, around, max_chars)
+    excerpts = ExcerptReader(run.cache, session, run.mask, run.scrub).context(found, number, count, around, max_chars)
     total = found.counts.get(session.sid, 0) if found else None
     if run.json:
         turns = [nearby_turn_json(excerpt) for excerpt in excerpts]
@@ -55,7 +55,7 @@ def expand(run: Run, address: str, line: int | None, radius: int, max_chars: int
     session, number = run.place(address)
     if number and line:
         raise BadInput("Give either SESSION:TURN or --line, not both.")
-    reading = Reading(run.cache, session, run.mask, run.scrub)
+    reading = ExcerptReader(run.cache, session, run.mask, run.scrub)
     if line and line > (last := reading.last_line()) > 0:
         warn(f"No turn lies past line {last:,}, so these are the last ones.")
     excerpts = reading.around(reading.turn_at_line(line) if line else number or 1, radius, max_chars)

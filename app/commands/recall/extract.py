@@ -10,7 +10,7 @@ import msgspec
 from ....analysis.text.formatting import count_of
 from ....history.base.errors import BadInput
 from ....history.index.summary import Session
-from ....history.search.excerpts import Excerpt, Reading
+from ....history.search.excerpts import Excerpt, ExcerptReader
 from ....history.search.markdown_export import as_markdown, write_folder
 from ....history.sessions.scope import Scope
 from ...answers.sessions import scope_json, turn_json
@@ -50,7 +50,7 @@ def extract(
 
     def dialogue(session: Session) -> Iterator[Excerpt]:
         only = found.turns_in(session) if found else None
-        return Reading(run.cache, session, run.mask, run.scrub).dialogue(phase, tools, only, max_msg_len)
+        return ExcerptReader(run.cache, session, run.mask, run.scrub).dialogue(phase, tools, only, max_msg_len)
 
     if not out_dir:
         assert named
@@ -75,7 +75,7 @@ def extract(
 def _print(run: Run, session: Session, excerpts: list[Excerpt]) -> None:
     if run.json:
         about = {"session": session.id, "title": session.shown_title(run.mask), "total_turns": session.turns}
-        phases = [msgspec.structs.asdict(phase) for phase in run.cache.guide(session).phases]
+        phases = [msgspec.structs.asdict(phase) for phase in run.cache.session_map(session).phases]
         return run.out.json(about | {"phases": phases, "turns": [turn_json(excerpt) for excerpt in excerpts]})
     for block in as_markdown(session, excerpts, run.mask, quoted=not sys.stdout.isatty()):  # `> file.md`
         run.out.line(block)

@@ -10,7 +10,7 @@ from ....analysis.text.formatting import count_of
 from ....analysis.text.quoting import speaker_of
 from ....analysis.text.sanitise import one_line
 from ....history.decisions.handoffs import HandoffHit
-from ....history.search.excerpts import Grouping, hit_counts, top_hits
+from ....history.search.excerpts import HitGrouping, hit_counts, top_hits
 from ....history.sessions.scope import local_day
 from ...answers.handoffs import decision_json, handoff_hit_json, search_handoffs
 from ...answers.sessions import hit_json, scope_json
@@ -36,7 +36,9 @@ _FEW = 5  # handoffs, and decisions, after a search's hits
 )
 @click.option("--fields", type=click.Choice(["all", "summary"]), default="all", help="summary: address and snippet.")
 @click.option("--aggregate", type=click.Choice(["agent", "date", "workspace"]), help="Count all matches by this.")
-def search(run: Run, words: Sequence[str], any_word: bool, mode: Mode, fields: str, aggregate: Grouping | None) -> None:
+def search(
+    run: Run, words: Sequence[str], any_word: bool, mode: Mode, fields: str, aggregate: HitGrouping | None
+) -> None:
     """Find the turns that hold every word, best first. Typos and fragments match too."""
     found = run.search(" ".join(words), run.scope(), mode, any_word)
     answer = {"query": " ".join(words), "scope": scope_json(found.scope), "total": found.total}

@@ -23,7 +23,7 @@ import_group = group("import", "Bring in sessions that are kept elsewhere.", _EX
 @click.option("--project", metavar="NAME", help="Fetch this project's logs, with the key in BRAINTRUST_API_KEY.")
 def braintrust(run: Run, file: Path | None, project: str | None) -> None:
     """Import Braintrust traces from an export, a folder of its parts, or a project."""
-    imports = run.library.places.imports
+    imports = run.homes.dirs.imports
     if file and project is None:
         report = import_braintrust_file(file, imports)
     elif project and not file:

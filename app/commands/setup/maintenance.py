@@ -39,12 +39,12 @@ def index(run: Run, rebuild: bool) -> None:
 @command("doctor", "sondage doctor")
 def doctor(run: Run) -> None:
     """Say which folders were read, what was skipped and why."""
-    cache, library = _checked(run), run.library
-    survey = run.survey or library.survey()
+    cache, homes = _checked(run), run.homes
+    survey = run.survey or homes.survey()
     health = check_health(cache, survey)
     folders = folders_read(cache, survey)
-    archived = sum(is_within(session.path, str(archive_folder(library.places))) for session in cache.catalog.sessions)
-    own = {"index": library.index_folder, "data": library.places.data, "config": library.places.config}
+    archived = sum(is_within(session.path, str(archive_folder(homes.dirs))) for session in cache.catalog.sessions)
+    own = {"index": homes.index_folder, "data": homes.dirs.data, "config": homes.dirs.config}
     if run.json:
         skipped = [{"path": path, "reason": reason} for path, reason in health.skipped.items()]
         found = msgspec.structs.asdict(health) | {"skipped": skipped, "warnings": health.warnings()}
@@ -76,7 +76,7 @@ def doctor(run: Run) -> None:
 
 
 def _checked(run: Run, rebuild: bool = False) -> SessionCache:
-    has_rotted = not rebuild and needs_rebuild(run.library)
+    has_rotted = not rebuild and needs_rebuild(run.homes)
     if has_rotted:
         warn("Rebuilding: the index is damaged (a checksum is wrong).")
     return run.refresh(rebuild or has_rotted)
@@ -95,7 +95,7 @@ def _list(run: Run, title: str, reasons: dict[str, str]) -> None:
 @click.option("--forget", "name", metavar="SESSION", help="Delete a session's copy, and never copy it again.")
 def archive(run: Run, name: str | None) -> None:
     """Keep copies of the logs that Claude Code and Gemini CLI delete after 30 days."""
-    places = run.library.places
+    places = run.homes.dirs
     if name:
         catalog = run.cache.catalog
         session = catalog.find(name)
@@ -106,7 +106,7 @@ def archive(run: Run, name: str | None) -> None:
         return run.out.line(
             f"Removed {count_of(removed, 'copy', 'copies')} of {session.id}. It will not be copied again."
         )
-    logs = list(run.library.survey().logs.values())
+    logs = list(run.homes.survey().logs.values())
     run.everywhere = run.everywhere or not run.cwd
     if (scope := run.scope()) != Scope():
         wanted = {session.path for session in run.cache.catalog.select(scope, subagents=True)}

@@ -8,7 +8,7 @@ from contextlib import suppress
 import click
 import msgspec
 
-from ....history.base.app_dirs import Places, private_folder
+from ....history.base.app_dirs import AppDirs, private_folder
 from ....history.base.errors import BadInput
 from ...context.run import Run
 from ..shared.options import command
@@ -63,11 +63,11 @@ def _detach(run: Run, archive: bool) -> None:
     import subprocess
 
     arguments = ["hook", "--wait", *["--archive"] * archive, *["--demo"] * run.demo]
-    arguments += [f"--home={home}" for home in run.homes]
+    arguments += [f"--home={home}" for home in run.home_folders]
     flags = 0
     if sys.platform == "win32":
         flags = subprocess.DETACHED_PROCESS | subprocess.CREATE_NEW_PROCESS_GROUP
-    with open(private_folder(Places.of_user().cache) / "hook.log", "wb") as log:
+    with open(private_folder(AppDirs.of_user().cache) / "hook.log", "wb") as log:
         subprocess.Popen(
             # -P: the project that the agent worked in must not supply modules.
             [sys.executable, "-P", "-m", "sondage.app", *arguments],

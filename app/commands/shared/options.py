@@ -42,7 +42,9 @@ def _agents(context: click.Context, option: click.Parameter, typed: str) -> list
 def general_options() -> list[click.Option]:
     folder = click.Path(path_type=Path)
     return [
-        _shared("--home", "homes", type=folder, multiple=True, metavar="DIR", help="Read the logs under this home."),
+        _shared(
+            "--home", "home_folders", type=folder, multiple=True, metavar="DIR", help="Read the logs under this home."
+        ),
         _shared("--demo", is_flag=True, help="Use the invented demo history."),
         _shared("--json", is_flag=True, help="Print one JSON object."),
         _shared("--no-refresh", is_flag=True, help="Answer from the index as it is."),

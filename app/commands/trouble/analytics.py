@@ -8,7 +8,7 @@ from msgspec.structs import asdict
 
 from ....analysis.text.formatting import count_of
 from ....history.sessions.scope import Scope
-from ....history.stats.totals import Grouping, Half, Row, Statistics
+from ....history.stats.totals import Grouping, Statistics, StatsPart, StatsRow
 from ....history.stats.usage import ToolUse, Usage
 from ...answers.sessions import Json, scope_json
 from ...context.output import Piece
@@ -59,13 +59,18 @@ for _each in (tools, tokens, models, one_session):
     analytics.add_command(_each)
 
 
-def _gather(run: Run, half: Half) -> tuple[Scope, Statistics]:
+def _gather(run: Run, half: StatsPart) -> tuple[Scope, Statistics]:
     scope = run.scope()
     return scope, Statistics(run.cache, run.cache.catalog.select(scope, subagents=True), scope, half)
 
 
 def _show_usage(
-    run: Run, scope: Scope, statistics: Statistics, by: str | None, titles: list[str | None], rows: list[Row[Usage]]
+    run: Run,
+    scope: Scope,
+    statistics: Statistics,
+    by: str | None,
+    titles: list[str | None],
+    rows: list[StatsRow[Usage]],
 ) -> None:
     silent = len(statistics.sessions_without_tokens)
     if run.json:
@@ -83,7 +88,7 @@ def _print_rows(
     run: Run,
     titles: list[str | None],
     headers: Sequence[str],
-    rows: list[Row[Any]],
+    rows: list[StatsRow[Any]],
     total: Any,
     cells: Callable[[Any], Cells],
 ) -> int:
@@ -102,7 +107,7 @@ def _print_rows(
 
 
 def _rows_json(
-    run: Run, scope: Scope, by: str | None, rows: list[Row[Any]], total: Any, figures: Callable[[Any], Json]
+    run: Run, scope: Scope, by: str | None, rows: list[StatsRow[Any]], total: Any, figures: Callable[[Any], Json]
 ) -> Json:
     listed = [
         {"key": row.key}

@@ -2,7 +2,7 @@
 
 from ....analysis.text.formatting import count_of, day_span
 from ....analysis.text.sanitise import one_line
-from ....history.insights.activity import Traces
+from ....history.insights.activity import Activities
 from ....history.insights.instructions import Instruction, instructions_file, repeated_instructions
 from ....history.insights.mistake_advice import resolution_text, suggested_fix
 from ....history.insights.mistakes import Mistake, find_mistakes, trend_of
@@ -15,39 +15,39 @@ from ..shared.options import command, footer
 @command("mistakes", "sondage mistakes --days 30", scoped=True)
 def mistakes(run: Run) -> None:
     """Show errors that recur with what fixed them, and instructions that you had to repeat."""
-    traces = Traces(run.cache, run.scope())
-    found, instructions = find_mistakes(traces), repeated_instructions(traces)
+    activities = Activities(run.cache, run.scope())
+    found, instructions = find_mistakes(activities), repeated_instructions(activities)
     shown, said = (50, 50) if run.json else (12, 8)
     errors, repeated = run.limited(found, shown), run.limited(instructions, said)
     if run.json:
         return run.out.json(
             {
-                "scope": scope_json(traces.scope),
+                "scope": scope_json(activities.scope),
                 "total": len(found),
-                "mistakes": [views.mistake_json(traces, each) for each in errors],
+                "mistakes": [views.mistake_json(activities, each) for each in errors],
                 "instructions_total": len(instructions),
                 "instructions": [views.instruction_json(each) for each in repeated],
             }
         )
     for mistake in errors:
-        _print_mistake(run, traces, mistake)
+        _print_mistake(run, activities, mistake)
     for instruction in repeated:
         _print_instruction(run, instruction)
     what = f"{count_of(len(found), 'recurring mistake')} and {count_of(len(instructions), 'repeated instruction')}"
-    footer(run, traces.scope, what, len(errors) + len(repeated), len(found) + len(instructions))
+    footer(run, activities.scope, what, len(errors) + len(repeated), len(found) + len(instructions))
 
 
-def _print_mistake(run: Run, traces: Traces, mistake: Mistake) -> None:
+def _print_mistake(run: Run, activities: Activities, mistake: Mistake) -> None:
     facts = (
         mistake.cause.category,
         f"{count_of(len(mistake.cases), 'time')} in {count_of(len(mistake.roots), 'session')}",
         day_span(mistake.cases[0].time, mistake.cases[-1].time),
-        trend_of(mistake, traces.roots),
+        trend_of(mistake, activities.roots),
     )
     run.out.line((mistake.title, "bold"))
     run.out.line((f"  {' · '.join(filter(None, facts))}", "dim"))
     for case in mistake.examples(2):
-        run.out.line("  ", (run.address(*case.place), "id"), "  ", one_line(run.scrub(case.mark.message), 110))
+        run.out.line("  ", (run.address(*case.place), "id"), "  ", one_line(run.scrub(case.event.message), 110))
     run.out.line(f"  {resolution_text(mistake)}")
     run.out.line(("  Fix: ", "good"), suggested_fix(mistake), "\n")
 
@@ -55,5 +55,5 @@ def _print_mistake(run: Run, traces: Traces, mistake: Mistake) -> None:
 def _print_instruction(run: Run, instruction: Instruction) -> None:
     run.out.line((f"{instruction.title} in {count_of(len(instruction.roots), 'session')}", "bold"))
     for case in instruction.examples(2):
-        run.out.line("  ", (run.address(*case.place), "id"), "  ", one_line(run.scrub(case.mark.text), 110))
+        run.out.line("  ", (run.address(*case.place), "id"), "  ", one_line(run.scrub(case.event.text), 110))
     run.out.line((f"  Add to {instructions_file(instruction.roots)}: ", "good"), instruction.line, "\n")

@@ -7,10 +7,10 @@ import click
 
 from ....analysis.text.formatting import compact, count_of
 from ....history.base.errors import BadInput
-from ....history.insights.activity import Traces, outcomes_text
+from ....history.insights.activity import Activities, outcomes_text
 from ....history.insights.comparisons import ENOUGH_SESSIONS, Comparison, compare
 from ....history.insights.sequences import LEAST_CONFIDENCE, LEAST_FREQUENCY, Pattern, find_patterns
-from ....history.insights.workflows import Practice, find_practices
+from ....history.insights.workflows import Workflow, find_workflows
 from ...answers import insights as views
 from ...answers.sessions import scope_json
 from ...context.run import Run
@@ -33,31 +33,31 @@ def _thresholds(function: _Command) -> _Command:
 @_thresholds
 def patterns(run: Run, min_frequency: int, min_confidence: float) -> None:
     """Show tool sequences that recur, workflows and anti-patterns, and compare agents."""
-    traces = Traces(run.cache, run.scope())
-    found = find_patterns(traces, min_frequency, min_confidence)
-    workflows, anti_patterns = find_practices(traces)
+    activities = Activities(run.cache, run.scope())
+    found = find_patterns(activities, min_frequency, min_confidence)
+    workflows, anti_patterns = find_workflows(activities)
     shown = run.limited(found.passed, 50 if run.json else 12)
     watched = run.limited(found.watch_list, 50 if run.json else 5)
     if run.json:
         return run.out.json(
             {
-                "scope": scope_json(traces.scope),
+                "scope": scope_json(activities.scope),
                 "total": len(found.passed),
                 "patterns": [views.pattern_json(each) for each in shown],
                 "watch_list_total": len(found.watch_list),
                 "watch_list": [views.pattern_json(each) for each in watched],
-                "workflows": [views.practice_json(each) for each in workflows],
-                "anti_patterns": [views.practice_json(each) for each in anti_patterns],
-                "comparisons": compare(traces),
+                "workflows": [views.workflow_json(each) for each in workflows],
+                "anti_patterns": [views.workflow_json(each) for each in anti_patterns],
+                "comparisons": compare(activities),
             }
         )
     _print_patterns(run, "Patterns (`sondage skill N` makes a skill of one)", shown, numbered=True)
     cut = f", {len(watched):,} of {len(found.watch_list):,}" * (len(watched) < len(found.watch_list))
     _print_patterns(run, f"Watch list (too few sessions, or too many failures){cut}", watched, numbered=False)
-    _print_practices(run, "Workflows", workflows)
-    _print_practices(run, "Anti-patterns", anti_patterns)
-    _print_comparisons(run, compare(traces))
-    footer(run, traces.scope, count_of(len(found.passed), "pattern"), len(shown), len(found.passed))
+    _print_workflows(run, "Workflows", workflows)
+    _print_workflows(run, "Anti-patterns", anti_patterns)
+    _print_comparisons(run, compare(activities))
+    footer(run, activities.scope, count_of(len(found.passed), "pattern"), len(shown), len(found.passed))
 
 
 @command("skill", "sondage skill 1\nsondage skill edit-test-run --out-dir .claude/skills", scoped=True)
@@ -73,10 +73,10 @@ def skill(
 
     if name is not None and name != skill_name(name):
         raise BadInput(f"A skill's name is up to 64 lower-case letters, digits and single hyphens: {skill_name(name)}.")
-    traces = Traces(run.cache, run.scope())
-    pattern = choose_pattern(find_patterns(traces, min_frequency, min_confidence), " ".join(wanted))
+    activities = Activities(run.cache, run.scope())
+    pattern = choose_pattern(find_patterns(activities, min_frequency, min_confidence), " ".join(wanted))
     name = name or skill_name(run.scrub(pattern.name))
-    text = skill_markdown(traces, pattern, name, run.scrub)
+    text = skill_markdown(activities, pattern, name, run.scrub)
     path = write_skill(out_dir, name, text) if out_dir else None
     if run.json:
         return run.out.json({"name": name, "text": text, "written": path and str(path)})
@@ -111,7 +111,7 @@ def _print_patterns(run: Run, title: str, found: Sequence[Pattern], numbered: bo
     run.out.line()
 
 
-def _print_practices(run: Run, title: str, found: Sequence[Practice]) -> None:
+def _print_workflows(run: Run, title: str, found: Sequence[Workflow]) -> None:
     if not found:
         return
     run.out.line((title, "bold"))

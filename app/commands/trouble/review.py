@@ -15,9 +15,9 @@ from ....history.index.summary import Session
 from ....history.review.answers import AnswerCache
 from ....history.review.backends import BACKENDS, Backend, choose_backend
 from ....history.review.excerpts import SMALLEST_TRANSCRIPT, Subject, subjects_of, transcript_of, worst_sessions
-from ....history.review.report import Report, review_json
+from ....history.review.report import ReviewReport, review_json
 from ....history.review.run import Review
-from ....history.review.scan_input import Hotspot, read_hotspots, sessions_named
+from ....history.review.scan_input import ScannedSession, read_hotspots, sessions_named
 from ....history.sessions.scope import Scope
 from ...answers.sessions import scope_json
 from ...context.output import warn
@@ -26,7 +26,7 @@ from ..shared.options import command, footer
 from ..shared.output_file import check_destination, save
 
 
-def _hotspots(context: click.Context, option: click.Parameter, file: BinaryIO | None) -> list[Hotspot] | None:
+def _hotspots(context: click.Context, option: click.Parameter, file: BinaryIO | None) -> list[ScannedSession] | None:
     return read_hotspots(file) if file else None
 
 
@@ -66,7 +66,7 @@ def _hotspots(context: click.Context, option: click.Parameter, file: BinaryIO | 
 def review(
     run: Run,
     top: int | None,
-    hotspots: list[Hotspot] | None,
+    hotspots: list[ScannedSession] | None,
     max_transcript: int,
     output: Path | None,
     force: bool,
@@ -87,7 +87,7 @@ def review(
         check_destination(output, force)
     scope, subjects = _subjects(run, hotspots, next(each for each in (top, run.limit, 5) if each is not None))
     transcripts = [transcript_of(run.cache, each, max_transcript, run.mask, run.scrub) for each in subjects]
-    work = Review(AnswerCache(run.library.places), reviewer, transcripts, not skip_synthesis, fresh, run.scrub)
+    work = Review(AnswerCache(run.homes.dirs), reviewer, transcripts, not skip_synthesis, fresh, run.scrub)
     if not subjects and not run.json:
         return footer(run, scope, "No troubled session to review", 0, 0)
     if dry_run:
@@ -111,7 +111,7 @@ def _backend(run: Run, kind: str | None, model: str | None, url: str | None) -> 
     return choose_backend(kind, model, url or (settings.url if kind == "endpoint" else None))
 
 
-def _subjects(run: Run, hotspots: list[Hotspot] | None, top: int) -> tuple[Scope, list[Subject]]:
+def _subjects(run: Run, hotspots: list[ScannedSession] | None, top: int) -> tuple[Scope, list[Subject]]:
     scope = run.scope(widen=run.demo)  # the demo has no current folder
     if hotspots is None:
         return scope, worst_sessions(run.cache, scope, top)
@@ -182,7 +182,7 @@ def _print_dry_run(run: Run, scope: Scope, work: Review) -> None:
 
 
 def _deliver(run: Run, scope: Scope, work: Review, output: Path | None, force: bool) -> None:
-    report = Report(work, run.cache.catalog, run.mask, run.scrub).markdown(scope.describe())
+    report = ReviewReport(work, run.cache.catalog, run.mask, run.scrub).markdown(scope.describe())
     data = {"scope": scope_json(scope)} | review_json(work, run.mask)
     problem = None
     if output and len(work.unanswered) == len(work.sessions):

@@ -11,8 +11,8 @@ from ....history.base.errors import BadInput
 from ....history.base.repositories import locate
 from ....history.heatmap.scan import Scan, scan_sessions
 from ....history.heatmap.subsystem_file import IN_PROJECT, read_scheme, write_starter
-from ....history.heatmap.subsystem_map import Atlas
-from ....history.index.summary import Session, Trouble
+from ....history.heatmap.subsystem_map import SubsystemMaps
+from ....history.index.summary import LocatedSignal, Session
 from ....history.sessions.cache import oldest_first
 from ....history.sessions.scope import local_day
 from ...answers.sessions import scan_json, scope_json
@@ -27,7 +27,7 @@ def signals(run: Run, name: str | None) -> None:
     """List each sign of trouble, with its reason."""
     scope = run.scope()
     sessions = [run.place(name)[0]] if name else run.cache.catalog.select(scope, subagents=True)
-    found: list[tuple[Session, Trouble]] = [
+    found: list[tuple[Session, LocatedSignal]] = [
         (session, trouble)
         for session in reversed(oldest_first(sessions))
         for trouble in (run.cache.troubles(session) if session.strip else ())
@@ -86,13 +86,13 @@ def scan(run: Run, file: Path | None, top: int | None, init: bool) -> None:
     if init:
         if not file and (scope.project is None or not Path(checkout).is_dir()):
             raise BadInput("--init writes into one project: run it in that project's folder, or add --subsystems FILE.")
-        derived = scan_sessions(Atlas(run.cache, derive=True), sessions, scope).subsystems
+        derived = scan_sessions(SubsystemMaps(run.cache, derive=True), sessions, scope).subsystems
         write_starter(file or own_file, {each.name: each.path or "" for each in derived})
         written = str(file or own_file)
         return run.out.json({"written": written}) if run.json else run.out.line(f"Wrote {written}. Edit it to taste.")
     is_foreign = scope.project is None and any(session.project == project for session in sessions)
     file = file or (own_file if own_file.is_file() and not is_foreign else None)
-    found = scan_sessions(Atlas(run.cache, file), sessions, scope)
+    found = scan_sessions(SubsystemMaps(run.cache, file), sessions, scope)
     if file and sessions and (idle := read_scheme(file).paths.keys() - {each.name for each in found.subsystems}):
         warn(f"Nothing in scope matches these patterns of {file}: {', '.join(sorted(idle))}.")
     if run.json:
@@ -104,7 +104,7 @@ def scan(run: Run, file: Path | None, top: int | None, init: bool) -> None:
 
 
 def _print_scan(run: Run, found: Scan, top: int) -> None:
-    troubled = [each for each in found.subsystems if each.spots]
+    troubled = [each for each in found.subsystems if each.incidents]
     shown = troubled[: top or None]
     run.out.table(
         ("subsystem", ">score", ">confusion", ">corrections", ">per 100 turns", "trend", "reading"),
@@ -125,9 +125,11 @@ def _print_scan(run: Run, found: Scan, top: int) -> None:
         run.out.line((f"and {len(troubled) - len(shown):,} more; --top 0 shows all", "dim"))
     for each in shown[:5]:
         run.out.line((f"\n{each.name}", "bold"))
-        for spot in each.examples():
-            address = run.address(spot.session, spot.trouble.turn)
-            run.out.line("  ", (address, "id"), f"  {one_line(spot.trouble.words, 90)}  ", (spot.trouble.reason, "dim"))
+        for incident in each.examples():
+            address = run.address(incident.session, incident.trouble.turn)
+            run.out.line(
+                "  ", (address, "id"), f"  {one_line(incident.trouble.words, 90)}  ", (incident.trouble.reason, "dim")
+            )
     run.out.line("" if troubled else "No trouble found.")
     run.out.table(
         ("session", "date", "branch", ">score", ">confusion", ">corrections", "title"),

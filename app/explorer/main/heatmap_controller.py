@@ -7,22 +7,22 @@ from functools import partial
 from ....history.base.errors import Abandoned, BadInput
 from ....history.heatmap.grid import Grid, by_position, by_time
 from ....history.heatmap.scan import Scan, scan_sessions
-from ....history.heatmap.subsystem_map import Atlas
+from ....history.heatmap.subsystem_map import SubsystemMaps
 from ....history.search.listing import Listing
 from ....widgets.heatmap import Heatmap
 from ...context.run import Run
 from .jobs import PAUSE, Latest
-from .transcript_controller import Place
+from .transcript_controller import TurnPlace
 
 # A long list is slow even to start on, so it waits for a longer pause.
 _SESSIONS_A_SECOND = 30_000
 
 
-class HeatFeed:
+class HeatmapController:
     def __init__(self, run: Run, heatmap: Heatmap, is_urgent: Callable[[], bool]) -> None:
         """It waits while `is_urgent()`: Python runs one thread at a time, so it would slow the keys down."""
         self._run, self._heatmap, self._is_urgent = run, heatmap, is_urgent
-        self._atlas, self._by_folder = Atlas(run.cache), Atlas(run.cache, derive=True)
+        self._maps, self._by_folder = SubsystemMaps(run.cache), SubsystemMaps(run.cache, derive=True)
         self._scanned: tuple[Listing, Scan, str] | None = None
         self.job = Latest(heatmap)
 
@@ -30,13 +30,15 @@ class HeatFeed:
         work = partial(self._grid, listing, self._heatmap.by_session, self._heatmap.most_columns)
         self.job.start(work, self._show, 0 if at_once else PAUSE + len(listing.mains) / _SESSIONS_A_SECOND)
 
-    def places(self) -> list[Place]:
+    def places(self) -> list[TurnPlace]:
         """The turns of the cell under the cursor, oldest first."""
         heatmap = self._heatmap
-        spots = sorted(heatmap.cell.spots if heatmap.cell else (), key=lambda spot: (spot.time, spot.trouble.turn))
-        if not spots and heatmap.current and (session := heatmap.current.session):
+        incidents = sorted(
+            heatmap.cell.incidents if heatmap.cell else (), key=lambda incident: (incident.time, incident.trouble.turn)
+        )
+        if not incidents and heatmap.current and (session := heatmap.current.session):
             return [(session, 1 + heatmap.column * session.turns // len(heatmap.grid.columns))]
-        return [(spot.session, spot.trouble.turn) for spot in spots]
+        return [(incident.session, incident.trouble.turn) for incident in incidents]
 
     def _grid(self, listing: Listing, by_session: bool, columns: int) -> Grid | str:
         def give_way() -> None:
@@ -48,7 +50,7 @@ class HeatFeed:
         give_way()
         if not self._scanned or self._scanned[0] is not listing:
             try:
-                self._scanned = listing, scan_sessions(self._atlas, listing.sessions, listing.scope, give_way), ""
+                self._scanned = listing, scan_sessions(self._maps, listing.sessions, listing.scope, give_way), ""
             except BadInput as mistake:  # in one project's subsystems file, which must not blank out the others
                 if listing.scope.project is not None:
                     return str(mistake)

@@ -9,10 +9,10 @@ from textual.message import Message
 from ....analysis.text.formatting import count_of
 from ....history.index.sqlite_store import current_build
 from ....history.indexing.refresh import Progress
-from ....history.indexing.watcher import Report, Watcher
+from ....history.indexing.watcher import Watcher, WatcherNews
 from ....history.sessions.health import Health, check_health
 from ....history.sources.homes import Survey
-from ....widgets.base.palette import Part
+from ....widgets.base.palette import StyledText
 from ...context.run import Run
 from .jobs import Latest
 
@@ -21,12 +21,12 @@ _WORTH_A_BAR = 2 << 20  # bytes of log; less is indexed before a bar could be re
 
 
 class Reported(Message):
-    def __init__(self, watcher: Watcher, report: Report) -> None:
+    def __init__(self, watcher: Watcher, report: WatcherNews) -> None:
         super().__init__()
         self.watcher, self.report = watcher, report
 
 
-class IndexFeed:
+class IndexStatus:
     def __init__(self, run: Run, app: App[object], watcher: Watcher | None, told: Callable[[], None]) -> None:
         """`told` is called whenever the status may have changed."""
         self._run, self._app, self._watcher, self._told = run, app, watcher, told
@@ -44,7 +44,7 @@ class IndexFeed:
     def start(self, job: Latest) -> None:
         self.job = job
         if self.progress:
-            self._listen(self._watcher or Watcher(self._run.library))
+            self._listen(self._watcher or Watcher(self._run.homes))
         self._told()
 
     def stop(self) -> None:
@@ -54,13 +54,13 @@ class IndexFeed:
     def mend(self) -> None:
         """Called on damage, which may be only another Sondage's rebuild taking the old files away."""
         store = self._run.cache.store
-        if store and store.build != current_build(self._run.library.index_folder):
+        if store and store.build != current_build(self._run.homes.index_folder):
             self._reload()
         elif not self._is_rebuilding:
             self.stop()
             self._is_rebuilding, self.progress = True, Progress()
             self._app.notify("The index was damaged. It is being built again.")
-            self._listen(Watcher(self._run.library, rebuild=True))
+            self._listen(Watcher(self._run.homes, rebuild=True))
 
     def take(self, message: Reported) -> None:
         report = message.report
@@ -74,7 +74,7 @@ class IndexFeed:
         self.survey = report if isinstance(report, Survey) else self.survey
         self._reload()
 
-    def status(self) -> list[Part]:
+    def status(self) -> list[StyledText]:
         progress, health = self.progress, self.health
         if self.failure:
             return [("⚠ not up to date (!)", "bad")]

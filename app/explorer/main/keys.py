@@ -35,12 +35,12 @@ VIEWING = [
     key("escape", "back", "back one level"),
 ]
 SCREENS = [
-    key("F", "screen('flags:Flags')", "flags", show=True, name="flags"),
-    key("I", "screen('insights:Insights')", "insights", show=True, name="insights"),
+    key("F", "screen('flags:FlagsScreen')", "flags", show=True, name="flags"),
+    key("I", "screen('insights:InsightsScreen')", "insights", show=True, name="insights"),
     key("S", "screen('statistics:StatisticsScreen')", "statistics", show=True, name="statistics"),
-    key("D", "screen('handoffs:Decisions')", "decisions", show=True, name="decisions"),
-    key("H", "screen('handoffs:Handoffs')", "handoffs", show=True, name="handoffs"),
-    key("L", "screen('lessons:Lessons')", "lessons", name="lessons"),
-    key("R", "screen('related:Related')", "related sessions", name="related"),
+    key("D", "screen('handoffs:DecisionsScreen')", "decisions", show=True, name="decisions"),
+    key("H", "screen('handoffs:HandoffsScreen')", "handoffs", show=True, name="handoffs"),
+    key("L", "screen('lessons:LessonsScreen')", "lessons", name="lessons"),
+    key("R", "screen('related:RelatedScreen')", "related sessions", name="related"),
     key("exclamation_mark", "app.health", "what was read, and what was not", name="health"),
 ]

@@ -13,7 +13,7 @@ from ....widgets.base.bars import FilterBar, KeyBar
 from ....widgets.base.pane import Pane
 from ....widgets.heatmap import Heatmap
 from ....widgets.lists import ProjectList, SessionList
-from ....widgets.transcript.pane import Transcript
+from ....widgets.transcript.pane import TranscriptPane
 
 NARROW, SHORT = 110, 32
 _ONE_COLUMN, _ONE_PANE = 64, 16  # the width and the height below which there is no room for more
@@ -38,7 +38,7 @@ class Panes(Screen[None], inherit_bindings=False):
         self.filter_bar = FilterBar(_HINT)
         self.projects = ProjectList("1 Projects", "projects")
         self.sessions = SessionList("2 Sessions", "sessions")
-        self.transcript = Transcript()
+        self.transcript = TranscriptPane()
         self.heatmap = Heatmap()
         self.panes: tuple[Pane, ...] = (self.projects, self.sessions, self.transcript, self.heatmap)
         self.last_pane: Pane = self.sessions

@@ -18,9 +18,9 @@ from ....history.base.errors import Abandoned, IndexDamaged, SondageError
 from ....history.base.repositories import folder_name
 from ....history.index.summary import Session
 from ....history.query.parse import Query, parse_query
-from ....history.search.listing import Key, Listing, Order, SessionRow, build_listing
+from ....history.search.listing import Key, Listing, SessionRow, SortOrder, build_listing
 from ....history.sessions.scope import Scope
-from ....widgets.base.palette import Part
+from ....widgets.base.palette import StyledText
 from ....widgets.lists import ProjectList, SessionList
 from ...context.run import Run
 from .jobs import PAUSE, Latest
@@ -34,29 +34,29 @@ _A_FRAME = 0.012  # seconds for which the other snippets wait, or they would slo
 _HANDOFFS_KEPT = 60  # seconds before their folders are looked through again for a count
 
 
-class Request(Struct, frozen=True):
+class ListRequest(Struct, frozen=True):
     scope: Scope
     text: str = ""
-    order: Order | None = None  # None is by relevance when there are hits, and otherwise by recency
+    order: SortOrder | None = None  # None is by relevance when there are hits, and otherwise by recency
     by_meaning: bool = False
     expanded: frozenset[Key] = frozenset()
 
 
-class Answer(Struct):
-    request: Request
+class ListResult(Struct):
+    request: ListRequest
     listing: Listing = field(default_factory=Listing)
-    order: Order = "recency"
+    order: SortOrder = "recency"
     mistake: str = ""  # why the text is no query
 
 
-class Finder:
+class ListController:
     def __init__(
         self, run: Run, projects: ProjectList, sessions: SessionList, scope: Scope, told: Callable[[bool], None]
     ) -> None:
         """`told(is_new)` is called after each answer: new unless only the index or the unfolded rows changed."""
         self._run, self._projects, self._sessions, self._told = run, projects, sessions, told
-        self.request = Request(scope)
-        self.answer = Answer(self.request)
+        self.request = ListRequest(scope)
+        self.answer = ListResult(self.request)
         self.mistake = ""
         self.embedding: float | None = None  # how far it has come, while it runs
         self.job, self._snippets = Latest(sessions), Latest(sessions)
@@ -108,7 +108,7 @@ class Finder:
         self.ask(scope=replace(self.request.scope, project=path, folder=None))
 
     def cycle_order(self) -> None:
-        orders: list[Order] = ["recency", "score", "relevance"] if self.listing.search else ["recency", "score"]
+        orders: list[SortOrder] = ["recency", "score", "relevance"] if self.listing.search else ["recency", "score"]
         self.ask(order=orders[(orders.index(self.answer.order) + 1) % len(orders)])
 
     def position_of(self, session: Session | None) -> int | None:
@@ -123,7 +123,7 @@ class Finder:
             work = partial(self.listing.describe, rows, self._sessions.snippet_width, self._run.mask)
             self._snippets.start(work, lambda _: self._sessions.put_first(self._sessions.first), _A_FRAME)
 
-    def status(self) -> list[Part]:
+    def status(self) -> list[StyledText]:
         listed = len(self.listing.mains)
         if self.mistake:
             return [(self.mistake, "bad")]
@@ -131,20 +131,20 @@ class Finder:
             return [(f"embedding {self.embedding:.0%}", "warn")]
         if self.request.by_meaning and not self.answer.request.by_meaning:
             return [("loading the model", "warn")]
-        parts: list[Part] = [("by meaning", "accent")] if self.request.by_meaning else []
+        parts: list[StyledText] = [("by meaning", "accent")] if self.request.by_meaning else []
         if search := self.listing.search:
             found = f"{count_of(search.total, 'hit')} in {count_of(listed, 'session')}" if listed else "no hits"
             parts.append((found, "you" if listed else "warn"))
         return parts + [(f"{count_of(self.handoffs, 'handoff')} (H)", "agent")] * bool(self.handoffs)
 
-    def _work_out(self, request: Request) -> Answer:
+    def _work_out(self, request: ListRequest) -> ListResult:
         try:
             query = parse_query(request.text)
             search = self._search(query, request) if query.picks_turns else None
         except IndexDamaged:
             raise
         except SondageError as error:
-            return Answer(request, mistake=str(error))
+            return ListResult(request, mistake=str(error))
         finally:
             self.embedding = None
         order = request.order or "relevance"
@@ -157,9 +157,9 @@ class Finder:
             self._sessions.snippet_width,
             self._run.mask,
         )
-        return Answer(request, listing, order)
+        return ListResult(request, listing, order)
 
-    def _search(self, query: Query, request: Request) -> "Search":
+    def _search(self, query: Query, request: ListRequest) -> "Search":
         """Raises Abandoned if newer text came before it was done."""
         from ....history.search.lexical import Search
 
@@ -199,7 +199,7 @@ class Finder:
     def _rows_near(self, first: int, listing: Listing) -> list[SessionRow]:
         return listing.rows[first : first + self._sessions.capacity + 4] if listing.search else []
 
-    def _show(self, answer: Answer) -> None:
+    def _show(self, answer: ListResult) -> None:
         self.mistake = answer.mistake
         if answer.mistake:  # most often a filter that is half typed: the lists stay as they are
             return self._told(False)

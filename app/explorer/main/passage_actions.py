@@ -17,15 +17,15 @@ from ....history.index.summary import Session
 from ....history.saved.flags import Flag, Passage, draft_flag, existing_flag, save_flag
 from ....history.saved.notes_export import export_flags, open_command
 from ....parsers.registry import FORMATS
-from ....widgets.transcript.pane import Transcript
+from ....widgets.transcript.pane import TranscriptPane
 from ...context.run import Run
 from .jobs import in_thread
-from .transcript_controller import Reader
+from .transcript_controller import TranscriptController
 
 
-class Keeper:
-    def __init__(self, run: Run, transcript: Transcript, reader: Reader) -> None:
-        self._run, self._transcript, self._reader = run, transcript, reader
+class PassageActions:
+    def __init__(self, run: Run, transcript: TranscriptPane, reading: TranscriptController) -> None:
+        self._run, self._transcript, self._reader = run, transcript, reading
 
     async def flag(self) -> None:
         from .dialogs import NoteDialog

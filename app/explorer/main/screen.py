@@ -12,18 +12,18 @@ from textual.widgets import Input
 
 from ....analysis.text.sanitise import one_line
 from ....history.index.summary import Session
-from ....widgets.base.palette import Part
+from ....widgets.base.palette import StyledText
 from ....widgets.base.row_list import RowList
 from ....widgets.heatmap import Heatmap
 from ....widgets.lists import SessionList
-from ....widgets.transcript.pane import Transcript
+from ....widgets.transcript.pane import TranscriptPane
 from ...context.run import Run
-from .heatmap_controller import HeatFeed
+from .heatmap_controller import HeatmapController
 from .keys import FINDING, KEEPING, SCREENS, VIEWING
 from .layout import Panes
-from .list_controller import Finder
-from .passage_actions import Keeper
-from .transcript_controller import Reader, Trail
+from .list_controller import ListController
+from .passage_actions import PassageActions
+from .transcript_controller import Trail, TranscriptController
 
 _A_FRAME_OR_TWO = 0.08  # seconds
 _PATIENCE = 5  # seconds for which a key waits for a search before it acts on what is shown
@@ -36,14 +36,14 @@ class MainScreen(Panes):
         super().__init__()
         self.run, self._start = run, start
         self.sessions.mask = run.mask
-        self.index_status: list[Part] = []
+        self.index_status: list[StyledText] = []
         self.last_input = 0.0
         scope = run.scope()
-        self.finder = Finder(run, self.projects, self.sessions, scope, self._listed)
-        self.reader = Reader(run, self.transcript)
-        self.keeper = Keeper(run, self.transcript, self.reader)
-        self.heat = HeatFeed(run, self.heatmap, self._is_answering)
-        self._heated = self.finder.listing
+        self.lists = ListController(run, self.projects, self.sessions, scope, self._listed)
+        self.reading = TranscriptController(run, self.transcript)
+        self.passages = PassageActions(run, self.transcript, self.reading)
+        self.heat = HeatmapController(run, self.heatmap, self._is_answering)
+        self._heated = self.lists.listing
         self._is_painted = False
 
     @property
@@ -52,43 +52,43 @@ class MainScreen(Panes):
         return not (self._start or self.last_input)
 
     def _is_answering(self) -> bool:
-        is_busy = self.finder.job.is_busy or self.reader.job.is_busy
+        is_busy = self.lists.job.is_busy or self.reading.job.is_busy
         return self.is_running and (is_busy or time.monotonic() - self.last_input < _A_FRAME_OR_TWO)
 
     def on_mount(self) -> None:
-        if self._start and not self.finder.request.scope.holds(self._start[0]):
-            self.finder.choose_project(self._start[0].project or "")
-        self.finder.answer_now()
+        if self._start and not self.lists.request.scope.holds(self._start[0]):
+            self.lists.choose_project(self._start[0].project or "")
+        self.lists.answer_now()
         self.give_focus(self.transcript if self._start else self.sessions)
 
     def first_frame_shown(self) -> None:
         """The transcript and the heatmap wait until the lists are on screen."""
         self._is_painted = True
         if self._start:
-            self.finder.point_at(self._start[0])
-            self.reader.open(*self._start)
+            self.lists.point_at(self._start[0])
+            self.reading.open(*self._start)
         else:
             self._preview()
-        self._heated = self.finder.listing
+        self._heated = self.lists.listing
         self.heat.update(self._heated, at_once=True)
 
     def index_changed(self) -> None:
-        self.finder.ask(**({"scope": self.run.scope()} if self.is_untouched else {}))
-        self.reader.reload()
+        self.lists.ask(**({"scope": self.run.scope()} if self.is_untouched else {}))
+        self.reading.reload()
 
     def show_status(self) -> None:
-        self.filter_bar.show_status([*self.finder.status(), *self.index_status])
+        self.filter_bar.show_status([*self.lists.status(), *self.index_status])
 
     async def settled(self) -> None:
         """Wait for the lists and the transcript to catch up with what was typed."""
         with suppress(TimeoutError):
             async with asyncio.timeout(_PATIENCE):
-                if self.finder.embedding is None:  # which takes minutes
-                    await self.finder.job.finished()
-                await self.reader.job.finished()
+                if self.lists.embedding is None:  # which takes minutes
+                    await self.lists.job.finished()
+                await self.reading.job.finished()
 
     async def follow(self, trail: Trail) -> None:
-        self.reader.follow(trail)
+        self.reading.follow(trail)
         await self._show_reading()
 
     async def follow_from(self, screen: Screen[None], trail: Trail) -> None:
@@ -98,31 +98,31 @@ class MainScreen(Panes):
 
     @on(Input.Changed, "#filter")
     def _text_changed(self, event: Input.Changed) -> None:
-        if event.value.strip() != self.finder.request.text:
-            self.finder.ask(text=event.value.strip())
+        if event.value.strip() != self.lists.request.text:
+            self.lists.ask(text=event.value.strip())
 
     @on(RowList.Moved, "#projects")
     def _project_moved(self) -> None:
         if self.projects.current:
-            self.finder.choose_project(self.projects.current.path)
+            self.lists.choose_project(self.projects.current.path)
 
     @on(RowList.Moved, "#sessions")
     def _preview(self) -> None:
-        self.reader.leave_trail()
+        self.reading.leave_trail()
         if row := self.sessions.current:
-            self.reader.open(row.session, row.best_turn)
+            self.reading.open(row.session, row.best_turn)
         else:
-            self.reader.open(None)
+            self.reading.open(None)
 
     @on(RowList.Moved, "#heatmap")
     def _preview_cell(self) -> None:
         if places := self.heat.places():
-            self.reader.leave_trail()
-            self.reader.open(*places[0])
+            self.reading.leave_trail()
+            self.reading.open(*places[0])
 
     @on(RowList.Scrolled, "#sessions")
     def _sessions_scrolled(self) -> None:
-        self.finder.describe_rows_in_view()
+        self.lists.describe_rows_in_view()
 
     @on(RowList.Chosen)
     async def _chosen(self, event: RowList.Chosen) -> None:
@@ -131,7 +131,7 @@ class MainScreen(Panes):
         if event.control is self.projects:
             self.give_focus(self.sessions)
         elif event.control is self.sessions and row:
-            if not self.reader.session or self.reader.session.key != row.session.key:
+            if not self.reading.session or self.reading.session.key != row.session.key:
                 self._preview()
             await self._show_reading()
         elif heatmap.current and (places := self.heat.places()):
@@ -149,16 +149,16 @@ class MainScreen(Panes):
             root = self.run.cache.catalog.root(row.session)
             if not self.run.cache.catalog.children(root):
                 return self.notify("This session started no subagents.")
-            self.finder.ask(expanded=self.finder.request.expanded ^ {root.key})
+            self.lists.ask(expanded=self.lists.request.expanded ^ {root.key})
 
-    @on(Transcript.SubagentChosen)
+    @on(TranscriptPane.SubagentChosen)
     async def _enter_subagent(self) -> None:
-        self.reader.enter_subagent()
+        self.reading.enter_subagent()
         await self.settled()
 
     @on(Heatmap.LayoutWanted)
     def _lay_out_heat(self) -> None:
-        self.heat.update(self.finder.listing, at_once=True)
+        self.heat.update(self.lists.listing, at_once=True)
 
     def on_paste(self, event: events.Paste) -> None:
         """Pasted into a pane, text can only be something to look for."""
@@ -168,7 +168,7 @@ class MainScreen(Panes):
     def action_filter(self) -> None:
         self.give_focus(self.filter_bar.input)
         self.filter_bar.input.select_all()
-        self.finder.get_ready()
+        self.lists.get_ready()
 
     async def action_step_session(self, direction: int) -> None:
         await self.settled()
@@ -176,14 +176,14 @@ class MainScreen(Panes):
 
     async def action_open_hit(self) -> None:
         await self.settled()
-        finder = self.finder
-        if finder.mistake or finder.job.is_busy:
-            return self.notify(finder.mistake or "Still searching.", severity="warning")
-        if not finder.listing.rows and finder.listing.projects[0].sessions:
-            finder.choose_project(None)
+        lists = self.lists
+        if lists.mistake or lists.job.is_busy:
+            return self.notify(lists.mistake or "Still searching.", severity="warning")
+        if not lists.listing.rows and lists.listing.projects[0].sessions:
+            lists.choose_project(None)
             await self.settled()
         row = self.sessions.current
-        if row and finder.listing.search:
+        if row and lists.listing.search:
             self._preview()
             await self._show_reading()
         elif row:
@@ -191,15 +191,15 @@ class MainScreen(Panes):
 
     async def action_hit(self, direction: int) -> None:
         await self.settled()
-        search = self.finder.listing.search
-        if self.reader.trail:
-            self.reader.follow(self.reader.trail, direction)
+        search = self.lists.listing.search
+        if self.reading.trail:
+            self.reading.follow(self.reading.trail, direction)
         elif not search or not search.total:
             return self.notify("No hits to step through. Press / to search.")
         elif not self.transcript.step_to(self.transcript.hits, direction) and (
             following := self._next_session(lambda session: session.sid in search.counts, direction)
         ):
-            self.reader.open_at_edge(following, direction)
+            self.reading.open_at_edge(following, direction)
         await self._show_reading()
 
     async def action_trouble(self, direction: int) -> None:
@@ -210,8 +210,8 @@ class MainScreen(Panes):
             if following is None:
                 return self.notify("No more signals in these sessions.")
             troubles = self.run.cache.troubles(following)
-            self.reader.leave_trail()
-            self.reader.open(following, troubles[0 if direction > 0 else -1].turn if troubles else None)
+            self.reading.leave_trail()
+            self.reading.open(following, troubles[0 if direction > 0 else -1].turn if troubles else None)
         await self._show_reading()
 
     async def action_prompt(self, direction: int) -> None:
@@ -221,7 +221,7 @@ class MainScreen(Panes):
 
     async def action_phase(self, direction: int) -> None:
         await self._show_reading()
-        phases = self.transcript.document.guide.phases if self.transcript.document else []
+        phases = self.transcript.document.session_map.phases if self.transcript.document else []
         if not self.transcript.step_to([phase.first for phase in phases], direction):
             self.notify(f"No {'later' if direction > 0 else 'earlier'} phase in this session.")
 
@@ -229,16 +229,16 @@ class MainScreen(Panes):
         from ....history.semantic.search import require_extra
 
         require_extra()
-        self.finder.ask(by_meaning=not self.finder.request.by_meaning)
+        self.lists.ask(by_meaning=not self.lists.request.by_meaning)
         self.show_status()
 
     async def action_keep(self, deed: str) -> None:
         await self._show_reading()
-        await getattr(self.keeper, deed)()
+        await getattr(self.passages, deed)()
 
     async def action_resume(self) -> None:
         await self.settled()
-        self.keeper.copy_resume_command()
+        self.passages.copy_resume_command()
 
     async def action_pane(self, position: int) -> None:
         await self.settled()
@@ -250,7 +250,7 @@ class MainScreen(Panes):
 
     async def action_sort(self) -> None:
         await self.settled()
-        self.finder.cycle_order()
+        self.lists.cycle_order()
 
     def action_phases(self) -> None:
         self.transcript.cycle_phase()
@@ -259,17 +259,17 @@ class MainScreen(Panes):
         self.transcript.toggle_dialogue()
 
     async def action_back(self) -> None:
-        field, trail = self.filter_bar.input, self.reader.trail
+        field, trail = self.filter_bar.input, self.reading.trail
         is_reading = self.focused is self.transcript
         if self.focused is field:
             field.value = ""
             self.give_focus(self.last_pane)
         elif self.transcript.selection:
             self.transcript.clear_selection()
-        elif is_reading and self.reader.leave_subagent():
+        elif is_reading and self.reading.leave_subagent():
             await self.settled()
         elif is_reading and trail and trail.way_back:
-            self.reader.leave_trail()
+            self.reading.leave_trail()
             await trail.way_back()
         elif self.is_enlarged:
             self.action_enlarge()
@@ -287,7 +287,7 @@ class MainScreen(Panes):
         await self.app.push_screen(getattr(import_module(f"..screens.{module}", __package__), name)(self))
 
     def _listed(self, is_new: bool) -> None:
-        listing, reader = self.finder.listing, self.reader
+        listing, reading = self.lists.listing, self.reading
         self.show_status()
         if listing is self._heated:
             return
@@ -295,26 +295,26 @@ class MainScreen(Panes):
         self.transcript.no_session_message = "" if listing.search or listing.rows else listing.why_empty
         if not self._is_painted:
             return
-        has_other_hits, reader.search, self._heated = reader.search is not listing.search, listing.search, listing
+        has_other_hits, reading.search, self._heated = reading.search is not listing.search, listing.search, listing
         if self.is_untouched:
             self.sessions.put_cursor(0)
-        if is_new or self.is_untouched or not reader.session:
+        if is_new or self.is_untouched or not reading.session:
             self._preview()
         elif has_other_hits:
-            reader.reload()
+            reading.reload()
         self.heat.update(listing)
 
     async def _show_reading(self) -> None:
         await self.settled()
-        if self.reader.session:
-            self.finder.point_at(self.reader.session)
+        if self.reading.session:
+            self.lists.point_at(self.reading.session)
         self.give_focus(self.transcript)
 
     def _next_session(self, qualifies: Callable[[Session], bool], direction: int) -> Session | None:
         """The nearest listed session that qualifies, going round at the ends."""
-        listed, row = self.finder.listing.in_reading_order(), self.sessions.current
+        listed, row = self.lists.listing.in_reading_order(), self.sessions.current
         positions = {session.key: position for position, session in enumerate(listed)}
-        session, root = self.reader.session, self.run.cache.catalog.root
+        session, root = self.reading.session, self.run.cache.catalog.root
         here = positions.get(session.key, positions.get(root(session).key)) if session else None
         if here is None:
             here = (positions[row.session.key] if row else 0) - direction
@@ -322,6 +322,6 @@ class MainScreen(Panes):
             if qualifies(session := listed[position % len(listed)]):
                 if not 0 <= position < len(listed):
                     self.notify(f"Round again from the {'first' if direction > 0 else 'last'} session.", timeout=2)
-                self.reader.callers = []
+                self.reading.callers = []
                 return session
         return None

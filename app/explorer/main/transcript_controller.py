@@ -12,7 +12,7 @@ from ....history.base.errors import IndexDamaged, SondageError
 from ....history.index.summary import Session
 from ....history.saved.flags import flagged_turns
 from ....parsers.core.model import Turn
-from ....widgets.transcript.pane import Transcript
+from ....widgets.transcript.pane import TranscriptPane
 from ....widgets.transcript.turn_block import Document
 from ...context.run import Run
 from .jobs import Failed, Latest
@@ -20,26 +20,26 @@ from .jobs import Failed, Latest
 if TYPE_CHECKING:
     from ....history.search.lexical import Search
 
-Place = tuple[Session, int]
+TurnPlace = tuple[Session, int]
 
 
 class Trail(Struct):
     """Turns to step through with n and N, in place of the hits."""
 
     label: str
-    places: Sequence[Place]
+    places: Sequence[TurnPlace]
     way_back: Callable[[], Awaitable[None]] | None = None
     position: int = 0
 
 
-class Reader:
-    def __init__(self, run: Run, transcript: Transcript) -> None:
+class TranscriptController:
+    def __init__(self, run: Run, transcript: TranscriptPane) -> None:
         self._run, self._transcript = run, transcript
         self.job = Latest(transcript)
         self.session: Session | None = None  # the one asked for, which may not be shown yet
         self.search: Search | None = None
         self.trail: Trail | None = None
-        self.callers: list[Place] = []  # the calls by which subagents were entered
+        self.callers: list[TurnPlace] = []  # the calls by which subagents were entered
         self._wanted_turn: Callable[[Sequence[int]], int | None] | None = None
 
     def open(self, session: Session | None, turn: int | None = None) -> None:
@@ -122,11 +122,11 @@ class Reader:
             for number, child in self._children(session).items()
         }
         turn_at = partial(self._turn, session)
-        return Document(session, cache.guide(session), troubles, flags, subagents, turn_at, self._run.mask)
+        return Document(session, cache.session_map(session), troubles, flags, subagents, turn_at, self._run.mask)
 
     def _children(self, session: Session) -> dict[int, Session]:
         cache = self._run.cache
-        started = ((number, cache.catalog.child(session, name)) for number, name in cache.guide(session).children)
+        started = ((number, cache.catalog.child(session, name)) for number, name in cache.session_map(session).children)
         return {number: child for number, child in started if child}
 
     def _turn(self, session: Session, number: int) -> Turn | None:

@@ -6,15 +6,15 @@ from ....analysis.text.formatting import day_and_time, short_day
 from ....history.saved.flags import Flag, flags_in, place_of, remove_flag, save_flag
 from ....history.saved.lessons import lesson_from_flag
 from ....widgets.base.pane import key
-from ....widgets.base.styled_lines import Line, line_of
+from ....widgets.base.styled_lines import StyledLine, line_of
 from ..main.dialogs import ConfirmDialog, NoteDialog
 from ..main.jobs import in_thread
 from ..main.passage_actions import export
-from ..main.transcript_controller import Place
-from .list_screen import Browser, Item
+from ..main.transcript_controller import TurnPlace
+from .list_screen import Item, ListScreen
 
 
-class Flags(Browser[Flag]):
+class FlagsScreen(ListScreen[Flag]):
     BINDINGS = [
         key("f", "edit", "edit note", show=True, name="edit_note"),
         key("d,delete", "remove", "remove", show=True),
@@ -27,15 +27,15 @@ class Flags(Browser[Flag]):
     nothing = "No flags here yet. Press f on a turn."
 
     def load(self) -> list[Item[Flag]]:
-        return [self._item(flag) for flag in reversed(flags_in(self.run.cache, self.main.finder.request.scope))]
+        return [self._item(flag) for flag in reversed(flags_in(self.run.cache, self.main.lists.request.scope))]
 
-    def describe(self, value: Flag) -> list[Line]:
+    def describe(self, value: Flag) -> list[StyledLine]:
         facts = (value.speaker, value.agent, day_and_time(value.time) if value.time else "", value.phase)
         head = [line_of((self.line(value.title), "bold")), line_of((" · ".join(filter(None, facts)), "dim"))]
         note = self.paragraph(value.note, "accent") if value.note else []
-        return [*head, *self.section("Note", note), Line(""), *self.paragraph(value.text, lead=("│ ", "faint"))]
+        return [*head, *self.section("Note", note), StyledLine(""), *self.paragraph(value.text, lead=("│ ", "faint"))]
 
-    def places(self, value: Flag) -> list[Place]:
+    def places(self, value: Flag) -> list[TurnPlace]:
         place = place_of(self.run.cache, value)
         return [(place.session, place.first)] if place else []
 
@@ -72,7 +72,7 @@ class Flags(Browser[Flag]):
 
     def _changed(self) -> None:
         self.reload()
-        self.main.reader.reload()
+        self.main.reading.reload()
 
     def _item(self, flag: Flag) -> Item[Flag]:
         facts = " · ".join(filter(None, (short_day(flag.time or flag.created), flag.agent, self.line(flag.title))))

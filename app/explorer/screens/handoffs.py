@@ -4,19 +4,19 @@ from ....analysis.text.formatting import day_and_time, short_day
 from ....history.decisions.decisions import Decision, find_decisions
 from ....history.decisions.handoffs import current_handoff, session_of
 from ....parsers.handoffs.reader import Handoff
-from ....widgets.base.styled_lines import Line, line_of
+from ....widgets.base.styled_lines import StyledLine, line_of
 from ..main.list_controller import handoffs_in
-from ..main.transcript_controller import Place
-from .list_screen import Browser, Item
+from ..main.transcript_controller import TurnPlace
+from .list_screen import Item, ListScreen
 
 _SOURCES = {"handoff": "handoff", "plan": "approved plan", "answer": "answered question", "stated": "stated"}
 
 
-def _bullets(texts: tuple[str, ...]) -> list[Line]:
-    return [Line(" ".join(text.split()), lead=("• ", "dim")) for text in texts]
+def _bullets(texts: tuple[str, ...]) -> list[StyledLine]:
+    return [StyledLine(" ".join(text.split()), lead=("• ", "dim")) for text in texts]
 
 
-class Handoffs(Browser[Handoff]):
+class HandoffsScreen(ListScreen[Handoff]):
     heading = "Handoffs"
     nothing = "No handoffs. They are read from thoughts/shared/handoffs/ and thoughts/ledgers/ in a project."
     nowhere = "This handoff names no session that is on disk."
@@ -36,7 +36,7 @@ class Handoffs(Browser[Handoff]):
             for each in handoffs
         ]
 
-    def describe(self, value: Handoff) -> list[Line]:
+    def describe(self, value: Handoff) -> list[StyledLine]:
         facts = (value.stream, day_and_time(value.time), value.status, value.outcome, value.branch)
         lines = [
             line_of((self.line(value.title), "bold")),
@@ -54,15 +54,15 @@ class Handoffs(Browser[Handoff]):
         for title, texts in (lists | {"Done": value.done, "Learnt": value.learnings}).items():
             lines += self.section(title, _bullets(texts))
         session = session_of(self.run.cache.catalog, value)
-        lines += self.section("Session", [Line(f"↵ {session.shown_title(self.run.mask)}")] if session else ())
-        return lines + self.section("File", [Line(self.line(value.path, 1000)), *self.quoted(value.text, 400)])
+        lines += self.section("Session", [StyledLine(f"↵ {session.shown_title(self.run.mask)}")] if session else ())
+        return lines + self.section("File", [StyledLine(self.line(value.path, 1000)), *self.quoted(value.text, 400)])
 
-    def places(self, value: Handoff) -> list[Place]:
+    def places(self, value: Handoff) -> list[TurnPlace]:
         session = session_of(self.run.cache.catalog, value)
         return [(session, session.turns)] if session else []
 
 
-class Decisions(Browser[Decision]):
+class DecisionsScreen(ListScreen[Decision]):
     heading = "Decisions"
     nothing = "No decisions were found in these sessions or their handoffs."
     takes_the_words = True
@@ -79,16 +79,16 @@ class Decisions(Browser[Decision]):
             for each in find_decisions(self.run.cache, scope, handoffs_in(self.run, scope), mask=self.run.mask)
         ]
 
-    def describe(self, value: Decision) -> list[Line]:
-        source = [Line(self.line(f"{value.path}:{value.line}", 1000))] if value.kind == "handoff" else []
+    def describe(self, value: Decision) -> list[StyledLine]:
+        source = [StyledLine(self.line(f"{value.path}:{value.line}", 1000))] if value.kind == "handoff" else []
         return [
             line_of((value.headline, "bold")),
             line_of((f"{day_and_time(value.time)} · {_SOURCES[value.kind]}", "dim")),
             *self.section("Instead of", _bullets(value.alternatives)),
-            *self.section("Reason", [Line(value.reason)] if value.reason else ()),
+            *self.section("Reason", [StyledLine(value.reason)] if value.reason else ()),
             *self.section("File", source),
             *self.evidence(self.places(value) if value.turn else ()),
         ]
 
-    def places(self, value: Decision) -> list[Place]:
+    def places(self, value: Decision) -> list[TurnPlace]:
         return [(value.session, value.turn or value.session.turns)] if value.session else []

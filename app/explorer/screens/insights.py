@@ -4,21 +4,21 @@ from functools import partial
 from itertools import groupby
 
 from ....analysis.text.formatting import compact, count_of, short_day
-from ....history.insights.activity import Traces
+from ....history.insights.activity import Activities
 from ....history.insights.comparisons import Comparison, compare
 from ....history.insights.finding_kinds import watched_patterns
 from ....history.insights.findings import Finding, gather_findings, save_finding, stored_lessons
 from ....history.review.findings import ReviewFinding, cached_reviews, save_review_finding
 from ....widgets.base.pane import key
-from ....widgets.base.styled_lines import Line, line_of
+from ....widgets.base.styled_lines import StyledLine, line_of
 from ..main.jobs import in_thread
-from ..main.transcript_controller import Place
-from .list_screen import Browser, Item
+from ..main.transcript_controller import TurnPlace
+from .list_screen import Item, ListScreen
 
 Insight = Finding | ReviewFinding | list[Comparison]
 
 
-class Insights(Browser[Insight]):
+class InsightsScreen(ListScreen[Insight]):
     BINDINGS = [key("l", "save_lesson", "save as lesson", show=True)]
     heading = "Insights"
     is_about_the_hits = True
@@ -27,10 +27,10 @@ class Insights(Browser[Insight]):
 
     def load(self) -> list[Item[Insight]]:
         cache, listing = self.run.cache, self.listing
-        about = set(listing.sessions) if self.main.finder.request.text else None
+        about = set(listing.sessions) if self.main.lists.request.text else None
         reviewed = [each for each in cached_reviews(cache, listing.scope) if about is None or each.session in about]
         stored = stored_lessons(cache) if not cache.data_problem else {}
-        traces = Traces(cache, listing.scope, about)
+        activities = Activities(cache, listing.scope, about)
         items: list[Item[Insight]] = [
             Item(
                 each,
@@ -39,21 +39,21 @@ class Insights(Browser[Insight]):
                 [("saved", "good")] * (each.key in stored),
                 each.detail,
             )
-            for each in (*gather_findings(cache, listing.scope, about), *watched_patterns(traces))
+            for each in (*gather_findings(cache, listing.scope, about), *watched_patterns(activities))
         ]
         items += [
             Item(each, [(each.what, "bold")], [("Review", "accent"), (f"  {each.title}", "dim")], [], each.advice)
             for each in reviewed
         ]
-        for work, group in groupby(compare(traces), lambda each: each.work):
+        for work, group in groupby(compare(activities), lambda each: each.work):
             rows = list(group)
             facts = [("Comparison", "accent"), (f"  {self.line(', '.join(map(_worker, rows)))}", "dim")]
             items.append(Item(rows, [(f"Agents and models on the same work: {work}", "bold")], facts))
         return items
 
-    def describe(self, value: Insight) -> list[Line]:
+    def describe(self, value: Insight) -> list[StyledLine]:
         if isinstance(value, list):
-            sections = (self.section(self.line(_worker(each)), [Line(_figures(each))]) for each in value)
+            sections = (self.section(self.line(_worker(each)), [StyledLine(_figures(each))]) for each in value)
             return [line_of((value[0].work.capitalize(), "bold")), *(line for each in sections for line in each)]
         if isinstance(value, Finding):
             title, about, lesson = value.title, value.pattern, value.lesson
@@ -63,13 +63,13 @@ class Insights(Browser[Insight]):
         advice = self.section("Lesson", self.paragraph(lesson) if lesson else ())
         return [
             line_of((self.line(title), "bold")),
-            Line(""),
+            StyledLine(""),
             *self.paragraph(about),
             *advice,
             *self.evidence(self.places(value)),
         ]
 
-    def places(self, value: Insight) -> list[Place]:
+    def places(self, value: Insight) -> list[TurnPlace]:
         if isinstance(value, list):
             return []
         return list(value.evidence) if isinstance(value, Finding) else [(value.session, turn) for turn in value.turns]

@@ -5,14 +5,14 @@ from functools import partial
 from ....analysis.text.formatting import short_day
 from ....history.saved.lessons import Lesson, evidence_place, presentable_lesson, recall_lessons, remove_lesson
 from ....widgets.base.pane import key
-from ....widgets.base.styled_lines import Line, line_of
+from ....widgets.base.styled_lines import StyledLine, line_of
 from ..main.dialogs import ConfirmDialog
 from ..main.jobs import in_thread
-from ..main.transcript_controller import Place
-from .list_screen import Browser, Item
+from ..main.transcript_controller import TurnPlace
+from .list_screen import Item, ListScreen
 
 
-class Lessons(Browser[Lesson]):
+class LessonsScreen(ListScreen[Lesson]):
     BINDINGS = [key("d,delete", "remove", "remove", show=True)]
     heading = "Lessons"
     nothing = "No lessons here yet. Press l on an insight (I) or a flag (F), or run `sondage lessons add`."
@@ -21,16 +21,16 @@ class Lessons(Browser[Lesson]):
         lessons = recall_lessons(self.run.cache.data, project=self.listing.scope.project)
         return [_item(presentable_lesson(lesson, self.run.mask)) for lesson in lessons]
 
-    def describe(self, value: Lesson) -> list[Line]:
-        quotes = [line for each in value.evidence for line in (*self.quoted(each.text, 12), Line(""))]
+    def describe(self, value: Lesson) -> list[StyledLine]:
+        quotes = [line for each in value.evidence for line in (*self.quoted(each.text, 12), StyledLine(""))]
         return [
             line_of((value.title, "bold")),
-            Line(""),
+            StyledLine(""),
             *self.paragraph(value.content),
             *self.section("Evidence", quotes),
         ]
 
-    def places(self, value: Lesson) -> list[Place]:
+    def places(self, value: Lesson) -> list[TurnPlace]:
         return [place for each in value.evidence if (place := evidence_place(self.run.cache, each))]
 
     async def action_remove(self) -> None:

@@ -19,17 +19,17 @@ from ....analysis.text.sanitise import one_line
 from ....history.base.errors import BadInput
 from ....history.query.highlight import Highlighter
 from ....history.query.parse import parse_query
-from ....history.query.text_filter import Sieve
+from ....history.query.text_filter import TextFilter
 from ....widgets.base.bars import FilterBar, KeyBar
-from ....widgets.base.palette import Part, spread
+from ....widgets.base.palette import StyledText, spread
 from ....widgets.base.pane import key
 from ....widgets.base.row_list import RowList
-from ....widgets.base.styled_lines import Line, line_of, marked, plain_lines
+from ....widgets.base.styled_lines import StyledLine, line_of, marked, plain_lines
 from ....widgets.base.text_pane import TextPane
 from ..main.jobs import Latest
 from ..main.layout import NARROW
 from ..main.screen import MainScreen
-from ..main.transcript_controller import Place, Trail
+from ..main.transcript_controller import Trail, TurnPlace
 
 T = TypeVar("T")
 _QUOTED_LINES = 6
@@ -38,9 +38,9 @@ _QUOTED_PLACES = 8
 
 class Item(Struct, Generic[T]):
     value: T
-    title: list[Part]
-    facts: list[Part]
-    right: list[Part] = []
+    title: list[StyledText]
+    facts: list[StyledText]
+    right: list[StyledText] = []
     more_words: str = ""  # that the filter should find too
 
     @property
@@ -52,17 +52,17 @@ class ItemList(RowList[Item[T]]):
     row_height = 2
     highlighter: Highlighter | None = None
 
-    def row_parts(self, item: Item[T], line: int, width: int) -> list[Part]:
+    def row_parts(self, item: Item[T], line: int, width: int) -> list[StyledText]:
         parts = [
             part for text, style in (item.title, item.facts)[line] for part in marked(text, self.highlighter, style)
         ]
         return spread(parts, [] if line else [(" ", ""), *item.right], width)
 
 
-class Browser(Screen[None], Generic[T], inherit_bindings=False):
+class ListScreen(Screen[None], Generic[T], inherit_bindings=False):
     AUTO_FOCUS = ""
     DEFAULT_CSS = """
-    Browser {
+    ListScreen {
         #both { layout: horizontal; height: 1fr; }
         ItemList { width: 45%; height: 1fr; }
         TextPane { width: 1fr; height: 1fr; }
@@ -82,13 +82,13 @@ class Browser(Screen[None], Generic[T], inherit_bindings=False):
     is_about_the_hits = False  # whether the main filter narrows it, rather than only the project
     takes_the_words = False  # whether it opens narrowed to the main filter's words, if anything holds them
 
-    def __init__(self, main: MainScreen, earlier: "Browser[T] | None" = None) -> None:
+    def __init__(self, main: MainScreen, earlier: "ListScreen[T] | None" = None) -> None:
         """`earlier` is this screen as it was left for a transcript."""
         super().__init__()
-        self.main, self.run, self.listing = main, main.run, main.finder.listing
+        self.main, self.run, self.listing = main, main.run, main.lists.listing
         self.filter_bar = FilterBar("words to narrow the list")
         self.filter_bar.input.value = (
-            earlier.filter_bar.input.value if earlier else main.finder.words * self.takes_the_words
+            earlier.filter_bar.input.value if earlier else main.lists.words * self.takes_the_words
         )
         self.list: ItemList[T] = ItemList(self.heading)
         self.detail = TextPane()
@@ -100,10 +100,10 @@ class Browser(Screen[None], Generic[T], inherit_bindings=False):
         """Runs off the UI thread, as does `describe`."""
         raise NotImplementedError
 
-    def describe(self, value: T) -> list[Line]:
+    def describe(self, value: T) -> list[StyledLine]:
         raise NotImplementedError
 
-    def places(self, value: T) -> Sequence[Place]:
+    def places(self, value: T) -> Sequence[TurnPlace]:
         raise NotImplementedError
 
     def compose(self) -> ComposeResult:
@@ -111,7 +111,7 @@ class Browser(Screen[None], Generic[T], inherit_bindings=False):
 
     def on_mount(self) -> None:
         self.set_focus(self.list)
-        self.filter_bar.show_status([(self.main.finder.scope_name(self.is_about_the_hits), "dim")])
+        self.filter_bar.show_status([(self.main.lists.scope_name(self.is_about_the_hits), "dim")])
         self.list.empty_message = "Working it out…"
         if self.items is None or self.can_change:
             self.reload()
@@ -141,9 +141,9 @@ class Browser(Screen[None], Generic[T], inherit_bindings=False):
             self.list.highlighter = self.detail.highlighter = None
             with suppress(BadInput):  # a half-typed filter of the main bar's, which means nothing here
                 if (query := parse_query(words)).words:
-                    sieve = Sieve(query, [f"{item.headline}\n{item.more_words}" for item in shown])
-                    shown = [shown[at] for at in sieve.ranked([item.headline for item in shown])]
-                    self.list.highlighter = self.detail.highlighter = sieve.highlighter
+                    text_filter = TextFilter(query, [f"{item.headline}\n{item.more_words}" for item in shown])
+                    shown = [shown[at] for at in text_filter.ranked([item.headline for item in shown])]
+                    self.list.highlighter = self.detail.highlighter = text_filter.highlighter
             self.list.empty_message = "Nothing holds those words." if self.items else self.nothing
             self.list.set_titles(self.heading, f"{len(shown):,} of {len(self.items):,}" if words else f"{len(shown):,}")
             self.list.show(shown, 0 if self.focused is self.filter_bar.input else self.list.cursor)
@@ -152,7 +152,7 @@ class Browser(Screen[None], Generic[T], inherit_bindings=False):
     @on(RowList.Moved)
     def _describe(self) -> None:
         item = self.list.current
-        work: Callable[[], list[Line]] = partial(self.describe, item.value) if item else list
+        work: Callable[[], list[StyledLine]] = partial(self.describe, item.value) if item else list
         self._describing.start(work, self.detail.show)
 
     @on(RowList.Chosen)
@@ -193,26 +193,26 @@ class Browser(Screen[None], Generic[T], inherit_bindings=False):
     def line(self, text: str, limit: int = 300) -> str:
         return one_line(presentable(text, self.run.mask), limit)
 
-    def paragraph(self, text: str, style: str = "", lead: Part = ("", "")) -> list[Line]:
+    def paragraph(self, text: str, style: str = "", lead: StyledText = ("", "")) -> list[StyledLine]:
         return plain_lines(presentable(text, self.run.mask).strip("\n"), style, lead)
 
-    def section(self, title: str, lines: Iterable[Line]) -> list[Line]:
+    def section(self, title: str, lines: Iterable[StyledLine]) -> list[StyledLine]:
         body = list(lines)
-        return [Line(""), line_of((title, "agent bold")), *body] if body else []
+        return [StyledLine(""), line_of((title, "agent bold")), *body] if body else []
 
-    def quoted(self, text: str, most: int = _QUOTED_LINES) -> list[Line]:
+    def quoted(self, text: str, most: int = _QUOTED_LINES) -> list[StyledLine]:
         lines = [line for line in self.paragraph(text, lead=("│ ", "faint")) if line.text.strip()]
         for line in lines[:most]:
             line.text = line.text if len(line.text) < 70 * most else line.text[: 70 * most] + "…"
         return lines[:most] + [line_of(("…", "faint"), lead=("│ ", "faint"))] * (len(lines) > most)
 
-    def evidence(self, places: Sequence[Place]) -> list[Line]:
-        lines: list[Line] = []
+    def evidence(self, places: Sequence[TurnPlace]) -> list[StyledLine]:
+        lines: list[StyledLine] = []
         for session, number in places[:_QUOTED_PLACES]:
             if turn := self.run.cache.turn(session, number):
                 about = (speaker_of(turn), short_day(turn.time or session.ended), session.shown_title(self.run.mask))
                 lines += [
                     line_of((one_line(self.run.address(session, number)), "you"), ("  " + " · ".join(about), "dim"))
                 ]
-                lines += [*self.quoted(quotable(turn, self.run.mask)), Line("")]
+                lines += [*self.quoted(quotable(turn, self.run.mask)), StyledLine("")]
         return self.section("Evidence", lines)

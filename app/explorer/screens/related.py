@@ -4,21 +4,21 @@ from ....analysis.text.formatting import count_of, day_and_time, short_day
 from ....history.index.summary import PROMPT, Session
 from ....history.search.related import related_sessions
 from ....history.sessions.scope import Scope
-from ....widgets.base.styled_lines import Line, line_of
+from ....widgets.base.styled_lines import StyledLine, line_of
 from ..main.screen import MainScreen
-from ..main.transcript_controller import Place
-from .list_screen import Browser, Item
+from ..main.transcript_controller import TurnPlace
+from .list_screen import Item, ListScreen
 
 Relation = tuple[Session, str]
 
 
-class Related(Browser[Relation]):
+class RelatedScreen(ListScreen[Relation]):
     heading = "Related"
     nothing = "No other session shares this one's files or topic."
 
-    def __init__(self, main: MainScreen, earlier: "Related | None" = None) -> None:
+    def __init__(self, main: MainScreen, earlier: "RelatedScreen | None" = None) -> None:
         super().__init__(main, earlier)
-        self.origin: Session | None = earlier.origin if earlier else main.reader.session
+        self.origin: Session | None = earlier.origin if earlier else main.reading.session
 
     def on_mount(self) -> None:
         session = self.origin
@@ -38,16 +38,16 @@ class Related(Browser[Relation]):
             for other, reason in (related_sessions(self.run.cache, session, Scope(), 30) if session else ())
         ]
 
-    def describe(self, value: Relation) -> list[Line]:
+    def describe(self, value: Relation) -> list[StyledLine]:
         (session, reason), cache = value, self.run.cache
         project, turns = cache.catalog.project_name(session.project), count_of(session.turns, "turn")
-        opening = cache.turn(session, cache.guide(session).kinds.find(PROMPT) + 1)
+        opening = cache.turn(session, cache.session_map(session).kinds.find(PROMPT) + 1)
         return [
             line_of((session.shown_title(self.run.mask), "bold")),
             line_of((" · ".join((project, session.agent, day_and_time(session.ended), turns)), "dim")),
-            *self.section("In common", map(Line, reason.split("; "))),
+            *self.section("In common", map(StyledLine, reason.split("; "))),
             *self.section("It began", self.quoted(opening.text, 12) if opening else ()),
         ]
 
-    def places(self, value: Relation) -> list[Place]:
+    def places(self, value: Relation) -> list[TurnPlace]:
         return [(value[0], 1)]

@@ -10,9 +10,9 @@ from textual.screen import Screen
 
 from ....analysis.text.formatting import compact, count_of
 from ....history.search.listing import SessionRow
-from ....history.stats.totals import Row, Statistics
+from ....history.stats.totals import Statistics, StatsRow
 from ....widgets.base.bars import KeyBar, TextBar
-from ....widgets.base.palette import Part
+from ....widgets.base.palette import StyledText
 from ....widgets.base.pane import key
 from ....widgets.base.row_list import RowList
 from ....widgets.charts import Chart, cost_text
@@ -21,7 +21,7 @@ from ..main.jobs import Latest
 from ..main.screen import MainScreen
 from ..main.transcript_controller import Trail
 
-VIEWS: dict[str, Callable[[Statistics], list[Row[Any]]]] = {
+VIEWS: dict[str, Callable[[Statistics], list[StatsRow[Any]]]] = {
     "day": lambda statistics: statistics.tokens("day"),
     "week": lambda statistics: statistics.tokens("week"),
     "project": lambda statistics: statistics.tokens("project"),
@@ -52,7 +52,7 @@ class StatisticsScreen(Screen[None], inherit_bindings=False):
 
     @cached_property
     def _statistics(self) -> Statistics:
-        listing = self.main.finder.listing
+        listing = self.main.lists.listing
         return Statistics(self.main.run.cache, listing.sessions, listing.scope)
 
     def compose(self) -> ComposeResult:
@@ -64,8 +64,8 @@ class StatisticsScreen(Screen[None], inherit_bindings=False):
     def action_view(self, direction: int) -> None:
         names = list(VIEWS)
         self.view = names[(names.index(self.view) + direction) % len(names)]
-        tabs: list[Part] = [(f" {name} ", "you bold underline" if name == self.view else "dim") for name in names]
-        self.tabs.show([(" By", "dim"), *tabs, (f"   {self.main.finder.scope_name(with_text=True)}", "faint")])
+        tabs: list[StyledText] = [(f" {name} ", "you bold underline" if name == self.view else "dim") for name in names]
+        self.tabs.show([(" By", "dim"), *tabs, (f"   {self.main.lists.scope_name(with_text=True)}", "faint")])
         self.job.start(partial(self._add_up, self.view), partial(self._show, 0 if direction else self.chart.cursor))
 
     def action_next_pane(self) -> None:
@@ -77,7 +77,7 @@ class StatisticsScreen(Screen[None], inherit_bindings=False):
         else:
             self.app.pop_screen()
 
-    def _add_up(self, view: str) -> tuple[str, str, list[Row[Any]]]:
+    def _add_up(self, view: str) -> tuple[str, str, list[StatsRow[Any]]]:
         statistics = self._statistics
         if view == "tool":
             use = statistics.tool_use
@@ -89,7 +89,7 @@ class StatisticsScreen(Screen[None], inherit_bindings=False):
         totals += [f"{count_of(silent, 'session')} with no counts"] if silent else []
         return f"Tokens by {view}", " · ".join(totals), VIEWS[view](statistics)
 
-    def _show(self, cursor: int, found: tuple[str, str, list[Row[Any]]]) -> None:
+    def _show(self, cursor: int, found: tuple[str, str, list[StatsRow[Any]]]) -> None:
         title, totals, rows = found
         self.chart.empty_message = "Nothing is recorded for these sessions."
         self.chart.set_titles(title, totals)

@@ -11,13 +11,13 @@ from ....analysis.text.sanitise import one_line
 from ....history.query.parse import CHOICES
 from ....history.sessions.health import folders_read
 from ....widgets.base.bars import KeyBar
-from ....widgets.base.palette import Part, fitted
+from ....widgets.base.palette import StyledText, fitted
 from ....widgets.base.pane import key
-from ....widgets.base.styled_lines import Line, line_of
+from ....widgets.base.styled_lines import StyledLine, line_of
 from ....widgets.base.text_pane import TextPane
 from ...context.run import Run
 from ..keymap import key_sections, shown_key
-from ..main.index_status import IndexFeed
+from ..main.index_status import IndexStatus
 
 _MOST_LISTED = 200
 _COLUMN = 70
@@ -37,14 +37,14 @@ _MARKS = {
     "↗ ↘": "a subsystem's trouble is rising, or falling",
     "score": "agent-side signals + 3 × your own; /100 is per 100 turns",
 }
-Entry = tuple[str, str]
+HelpEntry = tuple[str, str]
 
 
-class Page(Screen[None], inherit_bindings=False):
-    DEFAULT_CSS = "Page TextPane { height: 1fr; }"
+class TextScreen(Screen[None], inherit_bindings=False):
+    DEFAULT_CSS = "TextScreen TextPane { height: 1fr; }"
     BINDINGS = [key("escape", "app.pop_screen", "back", show=True, name="back")]
 
-    def __init__(self, title: str, lines: list[Line], id: str | None = None) -> None:
+    def __init__(self, title: str, lines: list[StyledLine], id: str | None = None) -> None:
         super().__init__(id=id)
         self.text = TextPane(title, lines)
 
@@ -52,7 +52,7 @@ class Page(Screen[None], inherit_bindings=False):
         yield from (self.text, KeyBar())
 
 
-class Help(Page):
+class HelpScreen(TextScreen):
     BINDINGS = [key("question_mark,q", "app.pop_screen", "back", name="close_help")]
 
     def __init__(self, keys: Mapping[str, str]) -> None:
@@ -76,14 +76,14 @@ class Help(Page):
         )
 
 
-def _block(title: str, entries: list[Entry]) -> Iterator[list[Part]]:
+def _block(title: str, entries: list[HelpEntry]) -> Iterator[list[StyledText]]:
     yield [("", ""), (title, "agent bold")]
     yield from ([(f"  {name:20}", "you"), (meaning, "")] for name, meaning in entries)
     yield [("", "")]
 
 
-class HealthPage(Page):
-    def __init__(self, run: Run, index: IndexFeed) -> None:
+class HealthScreen(TextScreen):
+    def __init__(self, run: Run, index: IndexStatus) -> None:
         warnings = [*filter(None, [index.failure]), *(index.health.warnings() if index.health else ())]
         lines = [line_of((one_line(warning, 1000), "warn"), lead=("⚠ ", "warn")) for warning in warnings]
         lines = lines or [line_of(("Nothing needs attention." if index.health else "Still reading the logs.", "good"))]
@@ -94,15 +94,17 @@ class HealthPage(Page):
             ("Skipped", index.health.skipped if index.health else {}),
             ("Read around damage", damaged),
         ):
-            lines += [Line(""), line_of((title, "agent bold"))] if reasons else []
+            lines += [StyledLine(""), line_of((title, "agent bold"))] if reasons else []
             for path, reason in list(reasons.items())[:_MOST_LISTED]:
                 lines.append(line_of((f"{_short(path)}: ", ""), (one_line(reason, 500), "warn"), lead=("  ", "")))
             if len(reasons) > _MOST_LISTED:
                 lines.append(line_of(("  `sondage doctor --json` lists the rest.", "dim")))
-        super().__init__("What was read", [*lines, Line(""), line_of(("Folders", "agent bold")), *_folders(run, index)])
+        super().__init__(
+            "What was read", [*lines, StyledLine(""), line_of(("Folders", "agent bold")), *_folders(run, index)]
+        )
 
 
-class Welcome(Page):
+class WelcomeScreen(TextScreen):
     BINDINGS = [
         key("enter,d", "app.demo", "try the demo", show=True, name="demo"),
         key("H", "app.handoffs", "handoffs", show=True, name="handoffs"),
@@ -110,24 +112,24 @@ class Welcome(Page):
         key("escape,q", "app.quit", "quit", show=True, name="leave"),
     ]
 
-    def __init__(self, run: Run, index: IndexFeed) -> None:
+    def __init__(self, run: Run, index: IndexStatus) -> None:
         if index.failure:  # there may well be logs
-            lines = [Line(""), line_of(("The logs could not be indexed.", "bold")), Line("")]
+            lines = [StyledLine(""), line_of(("The logs could not be indexed.", "bold")), StyledLine("")]
             super().__init__("Sondage", [*lines, line_of((one_line(index.failure, 1000), "warn"))], "welcome")
             return
         problems = index.health.warnings() if index.health else []
         lines = [
-            Line(""),
+            StyledLine(""),
             line_of(("No sessions were found.", "bold")),
             line_of(("Press ", ""), ("enter", "you bold"), (" to try the demo, or start again with --home DIR.", "")),
             *(line_of((f"{one_line(problem, 1000)} Press ! for more.", "warn")) for problem in problems),
-            Line(""),
+            StyledLine(""),
             line_of(("Sondage looked in these folders, and keeps watching them:", "dim")),
         ]
         super().__init__("Sondage", [*lines, *_folders(run, index)], "welcome")
 
 
-def _folders(run: Run, index: IndexFeed) -> Iterator[Line]:
+def _folders(run: Run, index: IndexStatus) -> Iterator[StyledLine]:
     folders = folders_read(run.cache, index.survey) if index.survey else []
     for folder in sorted(folders, key=lambda each: not each.exists):
         found = f"  {count_of(folder.sessions, 'session')}" if folder.exists else "  not there"

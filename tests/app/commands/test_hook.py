@@ -10,9 +10,9 @@ import yaml
 from filelock import FileLock
 
 from sondage.app.mcp.server import TOOLS
-from sondage.history.base.app_dirs import Places
-from sondage.history.index.sqlite_store import Store
-from sondage.history.sources.homes import Library
+from sondage.history.base.app_dirs import AppDirs
+from sondage.history.index.sqlite_store import IndexStore
+from sondage.history.sources.homes import Homes
 from support.claude_log import ClaudeLog
 from support.command import json_of, sondage, text_of
 from support.thoughts import MARKDOWN, write_handoff
@@ -27,31 +27,31 @@ def hook(*options, given="{}"):
     return done
 
 
-def wait_for_index(library):
+def wait_for_index(homes):
     for _ in range(1200):
-        builds = library.index_folder.glob("*/index.sqlite") if (library.index_folder / "current").exists() else ()
-        if any(Store(each.parent).documents() for each in builds):
+        builds = homes.index_folder.glob("*/index.sqlite") if (homes.index_folder / "current").exists() else ()
+        if any(IndexStore(each.parent).documents() for each in builds):
             return
         time.sleep(0.05)
-    pytest.fail((library.places.cache / "hook.log").read_text())
+    pytest.fail((homes.dirs.cache / "hook.log").read_text())
 
 
 def test_the_hook_is_silent_and_back_before_the_indexing(scratch):
     log = ClaudeLog(scratch / "other home").prompt("Prune the pears")
     (scratch / "work" / "click.py").write_text("raise SystemExit('a module of the project')")
-    library = Library.of_homes(Places.of_user(), [scratch / "other home"])
-    library.index_folder.mkdir(parents=True)
-    with FileLock(library.index_folder / "writer.lock"):  # no indexing can end while this is held
+    homes = Homes.of_homes(AppDirs.of_user(), [scratch / "other home"])
+    homes.index_folder.mkdir(parents=True)
+    with FileLock(homes.index_folder / "writer.lock"):  # no indexing can end while this is held
         done = hook("--home", "../other home", given="not JSON")
     assert (done.stdout, done.stderr) == ("", "")
-    wait_for_index(library)
+    wait_for_index(homes)
     assert json_of("list", "--no-refresh", "--home", scratch / "other home")["sessions"][0]["id"] == log.id
 
 
 def test_archive_outlives_the_log(home):
     log = ClaudeLog(home).prompt("Prune the pears")
     assert hook("--archive").stdout == ""
-    wait_for_index(Library.of_user(Places.of_user()))
+    wait_for_index(Homes.of_user(AppDirs.of_user()))
     log.path.unlink()
     assert json_of("search", "pears")["hits"][0]["session"] == log.id
 

@@ -121,7 +121,7 @@ async def test_a_heatmap_cell_leads_to_its_turns_and_back(logs):
     async with explorer() as user:
         await user.press("4")
         assert user.main.heatmap.current.label == "orchard/water"
-        turns = [spot.trouble.turn for spot in user.main.heatmap.cell.spots]
+        turns = [incident.trouble.turn for incident in user.main.heatmap.cell.incidents]
         await user.press("enter")
         assert user.place == (logs.pumps.id, turns[0])
         await user.press("n")

@@ -184,7 +184,7 @@ async def test_only_the_main_filter_offers_search_by_meaning(logs):
         await user.press("/")
         assert "by meaning" in user.screen and "/ filter" not in user.screen
         await user.press("escape", "F", "/", "ctrl+t")
-        assert "by meaning" not in user.screen and not user.main.finder.request.by_meaning
+        assert "by meaning" not in user.screen and not user.main.lists.request.by_meaning
 
 
 async def test_the_flag_list_is_current_on_coming_back_from_a_turn(logs):
@@ -211,7 +211,7 @@ async def test_insights_compare_agents_with_their_sample_sizes():
 
 async def test_a_first_index_that_fails_is_not_taken_for_an_empty_history(logs):
     app = make_app(live=True)
-    (app.main.run.library.index_folder / "writer.lock").mkdir(parents=True)
+    (app.main.run.homes.index_folder / "writer.lock").mkdir(parents=True)
     async with app.run_test(size=LARGE) as pilot:
         user = Driver(pilot)
         await user.until(lambda: "The logs could not be indexed" in user.screen)
@@ -266,7 +266,7 @@ async def test_a_row_chosen_twice_at_once_leaves_its_screen_once(keys):
         await user.press(*keys)
         user.app.focused.action_choose()
         user.app.focused.action_choose()
-        await user.until(lambda: user.main.reader.trail)
+        await user.until(lambda: user.main.reading.trail)
         assert user.app.screen_stack == [user.main]
 
 

@@ -50,7 +50,7 @@ async def test_an_open_log_is_truncated_moved_and_deleted(home):
 
 async def test_a_damaged_index_is_rebuilt_unasked(home):
     logs = orchard(home)
-    with sqlite3.connect(current_build(fresh_cache().library.index_folder) / "index.sqlite") as index:
+    with sqlite3.connect(current_build(fresh_cache().homes.index_folder) / "index.sqlite") as index:
         index.execute("UPDATE pages SET data = x'00ff'")
     async with explorer(live=True) as user:
         await user.until(lambda: "moisture threshold" in user.screen)

@@ -69,7 +69,7 @@ async def test_without_the_extra_the_meaning_key_gives_the_install_command(monke
     monkeypatch.setattr("sondage.history.semantic.search.find_spec", lambda name: None)
     async with explorer(demo=True) as user:
         await user.press("/", "ctrl+t")
-        assert ".[semantic]" in user.notice and not user.main.finder.request.by_meaning
+        assert ".[semantic]" in user.notice and not user.main.lists.request.by_meaning
 
 
 async def test_the_watch_list_is_among_the_insights():
