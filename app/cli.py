@@ -3,6 +3,7 @@
 import os
 import sys
 from contextlib import redirect_stderr
+from difflib import get_close_matches
 from importlib import import_module
 from typing import TextIO, cast
 
@@ -70,7 +71,6 @@ class _Commands(click.Group):
         if cmd_name not in _PLACES:
             if ctx.resilient_parsing:  # tab completion
                 return None
-            from difflib import get_close_matches
 
             close = get_close_matches(cmd_name, _PLACES, 1, 0.75)
             advice = f"Did you mean {close[0]}?" if close else f"Choose from: {', '.join(_PLACES)}."

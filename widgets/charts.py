@@ -22,7 +22,7 @@ def cost_text(usage: Usage) -> str:
     """A plus marks a cost that leaves something out."""
     if usage.cost is None:
         return "–"
-    return f"${usage.cost:,.{2 if usage.cost < 1000 else 0}f}" + "+" * usage.cost_is_partial
+    return f"${usage.cost:,.{2 if usage.cost < 1000 else 0}f}" + ("+" if usage.cost_is_partial else "")
 
 
 class Chart(RowList[StatsRow[Any]]):

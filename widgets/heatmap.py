@@ -2,7 +2,7 @@
 
 from textual.message import Message
 
-from ..analysis.text.formatting import count_of
+from ..analysis.text.formatting import count_of, dotted
 from ..history.heatmap.grid import Cell, Grid, GridRow
 from ..history.heatmap.scan import RECOVERS, SPEC_FIRST, SPECIALIST
 from .base.palette import StyledText, fitted, shade, spread
@@ -101,7 +101,7 @@ class Heatmap(RowList[GridRow]):
             parts += [(glyph * (cell_width - 1), style)]
         parts += [("]" if cursor == len(item.cells) - 1 else " ", "you bold"), (f"{item.score:>6}", "bold")]
         parts += [(f"{item.rate:>6.1f} ", "dim"), _TRENDS.get(item.trend, (" ", ""))]
-        remark = item.remark if width >= 100 else _IN_SHORT.get(item.remark, "") * (width >= 70)
+        remark = item.remark if width >= 100 else _IN_SHORT.get(item.remark, "") if width >= 70 else ""
         style = "bad" if item.remark in (SPEC_FIRST, SPECIALIST) else "dim"
         return spread([*parts, (f" {remark}", style)], [], width)
 
@@ -123,7 +123,7 @@ class Heatmap(RowList[GridRow]):
         return label, max(3, min(7, room // max(1, len(self.grid.columns))))
 
     def titles(self) -> tuple[str, list[StyledText]]:
-        title, row, cell = " · ".join(filter(None, ("4 Confusion", self.grid.title))), self.current, self.cell
+        title, row, cell = dotted("4 Confusion", self.grid.title), self.current, self.cell
         if row and cell and self.has_focus:
             found = f"{count_of(cell.corrections, 'correction')}, {cell.confusion} confusion"
             found = (

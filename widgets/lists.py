@@ -3,19 +3,18 @@
 from textual.message import Message
 
 from ..analysis.signals.model import HOTSPOT_SCORE
-from ..analysis.text.formatting import compact, count_of, short_day
+from ..analysis.text.formatting import compact, count_of, dotted, short_day
 from ..analysis.text.sanitise import one_line
 from ..history.index.summary import STRIP_CELLS, Session
 from ..history.query.highlight import Highlighter
 from ..history.search.listing import ProjectRow, SessionRow
-from .base.palette import StyledText, fitted, spark, spread
+from .base.palette import OUTCOME_MARKS, StyledText, fitted, spark, spread
 from .base.pane import key
 from .base.row_list import RowList
 from .base.styled_lines import marked
 
 _HOT_RATE = 20  # points in 100 turns at which a project's bar is full
 _HOT_CELL = 9
-OUTCOME_MARKS: dict[str, StyledText] = {"success": ("✓", "good"), "partial": ("◐", "warn"), "failure": ("✗", "bad")}
 
 
 class ProjectList(RowList[ProjectRow]):
@@ -63,4 +62,4 @@ class SessionList(RowList[SessionRow]):
         elif session.score:
             right.append((f" {session.score}", "bad bold" if session.score > HOTSPOT_SCORE else "dim"))
         right += [(" ", ""), OUTCOME_MARKS.get(session.outcome.result, (" ", ""))]
-        return spread([indent, (" · ".join(filter(None, facts)), "dim")], right, width)
+        return spread([indent, (dotted(*facts), "dim")], right, width)

@@ -72,7 +72,7 @@ def group_alike(sentences: Iterable[str]) -> dict[str, str]:
 
 def rules_in(document: str) -> list[RuleWording]:
     """The sentences of a Markdown file of instructions, whether each has a line to itself or they are wrapped."""
-    text = re.sub(_MARKUP, lambda mark: "\n" * mark[0][-1].isspace(), document, flags=re.MULTILINE)
+    text = re.sub(_MARKUP, lambda mark: "\n" if mark[0][-1].isspace() else "", document, flags=re.MULTILINE)
     passages = [*text.split("\n"), *re.split(r"\n\s*\n", text)]
     sentences = {each for passage in passages for each in re.split(r"(?<=[.?!]) ", " ".join(passage.split()))}
     rules = [(each, wording_of(each)) for each in sentences if len(each) <= _LONGEST_RULE]

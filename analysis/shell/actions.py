@@ -136,5 +136,5 @@ def _named(program: str, arguments: tuple[str, ...]) -> tuple[str, str]:
             return action, " ".join([program, *lead[:-1], inner])
         if action := _TASKS.get(task) or _TASKS.get(re.split("[:_-]", task)[0]) or _PROGRAMS.get(task, ""):
             return action, head
-        return (LINT if program == "ruff" else ""), head
+        return LINT if program == "ruff" else "", head
     return _PROGRAMS.get(program.lower(), ""), program

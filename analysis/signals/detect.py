@@ -72,8 +72,7 @@ def _tool_name(entry: TurnFacts) -> str:
 
 @lru_cache(maxsize=256)
 def _presentable_name(tool: str) -> str:
-    # Masking costs a compiled pattern, which a short plain word does not need.
-    return tool if tool.isalpha() and len(tool) < 16 else one_line(presentable(tool), 40)
+    return one_line(presentable(tool), 40)
 
 
 def _same_objection(entries: Sequence[TurnFacts], before: Signal, signal: Signal) -> bool:

@@ -9,6 +9,11 @@ def count_of(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
+def dotted(*facts: object) -> str:
+    """Facts side by side, leaving out those that are missing."""
+    return " · ".join(str(fact) for fact in facts if fact)
+
+
 def compact(number: float) -> str:
     for size, suffix in ((1e9, "B"), (1e6, "M"), (1e3, "k")):
         if number >= size:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from difflib import SequenceMatcher
 
 from ...parsers.core.model import Edit, Turn
 from .redaction import presentable, redact
@@ -25,7 +26,6 @@ def speaker_of(turn: Turn) -> str:
 
 def diff_lines(edit: Edit, mask: bool = True, whole: bool = False) -> Iterator[str]:
     """An edit as lines that open with +, - or a space, and @@ where unchanged lines are left out, unless `whole`."""
-    from difflib import SequenceMatcher
 
     keeps_ends = bool(edit.old and edit.new) and edit.old.endswith("\n") != edit.new.endswith("\n")
     bare = plain(edit.old), plain(edit.new)
@@ -40,7 +40,8 @@ def diff_lines(edit: Edit, mask: bool = True, whole: bool = False) -> Iterator[s
     is_in_step = (len(old), len(new)) == (len(bare_old), len(bare_new))  # so that a changed secret shows as a change
     matcher = SequenceMatcher(None, *((bare_old, bare_new) if is_in_step else (old, new)))
     for position, group in enumerate(matcher.get_grouped_opcodes(_LONGEST_DIFF if whole else 3)):
-        yield from ["@@"] * bool(position)
+        if position:
+            yield "@@"
         for change, old_start, old_end, new_start, new_end in group:
             yield from (f"{' ' if change == 'equal' else '-'}{line}" for line in old[old_start:old_end])
             yield from (f"+{line}" for line in new[new_start:new_end] if change != "equal")
@@ -53,7 +54,7 @@ def quotable(turn: Turn, mask: bool = True, whole: bool = False) -> str:
         return presentable(turn.text, mask).strip("\n")
     pieces = [presentable(f"{call.name} {call.subject}".rstrip(), mask), presentable(turn.text, mask)]
     for edit in call.edits:
-        pieces += [presentable(edit.path, mask)] * (edit.path != call.subject)
+        pieces += [presentable(edit.path, mask)] if edit.path != call.subject else []
         pieces.append("\n".join(diff_lines(edit, mask, whole)))
     status = "" if call.status in ("ok", "unknown") else f"[{call.status}] "
     pieces.append((status + presentable(call.output, mask)).rstrip())

@@ -60,7 +60,7 @@ class Config:
             where = re.search(r" \(at (line \d+|end of document).*\)$", str(error))
             line = f"line {len(self._text.splitlines())}" if not where or where[1][0] == "e" else where[1]
             reason = str(error)[: where.start() if where else None]
-            advice = " Put a path with backslashes in 'single quotes'." * bool(re.search("hex value|scaped", reason))
+            advice = " Put a path with backslashes in 'single quotes'." if re.search("hex value|scaped", reason) else ""
             raise BadInput(f"{self.path}, {line}: {reason}.{advice}") from error
         try:
             return msgspec.convert(values, Settings)

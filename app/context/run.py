@@ -13,10 +13,11 @@ from ...history.base.app_dirs import AppDirs
 from ...history.base.errors import BadInput, IndexDamaged
 from ...history.index.sqlite_store import current_build
 from ...history.index.summary import Session
-from ...history.indexing.refresh import Progress, refresh
+from ...history.indexing.progress import Progress
+from ...history.indexing.refresh import refresh
 from ...history.sessions.cache import SessionCache
 from ...history.sessions.scope import Scope, parse_agent, parse_day, parse_days
-from ...history.sources.homes import Homes, Survey
+from ...history.sources.homes import Homes, Survey, is_agent_folder
 from .config import Config
 from .output import Output, show_progress, warn
 
@@ -25,7 +26,6 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 Mode = Literal["lexical", "semantic", "hybrid"]
-_AGENT_FOLDERS = (".claude", ".codex", ".pi", ".gemini", ".cursor", ".copilot")
 _TRIES = 4  # against other processes that keep replacing the index
 
 
@@ -71,8 +71,11 @@ class Run:
         homes = Homes.of_homes(dirs, home_folders) if self.home_folders else Homes.of_user(dirs, home_folders)
         for home in home_folders:
             if not home.exists():
-                warn(f"There is no folder {home}." + f" {config.path} names it as a home." * (not self.home_folders))
-            elif home.name in _AGENT_FOLDERS:
+                warn(
+                    f"There is no folder {home}."
+                    + (f" {config.path} names it as a home." if not self.home_folders else "")
+                )
+            elif is_agent_folder(home):
                 warn(f"A home is the folder that holds {home.name}: did you mean {home.parent}?")
         return homes
 

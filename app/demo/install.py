@@ -1,5 +1,7 @@
 """Sets up the invented history that --demo opens, as real logs in a home of its own."""
 
+import shutil
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from zlib import crc32
@@ -30,8 +32,6 @@ def demo_folder(homes: Homes) -> Path:
 
 
 def _install(edition: Path) -> None:
-    import shutil
-    import tempfile
 
     with tempfile.TemporaryDirectory(dir=private_folder(edition)) as scratch:
         draft = Path(scratch, "home")

@@ -107,7 +107,9 @@ def pi_logs(story: Story) -> dict[str, list[Record]]:
         blocks.append({"type": "toolCall", "id": f"toolu_{last.id[-12:]}", "name": name, "arguments": arguments})
         say(last, "assistant", blocks, model=story.model, usage=usage, stopReason="toolUse")
         failed = last.status != "ok"
-        result = [{"type": "text", "text": output + "\n\nCommand exited with code 1" * (failed and name == "bash")}]
+        result = [
+            {"type": "text", "text": output + ("\n\nCommand exited with code 1" if failed and name == "bash" else "")}
+        ]
         say(last, "toolResult", result, toolCallId=blocks[-1]["id"], toolName=name, isError=failed)
     folder = f".pi/agent/sessions/-{story.cwd.replace('/', '-')}--"
     return {f"{folder}/{first.time:%Y-%m-%dT%H-%M-%S}-000Z_{story.id}.jsonl": records}
@@ -145,7 +147,7 @@ def _gemini_reply(request: ModelRequest) -> Record:
         names = "run_shell_command read_file write_file replace grep_search"
         name, arguments, output = _call(last, names, "file_path", "old_string", "new_string")
         if last.verb == "$":
-            output = f"Output: {output or '(empty)'}" + "\nExit Code: 1" * (last.status != "ok")
+            output = f"Output: {output or '(empty)'}" + ("\nExit Code: 1" if last.status != "ok" else "")
         call = {"id": f"{name}_{last.id[-12:]}", "name": name}
         result = [{"functionResponse": call | {"response": {"error" if last.reason else "output": output}}}]
         reply["toolCalls"] = [

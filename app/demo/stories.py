@@ -149,7 +149,7 @@ def moves(steps: list[StoryStep]) -> Iterator[StoryStep | ModelRequest]:
             continue
         reply.append(step)
         if step.is_call or following is None or following.verb in _EVENTS:
-            written = (each.text + each.body * (each.verb in ("edit", "write", "ask")) for each in reply)
+            written = (each.text + (each.body if each.verb in ("edit", "write", "ask") else "") for each in reply)
             output = 60 + int(step.id[:2], 16) + sum(map(len, written)) // 3
             yield ModelRequest(reply, cached, fresh, output)
             cached, fresh, reply = cached + fresh, output + 240 + len(step.body) // 3, []

@@ -4,6 +4,7 @@ import sys
 import time
 from collections.abc import Iterable, Mapping
 from functools import partial
+from importlib import import_module
 from typing import Any
 
 from textual import events, on
@@ -19,10 +20,10 @@ from ...history.base.errors import IndexDamaged, SondageError
 from ...history.index.summary import Session
 from ...history.indexing.watcher import Watcher
 from ...widgets.base.palette import THEMES
-from ...widgets.base.pane import key
 from ..context.run import Run
 from .main.index_status import IndexStatus, Reported
 from .main.jobs import Failed, Latest, share_heaps
+from .main.keys import EVERYWHERE, shown_key
 from .main.screen import MainScreen
 from .ordered_keys import OrderedKeysApp
 
@@ -43,13 +44,7 @@ class Explorer(OrderedKeysApp[object], inherit_bindings=False):
     Toast.-error, Toast.-warning { width: 70; max-width: 95%; }
     ToastRack { margin-bottom: 2; }
     """
-    BINDINGS = [
-        key("T", "switch_theme", "light or dark", name="theme"),
-        key("ctrl+p", "command_palette", "command palette"),
-        key("question_mark", "help", "help", show=True),
-        key("q", "quit", "quit"),
-        key("ctrl+c,ctrl+q", "quit", "quit, from anywhere", name="quit_anywhere", priority=True),
-    ]
+    BINDINGS = [*EVERYWHERE]
 
     def __init__(
         self, run: Run, start: tuple[Session, int | None] | None = None, watcher: Watcher | None = None
@@ -119,7 +114,6 @@ class Explorer(OrderedKeysApp[object], inherit_bindings=False):
         return super().pop_screen() if len(self.screen_stack) > 1 else AwaitComplete()
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
-        from .keymap import shown_key
 
         for active in {each.binding.id: each for each in screen.active_bindings.values()}.values():
             binding = active.binding
@@ -133,17 +127,21 @@ class Explorer(OrderedKeysApp[object], inherit_bindings=False):
         self.theme = "light" if self.current_theme.dark else "dark"
 
     async def action_help(self) -> None:
+        from .keymap import key_sections
         from .screens.text_screens import HelpScreen
 
-        await self.push_screen(HelpScreen(self.main.run.config.settings.keys))
+        await self.push_screen(HelpScreen(key_sections(), self.main.run.config.settings.keys))
 
     async def action_health(self) -> None:
         from .screens.text_screens import HealthScreen
 
         await self.push_screen(HealthScreen(self.main.run, self.index))
 
-    async def action_handoffs(self) -> None:
-        await self.main.action_screen("handoffs:HandoffsScreen")
+    async def action_screen(self, place: str) -> None:
+        """Each screen's code is imported only when it is opened."""
+        await self.main.settled()
+        module, name = place.split(":")
+        await self.push_screen(getattr(import_module(f".screens.{module}", __package__), name)(self.main))
 
     def action_demo(self) -> None:
         self.exit(DEMO_WANTED)

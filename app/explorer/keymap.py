@@ -6,32 +6,31 @@ from collections.abc import Iterable
 from textual.binding import Binding, BindingType
 from textual.keys import Keys, format_key
 
+from ...widgets.base.bars import FilterInput
+from ...widgets.base.pane import Pane
+from ...widgets.base.row_list import RowList
+from ...widgets.heatmap import Heatmap
+from ...widgets.lists import SessionList
+from ...widgets.transcript.pane import TranscriptPane
 from ..context.config import Config
+from .main.keys import EVERYWHERE, FINDING, KEEPING, SCREENS, VIEWING
+from .screens.flags import FlagsScreen
+from .screens.insights import InsightsScreen
+from .screens.lessons import LessonsScreen
+from .screens.statistics import StatisticsScreen
 
 _KEY_NAME = re.compile(r"(?:(?:ctrl|alt|shift|super)\+)*(?P<key>.+)")
 _NAMED_KEYS = {each.value for each in Keys}
 
 
 def key_sections() -> dict[str, list[Binding]]:
-    from ...widgets.base.bars import FilterInput
-    from ...widgets.base.pane import Pane
-    from ...widgets.base.row_list import RowList
-    from ...widgets.heatmap import Heatmap
-    from ...widgets.lists import SessionList
-    from ...widgets.transcript.pane import TranscriptPane
-    from .app import Explorer
-    from .main.keys import FINDING, KEEPING, SCREENS, VIEWING
-    from .screens.flags import FlagsScreen
-    from .screens.insights import InsightsScreen
-    from .screens.lessons import LessonsScreen
-    from .screens.statistics import StatisticsScreen
 
     sections: dict[str, Iterable[BindingType]] = {
         "Find": FINDING,
         "Keep": KEEPING,
         "Move": [*Pane.BINDINGS, *RowList.BINDINGS],
         "View": VIEWING,
-        "Screens": [*SCREENS, *Explorer.BINDINGS],
+        "Screens": [*SCREENS, *EVERYWHERE],
         "In the filter bar": FilterInput.BINDINGS,
         "In the sessions": SessionList.BINDINGS,
         "In the transcript": TranscriptPane.BINDINGS,
@@ -42,12 +41,6 @@ def key_sections() -> dict[str, list[Binding]]:
         "In the statistics": StatisticsScreen.BINDINGS,
     }
     return {title: [each for each in keys if isinstance(each, Binding)] for title, keys in sections.items()}
-
-
-def shown_key(keys: str) -> str:
-    return " ".join(
-        format_key(each) if len(format_key(each)) == 1 and each != "enter" else each for each in keys.split(",")
-    )
 
 
 def checked_keys(config: Config) -> dict[str, str]:

@@ -17,7 +17,7 @@ from ...analysis.text.formatting import count_of
 from ...analysis.text.redaction import presentable
 from ...analysis.text.sanitise import one_line
 from ...history.base.errors import SondageError, describe
-from ...history.indexing.refresh import Progress
+from ...history.indexing.progress import Progress
 from ...history.sessions.cache import SessionCache
 from ..answers.sessions import Json
 from ..context.run import Run

@@ -14,6 +14,7 @@ from ...analysis.text.sanitise import one_line
 from ...parsers.core.model import Turn
 from ...parsers.handoffs.decisions import Choice
 from ...parsers.handoffs.reader import Handoff
+from ...parsers.registry import FORMATS
 from ..index.summary import Session
 from ..index.term_documents import split_key
 from ..index.term_index import schema, term_errors
@@ -194,7 +195,7 @@ class _Reader:
 
     def _is_approved(self, number: int, turn: Turn) -> bool:
         """Leaving plan mode takes the person's consent. A plan that is only shown needs it from the next prompt."""
-        if (turn.call and "exit" in turn.call.name.lower()) or (not turn.call and self._session.agent == "claude"):
+        if "exit" in turn.call.name.lower() if turn.call else FORMATS[self._session.agent].logs_only_approved_plans:
             return True
         for later in self._near(number, 1):
             if later.kind == "human" or (later.call and later.call.kind == "edit"):

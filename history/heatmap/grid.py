@@ -102,7 +102,13 @@ def by_position(scan: Scan, columns: int, mask: bool = True) -> Grid:
         rate = round(100 * score / session.turns, 1)
         rows.append(
             GridRow(
-                session.shown_title(mask), cells, score, rate, remark + " · hotspot" * session.is_hot, None, session
+                session.shown_title(mask),
+                cells,
+                score,
+                rate,
+                remark + (" · hotspot" if session.is_hot else ""),
+                None,
+                session,
             )
         )
     return Grid("session by position", [f"{100 * at // columns}%" for at in range(columns)], rows)

@@ -1,6 +1,7 @@
 """The SQLite half of the index: for each session a summary, a guide, an outline and pages of turns."""
 
 import os
+import shutil
 import sqlite3
 import threading
 from collections.abc import Iterable, Iterator, Sequence
@@ -48,7 +49,6 @@ def current_build(index_folder: Path) -> Path | None:
 
 def new_build(index_folder: Path) -> Path:
     """Start an empty index and remove the others. The caller holds the writer's lock."""
-    import shutil
 
     for old in index_folder.iterdir():
         if old.is_dir():

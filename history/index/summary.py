@@ -8,7 +8,12 @@ from ...analysis.session.files_in_focus import Stretch
 from ...analysis.session.outcome import Outcome
 from ...analysis.session.phases import Phase
 from ...analysis.signals.model import HOTSPOT_SCORE, HUMAN_SIDE, HUMAN_WEIGHT, Signal, counted
+from ...analysis.text.redaction import presentable
+from ...analysis.text.sanitise import one_line
+from ...analysis.turns.facts import TurnFacts
+from ...parsers.core.model import Turn
 
+WORDS_LENGTH = 400
 STRIP_CELLS = 8
 STATUSES = ("ok", "failed", "refused", "cancelled", "unknown")
 # One byte a turn, so that moving through a transcript never opens a page.
@@ -104,3 +109,14 @@ class SessionMap(Struct, array_like=True):
 
     def is_abandoned(self, number: int) -> bool:
         return any(first <= number <= last for first, last in self.abandoned)
+
+
+def trouble_on(signal: Signal, entry: TurnFacts, words: str) -> LocatedSignal:
+    line = entry.output_line or entry.line
+    return LocatedSignal(
+        signal.turn, signal.kind, signal.reason, signal.incident, entry.time, line, entry.anchor, entry.identity, words
+    )
+
+
+def opening_words(turn: Turn) -> str:
+    return one_line(presentable(f"{turn.call.name} {turn.call.subject}" if turn.call else turn.text), WORDS_LENGTH)

@@ -4,14 +4,13 @@ import re
 from bisect import bisect_right
 from collections.abc import Callable
 from functools import cache
-from typing import TYPE_CHECKING
 from unicodedata import normalize
+
+import tantivy
+from tantivy import Filter, TextAnalyzerBuilder, Tokenizer
 
 from ...analysis.text.sanitise import without_escapes
 from ...parsers.core.model import Turn
-
-if TYPE_CHECKING:
-    import tantivy
 
 SEARCHABLE = 1 << 20  # characters of a turn
 LONGEST_TERM = 100  # bytes
@@ -35,7 +34,6 @@ def unspaced_run() -> re.Pattern[str]:
 @cache
 def analyzer() -> "tantivy.TextAnalyzer":
     """Splits what `spaced_terms` gives."""
-    from tantivy import Filter, TextAnalyzerBuilder, Tokenizer
 
     return TextAnalyzerBuilder(Tokenizer.whitespace()).filter(Filter.remove_long(LONGEST_TERM)).build()
 
@@ -71,7 +69,6 @@ def terms_of(text: str) -> list[str]:
 
 @cache
 def _folder() -> "tantivy.TextAnalyzer":
-    from tantivy import Filter, TextAnalyzerBuilder, Tokenizer
 
     return TextAnalyzerBuilder(Tokenizer.simple()).filter(Filter.ascii_fold()).build()
 

@@ -6,20 +6,13 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from msgspec import Struct
-
 from ..base.app_dirs import private_folder
 from ..base.errors import MOVE_ADVICE, IndexDamaged, SondageError, describe
 from ..index.sqlite_store import IndexStore, current_build, new_build
 from ..sources.homes import Homes, Survey, stamp_of
+from .progress import Progress
 
 _UNUSED_FOR = 7 * 24 * 3600  # seconds after which another version's index is deleted
-
-
-class Progress(Struct):
-    done: int = 0  # bytes of log
-    total: int = 0
-    waiting: bool = False  # for another writer
 
 
 def is_current(homes: Homes, survey: Survey) -> bool:

@@ -10,7 +10,6 @@ from ...analysis.session.files_in_focus import find_stretches
 from ...analysis.session.outcome import outcome_of
 from ...analysis.session.phases import find_phases
 from ...analysis.signals.detect import find_signals
-from ...analysis.signals.model import Signal
 from ...analysis.text.hashing import stable_hash
 from ...analysis.text.redaction import presentable
 from ...analysis.text.sanitise import one_line, plain
@@ -19,10 +18,19 @@ from ...parsers.core.format import Log
 from ...parsers.core.model import Reply, Turn
 from ...parsers.core.transcript_builder import TranscriptBuilder
 from ..base.repositories import locate, relative_to_checkout
-from ..index.summary import DIALOGUE, MACHINERY, PROMPT, STATUSES, LocatedSignal, Session, SessionMap, Tokens
+from ..index.summary import (
+    DIALOGUE,
+    MACHINERY,
+    PROMPT,
+    STATUSES,
+    Session,
+    SessionMap,
+    Tokens,
+    opening_words,
+    trouble_on,
+)
 
 TITLE_LENGTH = 120
-WORDS_LENGTH = 400
 _TITLE_ROLES = (("prompt", "arguments", "plan", "brief"), ("command",), ("",))
 # What a program that wraps the agent puts before the person's words.
 _PREAMBLE = re.compile(r"\A(?:\s*<(system[\w-]*)>.*?</\1>)+", re.DOTALL)
@@ -31,17 +39,6 @@ _BARE_COMMAND = re.compile(r"/[\w:-]+\s*")  # such as /model, which some agents 
 
 def has_conversation(entries: Sequence[TurnFacts]) -> bool:
     return any(entry.kind != "event" or entry.role in ("brief", "plan", "command") for entry in entries)
-
-
-def trouble_on(signal: Signal, entry: TurnFacts, words: str) -> LocatedSignal:
-    line = entry.output_line or entry.line
-    return LocatedSignal(
-        signal.turn, signal.kind, signal.reason, signal.incident, entry.time, line, entry.anchor, entry.identity, words
-    )
-
-
-def opening_words(turn: Turn) -> str:
-    return one_line(presentable(f"{turn.call.name} {turn.call.subject}" if turn.call else turn.text), WORDS_LENGTH)
 
 
 def summarise(

@@ -15,7 +15,8 @@ from ..base.errors import SondageError
 from ..base.repositories import is_home_or_above
 from ..index.sqlite_store import current_build
 from ..sources.homes import Homes, Survey
-from .refresh import Progress, needs_rebuild, refresh
+from .progress import Progress
+from .refresh import needs_rebuild, refresh
 
 # Progress while it works; a Survey, or None if that has no news, when it is done; a string if it failed.
 WatcherNews = Progress | Survey | str | None

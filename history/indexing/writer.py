@@ -17,7 +17,7 @@ from ..index.sqlite_store import IndexStore
 from ..index.term_index import TermWriter
 from ..sources.homes import Survey, stamp_of
 from .index_session import Job, JobResult, Update, explain
-from .refresh import Progress
+from .progress import Progress
 from .workers import run_jobs
 
 PUBLISH_EVERY = 0.2  # seconds, at first

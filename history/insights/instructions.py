@@ -11,6 +11,7 @@ from ...analysis.activity.instructions import RuleWording, group_alike, is_among
 from ...analysis.activity.model import StatedRule
 from ...analysis.shell.actions import LINT, TEST
 from ...analysis.text.redaction import presentable
+from ...parsers.registry import FORMATS
 from ..index.summary import Session
 from .activity import Activities, Occurrence, TurnRef, one_a_session, roots_of
 
@@ -30,8 +31,6 @@ _CHORES = {
     "main": ("a return to the main branch", "After a merge, and before new work, switch to the main branch and pull."),
 }
 _AFTER_EDITS_ONLY = ("tests", "checks", "docs")  # before any edit, these are the task itself
-_FILES = {"claude": "CLAUDE.md", "gemini": "GEMINI.md"}
-_WRITTEN_IN = ("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md", "AGENTS.md", "GEMINI.md")
 _MOST_READ = 100_000  # characters of each
 
 
@@ -75,7 +74,7 @@ def repeated_instructions(activities: Activities) -> list[Instruction]:
 
 def _written_rules(project: str) -> list[RuleWording]:
     rules = []
-    for name in _WRITTEN_IN:
+    for name in {name for each in FORMATS.values() for name in (each.rule_file, *each.other_rule_files)}:
         with suppress(OSError):
             if (path := Path(project, name)).is_absolute() and path.is_file():
                 with path.open(encoding="utf-8-sig", errors="replace") as file:
@@ -91,7 +90,7 @@ def _recurs(group: str, cases: list[Occurrence[StatedRule]]) -> bool:
 
 def instructions_file(sessions: list[Session]) -> str:
     """The file that these sessions' agents read at the start."""
-    return " and ".join(sorted({_FILES.get(session.agent, "AGENTS.md") for session in sessions}))
+    return " and ".join(sorted({FORMATS[session.agent].rule_file for session in sessions}))
 
 
 def _instruction(activities: Activities, group: str, cases: list[Occurrence[StatedRule]]) -> Instruction:

@@ -12,7 +12,8 @@ from ...analysis.turns.call_facts import step_of
 from ..sessions.cache import SessionCache
 from ..sessions.scope import local_day
 from .activity import TurnRef
-from .findings import Finding, stored_lessons
+from .finding_kinds import Finding
+from .findings import stored_lessons
 
 Scrub = Callable[[str], str]
 _QUOTED, _QUOTED_CALL = 300, 160  # characters

@@ -44,7 +44,7 @@ class Highlighter:
             start = space + 1
         line = " ".join(text[start : start + 4 * width].split())
         is_cut = len(line) > width or start + 4 * width < len(text)
-        return "…" * bool(start) + opening(line, width) + "…" * is_cut
+        return ("…" if start else "") + opening(line, width) + ("…" if is_cut else "")
 
     def _matches(self, text: str, most: int) -> Iterator[re.Match[str]]:
         return islice(self._any.finditer(folded(text)), most) if self._any else iter(())

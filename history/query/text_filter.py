@@ -80,7 +80,9 @@ class TextFilter:
         parts, text = terms_of(word.text), folded(word.text).strip(",.:;?!")
         if len("".join(parts)) < SHORTEST_FRAGMENT and text.isascii():  # `c++`, `db`
             is_ignored = not text or (len(text) == 1 and not parts)
-            return None if is_ignored else ([text], re.compile(_START + re.escape(text) + _END * word.quoted))
+            return (
+                None if is_ignored else ([text], re.compile(_START + re.escape(text) + (_END if word.quoted else "")))
+            )
         parts = re.findall(r"[^\W_]+", text) or [text]
         body = r"[\W_]*".join(map(re.escape, parts))
         if word.quoted:

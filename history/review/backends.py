@@ -3,9 +3,11 @@
 import os
 import shutil
 import signal
+import subprocess
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
+from tempfile import TemporaryDirectory, TemporaryFile
 from typing import IO, Protocol
 
 import msgspec
@@ -13,10 +15,9 @@ from msgspec import Struct
 
 from ..base.errors import BadInput, SondageError, describe
 from .prompts import Prompt
-from .validate import ReviewFailure, excerpt
+from .validate import LONGEST_REPLY, ReviewFailure, excerpt, timed_out, too_long
 
 BACKENDS = ("claude", "codex", "endpoint")
-LONGEST_REPLY = 2 << 20  # bytes
 
 
 class Backend(Protocol):
@@ -80,8 +81,6 @@ class _Program:
 
         Files stand in for pipes, which a helper process that outlives the program would hold open.
         """
-        import subprocess
-        from tempfile import TemporaryDirectory, TemporaryFile
 
         try:
             with (
@@ -152,14 +151,6 @@ class CodexBackend(_Program):
         return ending.out
 
 
-def timed_out(timeout: float) -> ReviewFailure:
-    return ReviewFailure(f"No answer within {timeout:g} s. Raise --timeout, or lower --max-transcript.")
-
-
-def too_long() -> ReviewFailure:
-    return ReviewFailure(f"The reply is longer than {LONGEST_REPLY >> 20} MB.")
-
-
 def _read(file: IO[bytes]) -> str:
     file.seek(0)
     if len(data := file.read(LONGEST_REPLY + 1)) > LONGEST_REPLY:
@@ -175,8 +166,6 @@ def _tail(file: IO[bytes]) -> str:
 
 def _kill_group(leader: int) -> None:
     if sys.platform == "win32":
-        import subprocess
-
         subprocess.run(["taskkill", "/F", "/T", "/PID", str(leader)], capture_output=True, check=False)
     else:
         with suppress(ProcessLookupError):

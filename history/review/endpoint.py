@@ -11,9 +11,8 @@ from msgspec import Struct
 
 from ...analysis.text.redaction import MASK
 from ..base.errors import BadInput
-from .backends import LONGEST_REPLY, timed_out, too_long
 from .prompts import Prompt
-from .validate import ReviewFailure, excerpt
+from .validate import LONGEST_REPLY, ReviewFailure, excerpt, timed_out, too_long
 
 KEY_VARIABLE = "SONDAGE_API_KEY"
 _ROUTE = "/chat/completions"
@@ -43,8 +42,8 @@ class EndpointBackend:
         self._key = os.environ.get(self._variable, "").strip()
         self._sends_schema = True
         self.name = str(self._url.copy_with(query=None, fragment=None)) + (f", model {model}" if model else "")
-        route = "on this machine" if self._is_loopback else "unencrypted" * (self._url.scheme == "http")
-        key = f"with the key in {self._variable}" * bool(self._key)
+        route = "on this machine" if self._is_loopback else "unencrypted" if self._url.scheme == "http" else ""
+        key = f"with the key in {self._variable}" if self._key else ""
         self.destination = ", ".join(filter(None, (self.name, route, key)))
 
     def check(self) -> None:

@@ -89,17 +89,17 @@ def transcript_of(
         text = scrub(quotable(turn, mask))
         most = min(_LONGEST_CALL if turn.call and number not in signals else _LONGEST_WORDS, budget // 6)
         remarks = [f"signal: {signals[number].kind}"] if number in signals else []
-        remarks += ["rewound"] * session_map.is_abandoned(number)
-        label = f"[{number}] {speaker_of(turn)}" + f" ({', '.join(remarks)})" * bool(remarks)
+        remarks += ["rewound"] if session_map.is_abandoned(number) else []
+        label = f"[{number}] {speaker_of(turn)}" + (f" ({', '.join(remarks)})" if remarks else "")
         # Indented, so that nothing inside a turn can pass for another turn.
         line = f"{label}: {_ends(text, most)}".replace("\n", "\n  ")
-        room -= len(line) + 1 + (len(_GAP) + 1) * (number - 1 not in lines)
+        room -= len(line) + 1 if number - 1 in lines else len(line) + len(_GAP) + 2
         if room < 0:
             break
         lines[number] = line
         opening = one_line(text if mask else presentable(text), 160)
         quotes[number] = Quote(number, anchor_of(turn), speaker_of(turn), opening)
-    text = "\n".join(f"{_GAP}\n" * (at > 1 and at - 1 not in lines) + lines[at] for at in sorted(lines))
+    text = "\n".join((f"{_GAP}\n" if at > 1 and at - 1 not in lines else "") + lines[at] for at in sorted(lines))
     focus = dict.fromkeys(path for at in lines for path in files_around(session_map.stretches, at))
     files = [one_line(scrub(presentable(path))) for path in islice(focus, _MOST_FILES)]
     return SessionExcerpt(session, text, quotes, files, len(signals), len(signals.keys() & lines.keys()))

@@ -74,7 +74,8 @@ class ReviewReport:
         yield (
             f"Session {address} · {session.agent} · {local_day(session.started)} · score {session.score} · "
             f"shown {len(transcript.quotes):,} of {count_of(session.turns, 'turn')} and "
-            f"{transcript.signals_shown:,} of {count_of(transcript.signals, 'signal')}" + " · cached" * each.is_cached
+            f"{transcript.signals_shown:,} of {count_of(transcript.signals, 'signal')}"
+            + (" · cached" if each.is_cached else "")
         )
         if each.analysis:
             yield from self._analysis(each.analysis, address)
@@ -93,7 +94,7 @@ class ReviewReport:
         for finding in analysis.findings:
             yield f"### {kind_title(finding.kind)} · {finding.id}"
             lines = [f"- **What happened:** {self._text(finding.what)}"]
-            lines += [f"- **Write down:** {self._text(finding.advice)}"] * bool(finding.advice)
+            lines += [f"- **Write down:** {self._text(finding.advice)}"] if finding.advice else []
             lines += [f"- Turn {address}:{one.turn}, {one.speaker}: {self._text(one.text)}" for one in finding.evidence]
             yield "\n".join(lines)
         if analysis.dropped_citations:
@@ -112,7 +113,7 @@ class ReviewReport:
             yield "### Trigger table"
             rows = ["| Files | Consult | Why | Sessions |", "|---|---|---|---|"]
             for each in synthesis.triggers:
-                files = each.files + " (matches no file around the trouble)" * (not each.matches)
+                files = each.files + (" (matches no file around the trouble)" if not each.matches else "")
                 cells = (files, each.consult, each.why, self._sessions(each.sessions))
                 rows.append(f"| {' | '.join(map(self._text, cells))} |")
             yield "\n".join(rows)

@@ -26,6 +26,7 @@ KINDS = {
 }
 RESOLUTIONS = ("solved", "worked_around", "abandoned", "unknown")
 SEVERITIES = ("low", "medium", "high", "critical")
+LONGEST_REPLY = 2 << 20  # bytes
 
 _LONGEST_TEXT = 2000
 _MOST_OPENINGS = 50  # braces in the prose before the answer
@@ -188,3 +189,11 @@ def _choice(value: Any, choices: Collection[str]) -> str:
 def _takes_in(patterns: str, path: str) -> bool:
     globs = (each.replace("**/", "*").removeprefix("./").rstrip("/") for each in re.split(r"[,;]\s+", patterns))
     return any(fnmatchcase(f"/{path}/", f"*/{glob}/*") for glob in globs)
+
+
+def timed_out(timeout: float) -> ReviewFailure:
+    return ReviewFailure(f"No answer within {timeout:g} s. Raise --timeout, or lower --max-transcript.")
+
+
+def too_long() -> ReviewFailure:
+    return ReviewFailure(f"The reply is longer than {LONGEST_REPLY >> 20} MB.")

@@ -61,7 +61,7 @@ def draft_flag(cache: SessionCache, passage: Passage, mask: bool = True) -> Flag
         if size > LONGEST_PASSAGE:
             raise BadInput(f"A passage can hold {LONGEST_PASSAGE:,} characters. Select fewer lines.")
         if passage.excerpt is None:
-            pieces.append(f"{speaker_of(turn)}: " * (passage.last > passage.first) + quotable(turn, mask))
+            pieces.append((f"{speaker_of(turn)}: " if passage.last > passage.first else "") + quotable(turn, mask))
     phases = cache.session_map(session).phases
     return Flag(
         id=None,

@@ -57,7 +57,7 @@ def _blocks(lesson: dict[str, Any], day: str) -> Iterator[str]:
     facts = (
         f"Lesson {lesson['id']}",
         lesson["category"],
-        "high importance" * (lesson["importance"] == "high"),
+        "high importance" if lesson["importance"] == "high" else "",
         lesson["project"] or "every project",
         day,
         lesson["tags"] and f"tags: {', '.join(lesson['tags'])}",

@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 from functools import cache, cached_property
-from typing import TYPE_CHECKING
+
+import tantivy
+from tantivy import Filter, TextAnalyzerBuilder, Tokenizer
 
 from ..index.tokenizer import SHORTEST_FRAGMENT, folded, terms_of, unspaced_run
-
-if TYPE_CHECKING:
-    import tantivy
 
 _FILLER = (
     "a about an and any are as at be by can did do does for from has have how i if in is it me my of on or our "
@@ -98,6 +97,5 @@ def _filler() -> frozenset[str]:
 
 @cache
 def _stemmer() -> "tantivy.TextAnalyzer":
-    from tantivy import Filter, TextAnalyzerBuilder, Tokenizer
 
     return TextAnalyzerBuilder(Tokenizer.whitespace()).filter(Filter.stemmer("english")).build()

@@ -22,7 +22,8 @@ _MARKER = re.compile(rb"<!-- sondage ([0-9a-f]{16}) ([0-9a-f]{8}) -->")
 
 def open_command(session_id: str, turn: int, is_demo: bool = False) -> str:
     address = shlex.quote(f"{one_line(session_id, 500)}:{turn}")
-    return f"sondage open {'-- ' * session_id.startswith('-')}{address}{' --demo' * is_demo}"
+    command = f"sondage open -- {address}" if session_id.startswith("-") else f"sondage open {address}"
+    return f"{command} --demo" if is_demo else command
 
 
 def export_flags(

@@ -86,9 +86,9 @@ class ExcerptReader:
         if most and len(text) > most:
             position = (highlighter and highlighter.best_position(text, most // 2)) or 0
             start = max(0, min(position - most // 4, len(text) - most))
-            opens_cut, ends_cut = start > 0, start + most < len(text)
-            body = text[start + opens_cut : start + most - ends_cut]
-            excerpt.text, excerpt.cut = f"{'…' * opens_cut}{body}{'…' * ends_cut}", len(text) - len(body)
+            head, tail = "…" if start else "", "…" if start + most < len(text) else ""
+            body = text[start + len(head) : start + most - len(tail)]
+            excerpt.text, excerpt.cut = head + body + tail, len(text) - len(body)
         return excerpt
 
     def dialogue(

@@ -37,7 +37,7 @@ def expand(word: Word, terms: Vocabulary, eager: bool) -> Expansion | None:
         if len(core) < 2 and core.isascii():
             return None
         tiers = [(EXACT, _phrase(parts) if parts and is_symbol else TermQuery.all_query())]
-        edges = _START * core[0].isalnum(), _END * core[-1].isalnum()
+        edges = _START if core[0].isalnum() else "", _END if core[-1].isalnum() else ""
         return Expansion(tiers, re.escape(core).join(edges if is_symbol else ("", "")), literal=core)
     if not parts:
         return None
@@ -89,12 +89,12 @@ def _compound(parts: list[str], terms: Vocabulary, eager: bool) -> Expansion:
     first, *middle, last = parts
     starts = terms.containing(first, _MOST_TERMS) if len(first) >= SHORTEST_FRAGMENT else None
     starts = sorted((term for term in starts or () if term.endswith(first)), key=terms.frequency)[-_MOST_STARTS:]
-    starts += [f"v{first}"] * (first.isdigit() and len(first) < SHORTEST_FRAGMENT)  # 2.14 for v2.14
+    starts += [f"v{first}"] if first.isdigit() and len(first) < SHORTEST_FRAGMENT else []  # 2.14 for v2.14
     is_letter = len(last) == 1  # it opens so many terms that they are tried only when nothing else is found
     is_open = (eager or not is_letter) and 0 < terms.count_starting(last) <= _MOST_ENDS
     starts = [] if is_open and is_letter else starts
     for start in [first, *starts] if is_open else starts:
-        words = [start, *middle, last + ".*" * is_open]
+        words = [start, *middle, last + (".*" if is_open else "")]
         query = TermQuery.regex_phrase_query(schema(), "text", list(words)) if is_open else _phrase(words)
         tiers.append((PREFIX if start == first else FRAGMENT, query))
     joined = "".join(parts)  # retry_count for retryCount

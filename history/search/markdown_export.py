@@ -30,10 +30,12 @@ def as_markdown(
     for excerpt in excerpts:
         if excerpt.phase != phase:
             phase = excerpt.phase
-            label = f" · {escape(phase.label)}" if phase.label else " (inferred)" * phase.inferred
+            label = f" · {escape(phase.label)}" if phase.label else " (inferred)" if phase.inferred else ""
             yield f"**{phase.name}{label}**\n"
         text = fenced(excerpt.text) if excerpt.turn.call else block_quote(excerpt.text) if quoted else excerpt.text
-        remark = " (abandoned)" * excerpt.abandoned + f" ({excerpt.cut:,} characters cut)" * bool(excerpt.cut)
+        remark = (" (abandoned)" if excerpt.abandoned else "") + (
+            f" ({excerpt.cut:,} characters cut)" if excerpt.cut else ""
+        )
         yield f"## {speaker_of(excerpt.turn)} · turn {excerpt.number}{remark}\n\n{text}\n"
 
 

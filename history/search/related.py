@@ -73,7 +73,9 @@ def _reason(files: list[str], words: list[str]) -> str:
     parts = []
     if files:
         named = ", ".join(one_line(presentable(path), 120) for path in files[:_FILES_NAMED])
-        parts.append(f"files: {named}" + f" and {len(files) - _FILES_NAMED} more" * (len(files) > _FILES_NAMED))
+        parts.append(
+            f"files: {named}" + (f" and {len(files) - _FILES_NAMED} more" if len(files) > _FILES_NAMED else "")
+        )
     if words:
         parts.append(f"topic: {', '.join(words[:_WORDS_NAMED])}")
     return "; ".join(parts)

@@ -18,7 +18,7 @@ from ..base.errors import SondageError
 from ..base.user_db import UserData
 from ..index.page_codec import PageTurns
 from ..index.sqlite_store import IndexStore, PartName, current_build, decode, decompress
-from ..index.summary import LocatedSignal, Session, SessionMap
+from ..index.summary import LocatedSignal, Session, SessionMap, opening_words, trouble_on
 from ..sources.homes import Homes
 from .catalog import Catalog
 from .verdicts import Verdict, load_verdicts, toggle_verdict
@@ -172,7 +172,6 @@ class SessionCache:
     def _judged(
         self, session: Session, detected: list[LocatedSignal], verdicts: Iterable[Verdict]
     ) -> list[LocatedSignal]:
-        from ..indexing.summarise import opening_words, trouble_on
 
         by_turn = {trouble.turn: trouble for trouble in detected}
         for verdict in verdicts:

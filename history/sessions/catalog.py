@@ -19,7 +19,7 @@ from ..index.summary import Session
 from .scope import Scope, scope_of_folder
 
 UNKNOWN_PROJECT = "(unknown folder)"
-_WORDS = re.compile(r"(?:(?:[A-Z]?[a-z]{1,14}|\d{1,4})(?:[-_. ]+|$))+")
+_SHARED_OPENING = re.compile(r"01|[a-f]*[g-z][a-z]*[-_]")  # an id that opens with its time, or with a word
 
 
 class Project(Struct):
@@ -144,7 +144,7 @@ class Catalog:
         ids, position = self._sorted_ids, self._id_positions.get(session.id, 0)
         neighbours = [other for other in ids[max(0, position - 1) : position + 2] if other != session.id]
         shared = max((len(os.path.commonprefix([session.id, other])) for other in neighbours), default=0)  # noqa: RUF071
-        return session.id[: max(shared + 2, 13 if session.id.startswith(("agent-", "ses_", "01")) else 8)].rstrip("-")
+        return session.id[: max(shared + 2, 13 if _SHARED_OPENING.match(session.id) else 8)].rstrip("-")
 
     @cached_property
     def _sorted_ids(self) -> list[str]:
@@ -218,8 +218,7 @@ def _merit(session: Session) -> tuple[int, int, bool, float, str]:
 
 
 def _shown(name: str) -> str:
-    """A short name, or one of words alone, holds no key. That spares the first frame the loading of the patterns."""
-    return one_line(name if len(name) < 16 or _WORDS.fullmatch(name) else presentable(name))
+    return one_line(presentable(name))
 
 
 def _distinct_names(paths: list[str]) -> dict[str, str]:
@@ -235,6 +234,6 @@ def _distinct_names(paths: list[str]) -> dict[str, str]:
             for path in alike:
                 if len(alike) == 1 or depth >= len(pending[path]):
                     parts = pending.pop(path)
-                    names[path] = _shown(parts[-1] or path) + f" ({_shown(parts[-depth:][0])})" * ("/" in name)
+                    names[path] = _shown(parts[-1] or path) + (f" ({_shown(parts[-depth:][0])})" if "/" in name else "")
         depth += 1
     return names

@@ -11,7 +11,7 @@ from ..base.errors import BadInput
 from ..base.repositories import is_home_or_above, is_within
 from ..index.summary import Session
 
-_SPELLINGS = {"claude_code": "claude", "claude-code": "claude"}
+_AGENTS = {spelling: name for name, each in FORMATS.items() for spelling in (name, *each.aliases)}
 _MOST_DAYS = 20_000
 
 
@@ -62,10 +62,9 @@ def local_day(moment: float) -> str:
 
 
 def parse_agent(name: str) -> str:
-    agent = _SPELLINGS.get(name.lower(), name.lower())
-    if agent not in FORMATS:
+    if name.lower() not in _AGENTS:
         raise BadInput(f"Unknown agent {name!r}. Choose from: {', '.join(FORMATS)}.")
-    return agent
+    return _AGENTS[name.lower()]
 
 
 def parse_day(text: str, days_later: int = 0) -> float:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 import msgspec
+import zstandard
 from msgspec import Struct
 
 from ...parsers.core.format import Log
@@ -69,7 +70,6 @@ def archive_logs(dirs: AppDirs, logs: Iterable[Log], report: Callable[[int, int]
 
 
 def _archive(log: Log, stem: str, result: ArchiveReport) -> None:
-    import zstandard
 
     copy = Path(stem + COPY)
     held = original_size(str(copy))
@@ -107,7 +107,6 @@ def _archive(log: Log, stem: str, result: ArchiveReport) -> None:
 
 
 def _begins_with(source: BinaryIO, copy: Path) -> bool:
-    import zstandard
 
     try:
         with zstandard.open(copy, "rb") as kept:

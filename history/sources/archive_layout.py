@@ -7,6 +7,8 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
+import zstandard
+
 from ...parsers.core.format import Format, Log, LogFinder
 from ...parsers.core.json_values import as_text
 from ...parsers.core.side_files import side_record
@@ -27,7 +29,6 @@ def mirror_of(dirs: AppDirs, agent: str, path: str) -> str:
 
 def original_size(copy: str) -> int:
     """How long the log was when it was copied, or -1 if there is no readable copy."""
-    import zstandard
 
     try:
         with open(copy, "rb") as file:

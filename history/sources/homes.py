@@ -71,3 +71,9 @@ class Survey(Struct):
 
 def stamp_of(log: Log) -> str:
     return f"{log.stamp} {sorted(log.hints.items())!a}" if log.hints else log.stamp
+
+
+def is_agent_folder(folder: Path) -> bool:
+    """Whether it is one that an agent keeps in a home, and so most likely not a home itself."""
+    roots = (root for each in FORMATS.values() if not each.imported for root in each.roots(Home(folder.parent)))
+    return any(root.is_relative_to(folder) for root in roots)

@@ -5,11 +5,16 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from ..core.format import Format, Home, Log, LogFinder, Reader
+from .paths import meta_path
 
 
 class ClaudeCode(Format):
     name = "claude"
     label = "Claude Code"
+    aliases = ("claude_code", "claude-code")
+    rule_file = "CLAUDE.md"
+    other_rule_files = ("CLAUDE.local.md", ".claude/CLAUDE.md")
+    logs_only_approved_plans = True
     variables = ("CLAUDE_CONFIG_DIR",)
     deletes_after_days = 30
 
@@ -33,10 +38,6 @@ class ClaudeCode(Format):
 
     def companions(self, path: str) -> list[str]:
         return [meta_path(path)] if os.path.basename(path).startswith("agent-") else []
-
-
-def meta_path(path: str) -> str:
-    return path.removesuffix(".zst").removesuffix(".jsonl") + ".meta.json"
 
 
 def _is_transcript(relative: str) -> bool:

@@ -9,8 +9,8 @@ from ..core.jsonl import LineReader
 from ..core.model import Reply, Role, Turn, TurnKind
 from ..core.side_files import side_record
 from ..core.tool_calls import tool_turn
-from .format import meta_path
 from .messages import all_text, classify, own_text, refusal_reason, result_status, without_reminders
+from .paths import meta_path
 from .records import Attachment, ClaudeMessage, ContentBlock, Details, LogLine, TokenCounts
 
 _BOOKKEEPING = frozenset(

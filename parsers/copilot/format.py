@@ -6,8 +6,7 @@ from pathlib import Path
 
 from ..core.format import Format, Home, Log, LogFinder, Reader
 from ..core.side_files import names_in, side_stamp
-
-EVENTS, WORKSPACE = "events.jsonl", "workspace.yaml"
+from .paths import EVENTS, WORKSPACE
 
 
 class CopilotCli(Format):

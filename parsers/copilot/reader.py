@@ -9,7 +9,7 @@ from ..core.json_values import Record, as_record, as_records, as_text, embedded_
 from ..core.model import Role, Status, Turn, TurnKind
 from ..core.record_reader import DialogueReader
 from ..core.tool_calls import tool_turn
-from .format import EVENTS, WORKSPACE
+from .paths import EVENTS, WORKSPACE
 from .usage import TokenSources
 
 # New types come with every release, so only a new family (the part before the dot) counts as drift.

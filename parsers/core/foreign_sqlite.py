@@ -1,6 +1,7 @@
 """Reading another program's SQLite database without disturbing it."""
 
 import os
+import sqlite3
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
@@ -23,7 +24,6 @@ class _Overtaken(LogError):
 @contextmanager
 def read_only(path: Path | str) -> Iterator["Connection"]:
     """A connection that sees one state of the database and cannot change it. Any failure is a LogError."""
-    import sqlite3
 
     file = os.path.realpath(path)
     try:
@@ -80,7 +80,6 @@ def _has_journal(file: str) -> bool:
 
 
 def _connect(file: str, at_rest: bool) -> "Connection":
-    import sqlite3
 
     # At rest, plain mode=ro would leave -wal and -shm files behind, and fail in a read-only folder.
     options, locking = "&immutable=1" if at_rest else "", "NORMAL"

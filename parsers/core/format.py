@@ -104,6 +104,10 @@ class Format(ABC):
 
     name: str
     label: str
+    aliases: tuple[str, ...] = ()  # other spellings of its name
+    rule_file = "AGENTS.md"  # where a project tells this agent how to work
+    other_rule_files: tuple[str, ...] = ()
+    logs_only_approved_plans = False  # of those that stand outside any call
     variables: tuple[str, ...] = ()  # the environment variables that move its logs
     deletes_after_days: int | None = None
     imported: bool = False  # its logs are in Sondage's own imports folder, which is then the only home it is given

@@ -8,6 +8,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import BinaryIO, Generic, TypeVar
 
+import zstandard
+
 from .format import Log, Reader
 from .model import LogError
 
@@ -30,7 +32,6 @@ def open_log(path: str, offset: int = 0) -> Iterator[BinaryIO]:
             file.seek(offset)
             yield file
             return
-        import zstandard
 
         try:
             if offset == 0:
@@ -43,7 +44,6 @@ def open_log(path: str, offset: int = 0) -> Iterator[BinaryIO]:
 
 
 def _refuse_endless(file: BinaryIO) -> None:
-    import zstandard
 
     limit = max(LINE_LIMIT, EXPANSION_LIMIT * os.fstat(file.fileno()).st_size)
     if zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True).seek(limit + 1) > limit:

@@ -1,5 +1,6 @@
 """The Cursor CLI's store.db: JSON messages and protobuf records, each a blob named by its hash."""
 
+import hashlib
 import os
 import re
 from collections import defaultdict, deque
@@ -169,7 +170,6 @@ class StoreReader(Reader):
         return times.popleft() if times else None
 
     def _is_workspace(self, folder: str) -> bool:
-        import hashlib
 
         return hashlib.md5(folder.encode(), usedforsecurity=False).hexdigest() == Path(self.log.path).parent.parent.name
 
@@ -208,7 +208,6 @@ def _meta(connection: "Connection") -> Record:
 
 def _is_empty_hash(name: str) -> bool:
     """A chat in which nothing was said yet has an empty root."""
-    import hashlib
 
     return name == hashlib.sha256().hexdigest()
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Any
+from urllib.parse import unquote
 
 from ..core.json_values import Record, as_record, as_text, epoch_time
 from ..core.model import Turn
@@ -59,7 +60,7 @@ def _stamped_time(text: str) -> float | None:
         return None
     month, day, year, hour, minute, half, sign, zone_hours, zone_minutes = found.groups("0")
     try:
-        hours = int(hour) % 12 + 12 * (half == "P")
+        hours = int(hour) % 12 + (12 if half == "P" else 0)
         moment = datetime(int(year), _MONTHS.index(month) + 1, int(day), hours, int(minute), tzinfo=UTC)
     except ValueError:
         return None
@@ -97,7 +98,6 @@ def workspace_among(arguments: Any, matches: Callable[[str], bool]) -> str | Non
 
 def folder_of(uri: Record | str) -> str | None:
     """The path in a URI, be it a string or the editor's object form."""
-    from urllib.parse import unquote
 
     if isinstance(uri, dict):
         path = as_text(uri.get("fsPath")) or as_text(uri.get("path"))

@@ -11,6 +11,7 @@ from ..core.json_values import as_record, as_text, embedded_json
 class GeminiCli(Format):
     name = "gemini"
     label = "Gemini CLI"
+    rule_file = "GEMINI.md"
     variables = ("GEMINI_CLI_HOME",)
     deletes_after_days = 30
 

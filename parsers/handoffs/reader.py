@@ -240,7 +240,7 @@ def _moment(text: str) -> tuple[float, bool] | None:
     year, month, day, hour, minute, second = (int(part or 0) for part in found.groups()[:6])
     zone = found[7] or ""
     if zone in ("AM", "PM"):
-        hour, zone = hour % 12 + 12 * (zone == "PM"), ""
+        hour, zone = hour % 12 + (12 if zone == "PM" else 0), ""
     try:
         stamp = f"{year:04}-{month:02}-{day:02}T{hour:02}:{minute:02}:{second:02}{zone.replace('UTC', 'Z')}"
         moment = epoch_time(datetime.fromisoformat(stamp).timestamp())

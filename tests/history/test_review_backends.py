@@ -7,7 +7,8 @@ import sys
 import psutil
 import pytest
 
-from sondage.history.review.backends import LONGEST_REPLY, choose_backend
+from sondage.history.review.backends import choose_backend
+from sondage.history.review.validate import LONGEST_REPLY
 from support.command import json_of, sondage
 from support.reviewers import (
     StandIn,

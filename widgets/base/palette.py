@@ -12,6 +12,7 @@ from textual.theme import Theme
 from ...analysis.text.sanitise import plain
 
 StyledText = tuple[str, str]  # text, and the names of its styles with spaces between
+OUTCOME_MARKS: dict[str, StyledText] = {"success": ("✓", "good"), "partial": ("◐", "warn"), "failure": ("✗", "bad")}
 
 THEMES = (
     Theme(

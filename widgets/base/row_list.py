@@ -115,7 +115,7 @@ class RowList(Pane, Generic[T]):
         is_current = position == self.cursor
         parts = self.row_parts(self.items[position], line, width) if position < len(self.items) else []
         row = self.palette.segments(
-            [("▌" if is_current else " ", "you"), *parts], width + 1, self.cursor_style * is_current
+            [("▌" if is_current else " ", "you"), *parts], width + 1, self.cursor_style if is_current else ""
         )
         return row + self.scrollbar_cell(y, self.first, self.capacity, len(self.items))
 

@@ -106,7 +106,7 @@ def _table_cells(tokens: list[Token]) -> list[list[list[StyledText]]]:
         if token.type == "tr_open":
             rows.append([])
         elif token.type == "inline":
-            rows[-1].append([part for line in _inline_parts(token, "bold" * (len(rows) == 1)) for part in line])
+            rows[-1].append([part for line in _inline_parts(token, "bold" if len(rows) == 1 else "") for part in line])
     return rows
 
 
@@ -129,7 +129,7 @@ def _inline_parts(inline: Token, style: str) -> list[list[StyledText]]:
         elif name in _INLINE:
             lines[-1].append(opened.pop()[1])
         else:
-            lines[-1].append((token.content, styles + " warn" * (token.type == "code_inline")))
+            lines[-1].append((token.content, styles + (" warn" if token.type == "code_inline" else "")))
     return lines
 
 

@@ -8,14 +8,13 @@ from rich.segment import Segment
 from textual import events
 from textual.message import Message
 
-from ...analysis.text.formatting import count_of, short_day
+from ...analysis.text.formatting import count_of, dotted, short_day
 from ...analysis.text.sanitise import one_line
 from ...history.index.summary import MACHINERY, PROMPT
 from ...history.query.highlight import Highlighter
 from ...history.saved.flags import Passage
-from ..base.palette import StyledText, fitted, width_of
+from ..base.palette import OUTCOME_MARKS, StyledText, fitted, width_of
 from ..base.pane import key
-from ..lists import OUTCOME_MARKS
 from .scrollbar_marks import ScrollbarMarks
 from .scroller import ScrollPosition, TurnScroller
 from .turn_block import Document, TextPosition
@@ -256,7 +255,7 @@ class TranscriptPane(TurnScroller):
             if self.selection:  # the cursor's bar marks it, so that it reads without colour
                 is_current = row >= block.first_row and self._is_selected(block.number, row)
             gutter, content, under = block.parts(row, is_current, self.highlighter)
-            wash = ("selected" if self.selection else self.cursor_style) * is_current
+            wash = "selected" if self.selection else self.cursor_style if is_current else ""
             room = width - width_of(gutter)
             under = f"{under} {wash}" if wash == "selected" else f"{wash} {under}"
             line = palette.segments(gutter, width - room, wash) + palette.segments(content, room, under)
@@ -353,8 +352,8 @@ class TranscriptPane(TurnScroller):
         if not self.document:
             return "3 Transcript", []
         session = self.document.session
-        title = "↳ " * bool(session.parent) + session.shown_title(self.document.mask)
-        views = (f"{self.phase} only" * (self.phase != "all"), "dialogue only" * self.dialogue_only)
+        title = ("↳ " if session.parent else "") + session.shown_title(self.document.mask)
+        views = (f"{self.phase} only" if self.phase != "all" else "", "dialogue only" if self.dialogue_only else "")
         hits = count_of(len(self.hits), "hit") if self.hits else ""
         if self.is_hit(self.cursor):
             hits = f"hit {bisect_left(self.hits, self.cursor) + 1:,} of {len(self.hits):,}"
@@ -365,7 +364,7 @@ class TranscriptPane(TurnScroller):
             size = count_of(last_row - first_row + 1, "line") if is_lines else count_of(last - first + 1, "turn")
             notes = [f"{size} selected", "j k extend", "v start here", "f flag", "esc"]
         about = [session.agent, one_line(session.branch or "", 30), short_day(session.started)]
-        footing: list[StyledText] = [(" · ".join(filter(None, notes)), "dim")]
+        footing: list[StyledText] = [(dotted(*notes), "dim")]
         room, mark = self.inner_width - 7 - width_of(footing), OUTCOME_MARKS.get(session.outcome.result)
         if mark and room >= _OUTCOME_CELLS and (not self.has_focus or self.cursor == session.turns):
             outcome = [mark, (f" {session.outcome.evidence}", "dim")]

@@ -8,7 +8,7 @@ from itertools import accumulate, takewhile
 from msgspec import Struct
 
 from ...analysis.session.phases import phase_at
-from ...analysis.text.formatting import count_of
+from ...analysis.text.formatting import count_of, dotted
 from ...analysis.text.redaction import presentable
 from ...analysis.text.sanitise import one_line
 from ...history.index.summary import MACHINERY, LocatedSignal, Session, SessionMap
@@ -90,7 +90,7 @@ class TurnBlock:
             return [], self._markers[row], ""
         is_heading = self._has_heading and row == self.first_row
         is_first = is_heading or (not self._has_heading and row == self.body_row)
-        gutter, faded = self._gutter(is_first, is_current), " dim" * self._is_abandoned
+        gutter, faded = self._gutter(is_first, is_current), " dim" if self._is_abandoned else ""
         if is_heading:
             return gutter, self._heading(highlighter), faded
         position = row - self.body_row
@@ -106,7 +106,7 @@ class TurnBlock:
     def best_row(self, highlighter: Highlighter) -> int:
         """The row with the most of the query's words."""
         ends = list(accumulate(row.end - row.start + (row.end == len(row.line.text)) for row in self.body))
-        text = "".join(row.text + "\n" * (row.end == len(row.line.text)) for row in self.body)
+        text = "".join(row.text + ("\n" if row.end == len(row.line.text) else "") for row in self.body)
         position = highlighter.best_position(text, 200)
         return self.first_row if position is None else self.body_row + bisect_right(ends, position)
 
@@ -168,7 +168,7 @@ class TurnBlock:
         flag = document.flags.get(self.number)
         if flag and document.flags.get(self.number - 1) is not flag:
             note = one_line(presentable(flag.note, document.mask), 500) or "flagged"
-            span = f"  ({flag.turns} turns)" * (flag.turns > 1)
+            span = f"  ({flag.turns} turns)" if flag.turns > 1 else ""
             lines += wrap(line_of((note, "accent"), (span, "dim"), lead=("⚑ ", "accent bold")), self._room)
         return lines
 
@@ -177,9 +177,7 @@ class TurnBlock:
         rules = []
         phase = phase_at(session_map.phases, self.number) if session_map.phases else None
         if phase and phase.first > previous:
-            label = " · ".join(
-                filter(None, (phase.name, one_line(presentable(phase.label), 60), "inferred" * phase.inferred))
-            )
+            label = dotted(phase.name, one_line(presentable(phase.label), 60), "inferred" if phase.inferred else "")
             rules.append(self._rule("━", label, "agent" if phase.name == "brainstorm" else "good"))
         if turn.time and (day := _day(turn.time)) != _day(
             (previous and self._document.turn(previous).time) or turn.time

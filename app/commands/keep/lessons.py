@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from ....analysis.text.formatting import count_of
+from ....analysis.text.formatting import count_of, dotted
 from ....analysis.text.sanitise import one_line
 from ....history.base.errors import BadInput
 from ....history.base.repositories import is_home_or_above
@@ -232,8 +232,8 @@ def _print(run: Run, found: Sequence[Lesson], whole: bool = False) -> None:
     for stored in found:
         lesson = store.presentable_lesson(stored, run.mask)
         project = run.cache.catalog.project_name(lesson.project) if lesson.project else "every project"
-        facts = (lesson.category, "high" * (lesson.importance == "high"), project, ", ".join(lesson.tags))
-        about = f"  {' · '.join(filter(None, facts))}"
+        facts = (lesson.category, "high" if lesson.importance == "high" else "", project, ", ".join(lesson.tags))
+        about = f"  {dotted(*facts)}"
         run.out.line((f"#{lesson.id}  ", "id"), (lesson.title, "bold"), (about, "dim"))
         lines = lesson.content.split("\n")
         for line in lines if whole else lines[:_SHOWN_LINES]:

@@ -81,7 +81,7 @@ def list_sessions(run: Run, subagents: bool, outcome: str | None) -> None:
                 session.turns,
                 (str(session.score), "bad") if session.is_hot else session.score,
                 session.outcome.result,
-                "↳ " * bool(session.parent) + session.shown_title(run.mask),
+                ("↳ " if session.parent else "") + session.shown_title(run.mask),
             )
             for session in shown
         ],

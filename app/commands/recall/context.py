@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ....analysis.text.formatting import count_of, day_and_time
+from ....analysis.text.formatting import count_of, day_and_time, dotted
 from ....analysis.text.quoting import speaker_of
 from ....history.base.errors import BadInput
 from ....history.index.summary import Session
@@ -77,8 +77,12 @@ def _print_turns(run: Run, session: Session, excerpts: list[Excerpt], highlighte
     run.out.line((session.shown_title(run.mask), "bold"), (f"  {session.agent} · {session.id}\n", "dim"))
     for excerpt in excerpts:
         turn, address = excerpt.turn, run.address(session, excerpt.number)
-        facts = (day_and_time(turn.time) if turn.time else "", excerpt.phase.name, "abandoned" * excerpt.abandoned)
-        heading = (speaker_of(turn), "bold"), (f"  {' · '.join(filter(None, facts))}", "dim")
+        facts = (
+            day_and_time(turn.time) if turn.time else "",
+            excerpt.phase.name,
+            "abandoned" if excerpt.abandoned else "",
+        )
+        heading = (speaker_of(turn), "bold"), (f"  {dotted(*facts)}", "dim")
         run.out.line(("▸ " if excerpt.is_hit else "  ", "hit"), (address, "id"), "  ", *heading)
         run.out.line("    ", *highlighted(excerpt.text.replace("\n", "\n    "), highlighter))
         if excerpt.cut:

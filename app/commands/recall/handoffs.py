@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ....analysis.text.formatting import count_of
+from ....analysis.text.formatting import count_of, dotted
 from ....analysis.text.sanitise import one_line
 from ....history.base.repositories import is_within
 from ....history.decisions.handoffs import briefing, current_handoff, find_handoffs, matching_handoffs, session_of
@@ -102,7 +102,7 @@ def warn_of_unread(found: Iterable[Handoff]) -> None:
 def _print_handoff(run: Run, handoff: Handoff) -> None:
     decided = handoff.decisions and count_of(len(handoff.decisions), "decision")
     facts = (local_day(handoff.time), handoff.kind, handoff.status, decided, handoff.problem)
-    run.out.line((handoff.stream, "bold"), (f"  {' · '.join(fact for fact in facts if fact)}", "dim"))
+    run.out.line((handoff.stream, "bold"), (f"  {dotted(*facts)}", "dim"))
     for label, text in (("Goal", handoff.goal), ("Now", handoff.now)) if handoff.goal else [("Title", handoff.title)]:
         if text:
             run.out.line((f"  {label}: ", "dim"), one_line(text, 300))

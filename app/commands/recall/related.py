@@ -3,7 +3,7 @@
 import click
 from msgspec.structs import replace
 
-from ....analysis.text.formatting import count_of
+from ....analysis.text.formatting import count_of, dotted
 from ....analysis.text.sanitise import one_line
 from ....history.search.related import related_sessions
 from ....history.sessions.scope import local_day
@@ -29,6 +29,6 @@ def related(run: Run, name: str) -> None:
     for other, reason in shown:
         facts = (local_day(other.ended), other.agent, run.cache.catalog.project_name(other.project))
         title = one_line(other.shown_title(run.mask), 60)
-        run.out.line((run.address(other), "id"), "  ", (title, "bold"), (f"  {' · '.join(facts)}", "dim"))
+        run.out.line((run.address(other), "id"), "  ", (title, "bold"), (f"  {dotted(*facts)}", "dim"))
         run.out.line(f"  {reason}\n")
     footer(run, scope, count_of(len(found), "related session"), len(shown), len(found))

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 from msgspec.structs import replace
 
-from ....analysis.text.formatting import count_of
+from ....analysis.text.formatting import count_of, dotted
 from ....analysis.text.quoting import speaker_of
 from ....analysis.text.sanitise import one_line
 from ....history.decisions.handoffs import HandoffHit
@@ -42,7 +42,7 @@ def search(
     """Find the turns that hold every word, best first. Typos and fragments match too."""
     found = run.search(" ".join(words), run.scope(), mode, any_word)
     answer = {"query": " ".join(words), "scope": scope_json(found.scope), "total": found.total}
-    summary = count_of(found.total, "hit") + f" in {count_of(len(found.counts), 'session')}," * bool(found.total)
+    summary = count_of(found.total, "hit") + (f" in {count_of(len(found.counts), 'session')}," if found.total else "")
     if aggregate:
         buckets = hit_counts(found, aggregate)
         if run.json:
@@ -75,7 +75,7 @@ def search(
             run.cache.catalog.project_name(session.project),
         )
         title = one_line(session.shown_title(run.mask), 50)
-        run.out.line(address, "  ", (title, "bold"), (f"  {' · '.join(facts)}", "dim"))
+        run.out.line(address, "  ", (title, "bold"), (f"  {dotted(*facts)}", "dim"))
         run.out.line((f"  {one_line(speaker, 40)}: ", "dim"), *snippet, "\n")
     _print_written(run, handoffs, decisions)
     footer(run, found.scope, summary, len(hits), found.total)

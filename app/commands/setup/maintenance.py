@@ -119,7 +119,7 @@ def archive(run: Run, name: str | None) -> None:
     if run.json:
         run.out.json(msgspec.structs.asdict(report) | {"folder": str(archive_folder(places))})
     else:
-        sizes = f" ({report.bytes_read / 1e6:.1f} MB into {report.bytes_written / 1e6:.1f} MB)" * bool(report.copied)
+        sizes = f" ({report.bytes_read / 1e6:.1f} MB into {report.bytes_written / 1e6:.1f} MB)" if report.copied else ""
         copied = f"Copied {count_of(report.copied, 'log')}{sizes} to {archive_folder(places)}"
         run.out.line(f"{copied}; {report.unchanged:,} already there.")
     if report.failed:

@@ -1,6 +1,7 @@
 """mcp and hook: the commands that agents run."""
 
 import os
+import subprocess
 import sys
 import threading
 from contextlib import suppress
@@ -60,9 +61,8 @@ def _catch_up(run: Run, archive: bool) -> None:
 
 def _detach(run: Run, archive: bool) -> None:
     """The agent waits for the hook's streams to close and may end its process group, so the child shares neither."""
-    import subprocess
 
-    arguments = ["hook", "--wait", *["--archive"] * archive, *["--demo"] * run.demo]
+    arguments = ["hook", "--wait", *(["--archive"] if archive else []), *(["--demo"] if run.demo else [])]
     arguments += [f"--home={home}" for home in run.home_folders]
     flags = 0
     if sys.platform == "win32":

@@ -15,7 +15,7 @@ USAGE_HEADERS = (">requests", ">input", ">output", ">cache read", ">cache write"
 def usage_cells(usage: Usage) -> Cells:
     cost = None
     if usage.cost is not None:
-        cost = ("<$0.01" if 0 < usage.cost < 0.005 else f"${usage.cost:,.2f}") + "+" * usage.cost_is_partial
+        cost = ("<$0.01" if 0 < usage.cost < 0.005 else f"${usage.cost:,.2f}") + ("+" if usage.cost_is_partial else "")
     return [usage.requests, *map(compact_cell, (usage.input, usage.output, usage.cache_read, usage.cache_write)), cost]
 
 
@@ -25,7 +25,7 @@ def compact_cell(number: int | None) -> str | None:
 
 def explain_cost(run: Run, usage: Usage) -> None:
     if usage.cost is not None:
-        partial = " + marks one that leaves something out." * usage.cost_is_partial
+        partial = " + marks one that leaves something out." if usage.cost_is_partial else ""
         run.out.line((f"Costs are estimates, at list prices in US dollars.{partial}", "dim"))
     if usage.unpriced_models:
         run.out.line((f"No price is known for {', '.join(_unpriced(usage))}.", "warn"))

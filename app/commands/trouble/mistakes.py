@@ -1,6 +1,6 @@
 """mistakes."""
 
-from ....analysis.text.formatting import count_of, day_span
+from ....analysis.text.formatting import count_of, day_span, dotted
 from ....analysis.text.sanitise import one_line
 from ....history.insights.activity import Activities
 from ....history.insights.instructions import Instruction, instructions_file, repeated_instructions
@@ -45,7 +45,7 @@ def _print_mistake(run: Run, activities: Activities, mistake: Mistake) -> None:
         trend_of(mistake, activities.roots),
     )
     run.out.line((mistake.title, "bold"))
-    run.out.line((f"  {' · '.join(filter(None, facts))}", "dim"))
+    run.out.line((f"  {dotted(*facts)}", "dim"))
     for case in mistake.examples(2):
         run.out.line("  ", (run.address(*case.place), "id"), "  ", one_line(run.scrub(case.event.message), 110))
     run.out.line(f"  {resolution_text(mistake)}")

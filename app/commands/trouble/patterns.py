@@ -52,7 +52,7 @@ def patterns(run: Run, min_frequency: int, min_confidence: float) -> None:
             }
         )
     _print_patterns(run, "Patterns (`sondage skill N` makes a skill of one)", shown, numbered=True)
-    cut = f", {len(watched):,} of {len(found.watch_list):,}" * (len(watched) < len(found.watch_list))
+    cut = f", {len(watched):,} of {len(found.watch_list):,}" if len(watched) < len(found.watch_list) else ""
     _print_patterns(run, f"Watch list (too few sessions, or too many failures){cut}", watched, numbered=False)
     _print_workflows(run, "Workflows", workflows)
     _print_workflows(run, "Anti-patterns", anti_patterns)
@@ -143,7 +143,7 @@ def _print_comparisons(run: Run, rows: Sequence[Comparison]) -> None:
                 row.work,
                 row.agent,
                 row.model,
-                f"{'*' * row.is_small_sample}{row.sessions:,}",
+                f"*{row.sessions:,}" if row.is_small_sample else row.sessions,
                 f"{row.outcomes['success']} of {known}" if (known := row.sessions - row.outcomes["unknown"]) else None,
                 _share(row.failed_steps),
                 f"{row.corrections:.1f}",

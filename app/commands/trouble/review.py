@@ -204,5 +204,5 @@ def _deliver(run: Run, scope: Scope, work: Review, output: Path | None, force: b
         if failure:
             warn(run.scrub(f"Failed, {_name(run, session)}: {failure}"))
     if problem or work.failures:
-        advice = f"Run it again{', with --force,' * bool(output)} to retry only those."
+        advice = f"Run it again{', with --force,' if output else ''} to retry only those."
         raise SondageError(problem or f"{count_of(work.failures, 'request')} failed. {advice}")

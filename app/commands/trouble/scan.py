@@ -60,7 +60,7 @@ def signals(run: Run, name: str | None) -> None:
             (
                 (run.address(session, each.turn), "id"),
                 (each.kind, "bad" if each.weight > 1 else "warn"),
-                each.reason + " (copy)" * (originals[each.identity] is not session),
+                each.reason + (" (copy)" if originals[each.identity] is not session else ""),
                 each.words[:160],
             )
             for session, each in shown
@@ -69,7 +69,7 @@ def signals(run: Run, name: str | None) -> None:
     if name:
         run.out.line((f"{count_of(len(found), 'signal')}, score {sessions[0].score}.", "dim"))
     else:
-        repeated = f", and {count_of(copies, 'copy', 'copies')} in resumed or forked logs," * bool(copies)
+        repeated = f", and {count_of(copies, 'copy', 'copies')} in resumed or forked logs," if copies else ""
         footer(run, scope, count_of(len(found) - copies, "signal") + repeated, len(shown), len(found))
 
 

@@ -70,7 +70,7 @@ def _session_json(run: Run, session: Session, found: SessionAnalytics) -> Json:
 def _print_session(run: Run, session: Session, found: SessionAnalytics) -> None:
     def section(title: str, items: list[Any], most: int = _ROWS) -> list[Any]:
         shown = run.limited(items, most)
-        cut = f"  {len(shown)} of {len(items):,}; --limit 0 shows all" * (len(shown) < len(items))
+        cut = f"  {len(shown)} of {len(items):,}; --limit 0 shows all" if len(shown) < len(items) else ""
         if items:
             run.out.line("\n", (title, "bold"), (cut, "dim"))
         return shown
@@ -86,7 +86,7 @@ def _print_session(run: Run, session: Session, found: SessionAnalytics) -> None:
     explain_cost(run, found.usage_with_subagents)
 
     runs = [(key, len(list(calls))) for key, calls in groupby(found.calls, lambda call: (call.tool, call.status))]
-    steps = [tool + f" ×{count}" * (count > 1) + _MARKS.get(status, "") for (tool, status), count in runs]
+    steps = [tool + (f" ×{count}" if count > 1 else "") + _MARKS.get(status, "") for (tool, status), count in runs]
     if shown := section(f"Tool order ({count_of(len(found.calls), 'call')})", steps, 4 * _ROWS):
         run.out.line(" → ".join(shown))
 

@@ -58,7 +58,7 @@ class HeatmapController:
                 self._scanned = listing, scan, str(mistake)
         _, scan, warning = self._scanned
         grid = by_position(scan, columns, self._run.mask) if by_session else by_time(scan, columns, give_way)
-        grid.title += f" · ⚠ by folder, because of {warning}" * bool(warning and not by_session)
+        grid.title += f" · ⚠ by folder, because of {warning}" if warning and not by_session else ""
         return grid
 
     def _show(self, grid: Grid | str) -> None:

@@ -8,7 +8,7 @@ from textual.message import Message
 
 from ....analysis.text.formatting import count_of
 from ....history.index.sqlite_store import current_build
-from ....history.indexing.refresh import Progress
+from ....history.indexing.progress import Progress
 from ....history.indexing.watcher import Watcher, WatcherNews
 from ....history.sessions.health import Health, check_health
 from ....history.sources.homes import Survey

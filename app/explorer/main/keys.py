@@ -1,5 +1,7 @@
 """The main screen's keys, in the sections of the help."""
 
+from textual.keys import format_key
+
 from ....widgets.base.pane import key
 
 FINDING = [
@@ -35,12 +37,25 @@ VIEWING = [
     key("escape", "back", "back one level"),
 ]
 SCREENS = [
-    key("F", "screen('flags:FlagsScreen')", "flags", show=True, name="flags"),
-    key("I", "screen('insights:InsightsScreen')", "insights", show=True, name="insights"),
-    key("S", "screen('statistics:StatisticsScreen')", "statistics", show=True, name="statistics"),
-    key("D", "screen('handoffs:DecisionsScreen')", "decisions", show=True, name="decisions"),
-    key("H", "screen('handoffs:HandoffsScreen')", "handoffs", show=True, name="handoffs"),
-    key("L", "screen('lessons:LessonsScreen')", "lessons", name="lessons"),
-    key("R", "screen('related:RelatedScreen')", "related sessions", name="related"),
+    key("F", "app.screen('flags:FlagsScreen')", "flags", show=True, name="flags"),
+    key("I", "app.screen('insights:InsightsScreen')", "insights", show=True, name="insights"),
+    key("S", "app.screen('statistics:StatisticsScreen')", "statistics", show=True, name="statistics"),
+    key("D", "app.screen('handoffs:DecisionsScreen')", "decisions", show=True, name="decisions"),
+    key("H", "app.screen('handoffs:HandoffsScreen')", "handoffs", show=True, name="handoffs"),
+    key("L", "app.screen('lessons:LessonsScreen')", "lessons", name="lessons"),
+    key("R", "app.screen('related:RelatedScreen')", "related sessions", name="related"),
     key("exclamation_mark", "app.health", "what was read, and what was not", name="health"),
 ]
+EVERYWHERE = [
+    key("T", "switch_theme", "light or dark", name="theme"),
+    key("ctrl+p", "command_palette", "command palette"),
+    key("question_mark", "help", "help", show=True),
+    key("q", "quit", "quit"),
+    key("ctrl+c,ctrl+q", "quit", "quit, from anywhere", name="quit_anywhere", priority=True),
+]
+
+
+def shown_key(keys: str) -> str:
+    return " ".join(
+        format_key(each) if len(format_key(each)) == 1 and each != "enter" else each for each in keys.split(",")
+    )

@@ -241,4 +241,4 @@ def handoffs_in(run: Run, scope: Scope) -> list["Handoff"]:
     is_here = scope.project in (None, here) or (
         run.demo and folder_name(run.folder) == folder_name(scope.project or "")
     )
-    return handoffs_within(catalog, scope, find_handoffs(*[run.folder] * is_here, *folders, mask=run.mask))
+    return handoffs_within(catalog, scope, find_handoffs(*([run.folder] if is_here else []), *folders, mask=run.mask))

@@ -4,7 +4,6 @@ import asyncio
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from importlib import import_module
 
 from textual import events, on
 from textual.screen import Screen
@@ -279,12 +278,6 @@ class MainScreen(Panes):
             field.value = ""
         else:
             self.give_focus(self.projects)
-
-    async def action_screen(self, place: str) -> None:
-        """Each screen's code is imported only when it is opened."""
-        await self.settled()
-        module, name = place.split(":")
-        await self.app.push_screen(getattr(import_module(f"..screens.{module}", __package__), name)(self))
 
     def _listed(self, is_new: bool) -> None:
         listing, reading = self.lists.listing, self.reading

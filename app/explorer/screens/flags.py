@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from ....analysis.text.formatting import day_and_time, short_day
+from ....analysis.text.formatting import day_and_time, dotted, short_day
 from ....history.saved.flags import Flag, flags_in, place_of, remove_flag, save_flag
 from ....history.saved.lessons import lesson_from_flag
 from ....widgets.base.pane import key
@@ -31,7 +31,7 @@ class FlagsScreen(ListScreen[Flag]):
 
     def describe(self, value: Flag) -> list[StyledLine]:
         facts = (value.speaker, value.agent, day_and_time(value.time) if value.time else "", value.phase)
-        head = [line_of((self.line(value.title), "bold")), line_of((" · ".join(filter(None, facts)), "dim"))]
+        head = [line_of((self.line(value.title), "bold")), line_of((dotted(*facts), "dim"))]
         note = self.paragraph(value.note, "accent") if value.note else []
         return [*head, *self.section("Note", note), StyledLine(""), *self.paragraph(value.text, lead=("│ ", "faint"))]
 
@@ -75,7 +75,7 @@ class FlagsScreen(ListScreen[Flag]):
         self.main.reading.reload()
 
     def _item(self, flag: Flag) -> Item[Flag]:
-        facts = " · ".join(filter(None, (short_day(flag.time or flag.created), flag.agent, self.line(flag.title))))
+        facts = dotted(short_day(flag.time or flag.created), flag.agent, self.line(flag.title))
         place = place_of(self.run.cache, flag)
         title = [("⚑ ", "accent"), (self.line(flag.note or flag.text), "bold" if flag.note else "")]
         right = (f"turn {place.first}", "dim") if place else ("log gone", "warn")

@@ -1,6 +1,6 @@
 """The handoffs, and the decisions from them and from dialogue."""
 
-from ....analysis.text.formatting import day_and_time, short_day
+from ....analysis.text.formatting import day_and_time, dotted, short_day
 from ....history.decisions.decisions import Decision, find_decisions
 from ....history.decisions.handoffs import current_handoff, session_of
 from ....parsers.handoffs.reader import Handoff
@@ -29,7 +29,7 @@ class HandoffsScreen(ListScreen[Handoff]):
             Item(
                 each,
                 [(self.line(each.goal or each.title), "bold")],
-                [(self.line(" · ".join((short_day(each.time), each.stream, each.problem or each.kind))), "dim")],
+                [(self.line(dotted(short_day(each.time), each.stream, each.problem or each.kind)), "dim")],
                 [("where we were", "you")] if each is latest else [(self.line(each.status or "", 20), "dim")],
                 each.text,
             )
@@ -40,7 +40,7 @@ class HandoffsScreen(ListScreen[Handoff]):
         facts = (value.stream, day_and_time(value.time), value.status, value.outcome, value.branch)
         lines = [
             line_of((self.line(value.title), "bold")),
-            line_of((self.line(" · ".join(filter(None, facts))), "dim")),
+            line_of((self.line(dotted(*facts)), "dim")),
         ]
         for title, text in (("Cannot be read", value.problem), ("Goal", value.goal), ("Now", value.now)):
             lines += self.section(title, self.paragraph(text) if text else ())
@@ -73,7 +73,7 @@ class DecisionsScreen(ListScreen[Decision]):
             Item(
                 each,
                 [(each.headline, "bold")],
-                [(" · ".join(filter(None, (short_day(each.time), _SOURCES[each.kind], each.reason))), "dim")],
+                [(dotted(short_day(each.time), _SOURCES[each.kind], each.reason), "dim")],
                 more_words=each.searched,
             )
             for each in find_decisions(self.run.cache, scope, handoffs_in(self.run, scope), mask=self.run.mask)

@@ -3,11 +3,11 @@
 from functools import partial
 from itertools import groupby
 
-from ....analysis.text.formatting import compact, count_of, short_day
+from ....analysis.text.formatting import compact, count_of, dotted, short_day
 from ....history.insights.activity import Activities
 from ....history.insights.comparisons import Comparison, compare
-from ....history.insights.finding_kinds import watched_patterns
-from ....history.insights.findings import Finding, gather_findings, save_finding, stored_lessons
+from ....history.insights.finding_kinds import Finding, watched_patterns
+from ....history.insights.findings import gather_findings, save_finding, stored_lessons
 from ....history.review.findings import ReviewFinding, cached_reviews, save_review_finding
 from ....widgets.base.pane import key
 from ....widgets.base.styled_lines import StyledLine, line_of
@@ -36,7 +36,7 @@ class InsightsScreen(ListScreen[Insight]):
                 each,
                 [(self.line(each.title), "bold")],
                 [(each.kind, "accent"), (f"  {self.line(each.lesson)}", "dim")],
-                [("saved", "good")] * (each.key in stored),
+                [("saved", "good")] if each.key in stored else [],
                 each.detail,
             )
             for each in (*gather_findings(cache, listing.scope, about), *watched_patterns(activities))
@@ -96,9 +96,9 @@ def _worker(row: Comparison) -> str:
 
 
 def _figures(row: Comparison) -> str:
-    figures = [count_of(row.sessions, "session") + " (too few to judge)" * row.is_small_sample]
+    figures = [count_of(row.sessions, "session") + (" (too few to judge)" if row.is_small_sample else "")]
     figures += [] if row.success_rate is None else [f"{row.success_rate:.0%} of known outcomes are successes"]
     figures += [] if row.failed_steps is None else [f"{row.failed_steps:.1%} of steps failed"]
     figures += [f"{row.corrections} corrections a session"]
     figures += [] if row.output_tokens is None else [f"{compact(row.output_tokens)} tokens out at the median"]
-    return " · ".join(figures)
+    return dotted(*figures)

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from ....analysis.text.formatting import short_day
+from ....analysis.text.formatting import dotted, short_day
 from ....history.saved.lessons import Lesson, evidence_place, presentable_lesson, recall_lessons, remove_lesson
 from ....widgets.base.pane import key
 from ....widgets.base.styled_lines import StyledLine, line_of
@@ -44,8 +44,8 @@ class LessonsScreen(ListScreen[Lesson]):
 
 
 def _item(lesson: Lesson) -> Item[Lesson]:
-    facts = " · ".join((short_day(lesson.updated), lesson.category, *lesson.tags))
-    importance = [("high ", "bad")] * (lesson.importance == "high")
+    facts = dotted(short_day(lesson.updated), lesson.category, *lesson.tags)
+    importance = [("high ", "bad")] if lesson.importance == "high" else []
     return Item(
         lesson, [(lesson.title, "bold")], [(facts, "dim")], [*importance, (f"#{lesson.id}", "dim")], lesson.content
     )

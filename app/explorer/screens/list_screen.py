@@ -12,7 +12,7 @@ from textual.containers import Container
 from textual.screen import Screen
 from textual.widgets import Input
 
-from ....analysis.text.formatting import short_day
+from ....analysis.text.formatting import dotted, short_day
 from ....analysis.text.quoting import quotable, speaker_of
 from ....analysis.text.redaction import presentable
 from ....analysis.text.sanitise import one_line
@@ -88,7 +88,7 @@ class ListScreen(Screen[None], Generic[T], inherit_bindings=False):
         self.main, self.run, self.listing = main, main.run, main.lists.listing
         self.filter_bar = FilterBar("words to narrow the list")
         self.filter_bar.input.value = (
-            earlier.filter_bar.input.value if earlier else main.lists.words * self.takes_the_words
+            earlier.filter_bar.input.value if earlier else main.lists.words if self.takes_the_words else ""
         )
         self.list: ItemList[T] = ItemList(self.heading)
         self.detail = TextPane()
@@ -204,15 +204,13 @@ class ListScreen(Screen[None], Generic[T], inherit_bindings=False):
         lines = [line for line in self.paragraph(text, lead=("│ ", "faint")) if line.text.strip()]
         for line in lines[:most]:
             line.text = line.text if len(line.text) < 70 * most else line.text[: 70 * most] + "…"
-        return lines[:most] + [line_of(("…", "faint"), lead=("│ ", "faint"))] * (len(lines) > most)
+        return lines[:most] + ([line_of(("…", "faint"), lead=("│ ", "faint"))] if len(lines) > most else [])
 
     def evidence(self, places: Sequence[TurnPlace]) -> list[StyledLine]:
         lines: list[StyledLine] = []
         for session, number in places[:_QUOTED_PLACES]:
             if turn := self.run.cache.turn(session, number):
                 about = (speaker_of(turn), short_day(turn.time or session.ended), session.shown_title(self.run.mask))
-                lines += [
-                    line_of((one_line(self.run.address(session, number)), "you"), ("  " + " · ".join(about), "dim"))
-                ]
+                lines += [line_of((one_line(self.run.address(session, number)), "you"), ("  " + dotted(*about), "dim"))]
                 lines += [*self.quoted(quotable(turn, self.run.mask)), StyledLine("")]
         return self.section("Evidence", lines)

@@ -1,6 +1,6 @@
 """The sessions that are related to the open one."""
 
-from ....analysis.text.formatting import count_of, day_and_time, short_day
+from ....analysis.text.formatting import count_of, day_and_time, dotted, short_day
 from ....history.index.summary import PROMPT, Session
 from ....history.search.related import related_sessions
 from ....history.sessions.scope import Scope
@@ -44,7 +44,7 @@ class RelatedScreen(ListScreen[Relation]):
         opening = cache.turn(session, cache.session_map(session).kinds.find(PROMPT) + 1)
         return [
             line_of((session.shown_title(self.run.mask), "bold")),
-            line_of((" · ".join((project, session.agent, day_and_time(session.ended), turns)), "dim")),
+            line_of((dotted(project, session.agent, day_and_time(session.ended), turns), "dim")),
             *self.section("In common", map(StyledLine, reason.split("; "))),
             *self.section("It began", self.quoted(opening.text, 12) if opening else ()),
         ]

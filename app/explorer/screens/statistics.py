@@ -8,7 +8,7 @@ from textual import on
 from textual.app import ComposeResult
 from textual.screen import Screen
 
-from ....analysis.text.formatting import compact, count_of
+from ....analysis.text.formatting import compact, count_of, dotted
 from ....history.search.listing import SessionRow
 from ....history.stats.totals import Statistics, StatsRow
 from ....widgets.base.bars import KeyBar, TextBar
@@ -87,7 +87,7 @@ class StatisticsScreen(Screen[None], inherit_bindings=False):
         totals = [f"{compact(usage.output)} out"] if usage.output else []
         totals += [f"{cost_text(usage)} at list prices"] if usage.cost is not None else []
         totals += [f"{count_of(silent, 'session')} with no counts"] if silent else []
-        return f"Tokens by {view}", " · ".join(totals), VIEWS[view](statistics)
+        return f"Tokens by {view}", dotted(*totals), VIEWS[view](statistics)
 
     def _show(self, cursor: int, found: tuple[str, str, list[StatsRow[Any]]]) -> None:
         title, totals, rows = found

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from textual.app import ComposeResult
+from textual.binding import Binding
 from textual.screen import Screen
 
 from ....analysis.text.formatting import count_of
@@ -16,8 +17,8 @@ from ....widgets.base.pane import key
 from ....widgets.base.styled_lines import StyledLine, line_of
 from ....widgets.base.text_pane import TextPane
 from ...context.run import Run
-from ..keymap import key_sections, shown_key
 from ..main.index_status import IndexStatus
+from ..main.keys import shown_key
 
 _MOST_LISTED = 200
 _COLUMN = 70
@@ -55,11 +56,11 @@ class TextScreen(Screen[None], inherit_bindings=False):
 class HelpScreen(TextScreen):
     BINDINGS = [key("question_mark,q", "app.pop_screen", "back", name="close_help")]
 
-    def __init__(self, keys: Mapping[str, str]) -> None:
+    def __init__(self, bindings: Mapping[str, list[Binding]], keys: Mapping[str, str]) -> None:
         super().__init__("Help", [])
         sections = {
             title: [(shown_key(keys.get(each.id or "", each.key)), each.tooltip or each.description) for each in found]
-            for title, found in key_sections().items()
+            for title, found in bindings.items()
         }
         (first, finding), *rest = sections.items()
         ordered = [(first, finding), ("Filters", list(_FILTERS.items())), *rest, ("Marks", list(_MARKS.items()))]
@@ -107,7 +108,7 @@ class HealthScreen(TextScreen):
 class WelcomeScreen(TextScreen):
     BINDINGS = [
         key("enter,d", "app.demo", "try the demo", show=True, name="demo"),
-        key("H", "app.handoffs", "handoffs", show=True, name="handoffs"),
+        key("H", "app.screen('handoffs:HandoffsScreen')", "handoffs", show=True, name="handoffs"),
         key("exclamation_mark", "app.health", "what was read", name="health"),
         key("escape,q", "app.quit", "quit", show=True, name="leave"),
     ]
