@@ -2,85 +2,66 @@
 
 import os
 import sys
-from contextlib import redirect_stderr
 from difflib import get_close_matches
 from importlib import import_module
-from typing import TextIO, cast
+from io import StringIO
+from itertools import takewhile
 
 import click
 
 from ..history.base.errors import BadInput, SondageError, describe
 from .commands.shared.options import example_text, general_options, notes_option, scope_options
-from .context.output import ScrubbedStream, warn
-from .context.run import Run
+from .context.run import Options, Run
 
-# By section of the help: each command's name, and where it is declared in commands/.
+# By section of the help: the modules in commands/, and the commands that each declares.
 COMMANDS = {
-    "Explore": {
-        "open": "recall.browse:open_session",
-        "projects": "recall.browse:projects",
-        "list": "recall.browse:list_sessions",
-    },
+    "Explore": {"recall.browse": "open projects list"},
     "Recall": {
-        "search": "recall.search:search",
-        "context": "recall.context:context",
-        "expand": "recall.context:expand",
-        "extract": "recall.extract:extract",
-        "related": "recall.related:related",
-        "decisions": "recall.handoffs:decisions",
-        "handoffs": "recall.handoffs:handoffs",
+        "recall.search": "search",
+        "recall.context": "context expand",
+        "recall.extract": "extract",
+        "recall.related": "related",
+        "recall.handoffs": "decisions handoffs",
     },
     "Find trouble": {
-        "signals": "trouble.scan:signals",
-        "scan": "trouble.scan:scan",
-        "mistakes": "trouble.mistakes:mistakes",
-        "patterns": "trouble.patterns:patterns",
-        "analytics": "trouble.analytics:analytics",
-        "review": "trouble.review:review",
+        "trouble.scan": "signals scan",
+        "trouble.mistakes": "mistakes",
+        "trouble.patterns": "patterns skill",
+        "trouble.analytics": "analytics",
+        "trouble.review": "review",
     },
-    "Keep": {
-        "flags": "keep.flags:flags",
-        "lessons": "keep.lessons:lessons",
-        "report": "keep.report:report",
-        "skill": "trouble.patterns:skill",
-        "archive": "setup.maintenance:archive",
-    },
-    "Set up": {
-        "index": "setup.maintenance:index",
-        "doctor": "setup.maintenance:doctor",
-        "import": "setup.imports:import_group",
-        "mcp": "setup.mcp_and_hook:mcp",
-        "hook": "setup.mcp_and_hook:hook",
-        "completion": "setup.maintenance:completion",
-    },
+    "Keep": {"keep.flags": "flags", "keep.lessons": "lessons", "keep.report": "report", "keep.archive": "archive"},
+    "Set up": {"setup.maintenance": "index doctor completion", "setup.imports": "import", "setup.agents": "mcp hook"},
 }
-_PLACES = {name: place for section in COMMANDS.values() for name, place in section.items()}
+_MODULES = {
+    name: module for section in COMMANDS.values() for module, names in section.items() for name in names.split()
+}
 
 
 def _load(name: str) -> click.Command:
-    module, attribute = _PLACES[name].split(":")
-    found: click.Command = getattr(import_module(f".commands.{module}", __package__), attribute)
-    return found
+    declared = vars(import_module(f".commands.{_MODULES[name]}", __package__)).values()
+    return next(each for each in declared if isinstance(each, click.Command) and each.name == name)
 
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(_PLACES)
+        return list(_MODULES)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in _PLACES:
+        if cmd_name not in _MODULES:
             if ctx.resilient_parsing:  # tab completion
                 return None
 
-            close = get_close_matches(cmd_name, _PLACES, 1, 0.75)
-            advice = f"Did you mean {close[0]}?" if close else f"Choose from: {', '.join(_PLACES)}."
+            close = get_close_matches(cmd_name, _MODULES, 1, 0.75)
+            advice = f"Did you mean {close[0]}?" if close else f"Choose from: {', '.join(_MODULES)}."
             raise click.UsageError(f"No such command {cmd_name!r}. {advice}", ctx)
         return _load(cmd_name)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, section in COMMANDS.items():
             with formatter.section(title):
-                formatter.write_dl([(f"{name:10}", _load(name).get_short_help_str(90)) for name in section])
+                names = " ".join(section.values()).split()
+                formatter.write_dl([(f"{name:10}", _load(name).get_short_help_str(90)) for name in names])
 
 
 @click.group(
@@ -118,14 +99,8 @@ def main() -> None:
 
 def run_command(arguments: list[str]) -> int:
     """Run one command line and return its exit code. Nothing here ends in a traceback."""
-    run = Run()
-    if "--anonymize" not in arguments:  # not asked of the Run, since a usage error can come before the option is read
-        return _exit_code(run, arguments)
-    with redirect_stderr(cast(TextIO, ScrubbedStream(sys.stderr, lambda text: run.anonymiser()(text)))):
-        return _exit_code(run, arguments)
-
-
-def _exit_code(run: Run, arguments: list[str]) -> int:
+    # Known from the start, since a usage error can come before the option is read.
+    run = Run(Options(anonymize="--anonymize" in takewhile("--".__ne__, arguments)))
     stdout = sys.stdout
     try:
         for argument in arguments:
@@ -143,16 +118,17 @@ def _exit_code(run: Run, arguments: list[str]) -> int:
     except (click.Abort, KeyboardInterrupt):
         return 130
     except click.ClickException as error:
-        error.show()
+        error.show(message := StringIO())
+        run.warn(message.getvalue().rstrip())
         if isinstance(error, click.NoSuchOption) and error.ctx and error.ctx.command.name == "search":
-            warn(f"To search for it, put it last, after two dashes: sondage search -- {error.option_name}")
+            run.warn(f"To search for it, put it last, after two dashes: sondage search -- {error.option_name}")
         return error.exit_code
     except SondageError as error:
-        warn(f"sondage: {error}")
+        run.warn(f"sondage: {error}")
         return 2 if isinstance(error, BadInput) else 1
     except Exception as error:
         if os.environ.get("SONDAGE_DEBUG"):
             raise
         reason = describe(error) if isinstance(error, OSError) else f"{error!r}. SONDAGE_DEBUG=1 shows where."
-        warn(f"sondage: {reason}")
+        run.warn(f"sondage: {reason}")
         return 1

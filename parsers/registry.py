@@ -7,9 +7,7 @@ from .braintrust.format import Braintrust
 from .claude.format import ClaudeCode
 from .codex.format import Codex
 from .copilot.format import CopilotCli
-from .core.format import Format, Log
-from .core.model import Turn
-from .core.transcript_builder import TranscriptBuilder
+from .core.format import Format
 from .cursor.format import Cursor
 from .gemini.format import GeminiCli
 from .opencode.format import OpenCode
@@ -28,11 +26,3 @@ FORMATS: dict[str, Format] = {
         Braintrust(),
     )
 }
-
-
-def read_whole(log: Log, key: str = "") -> tuple[TranscriptBuilder, list[Turn]]:
-    """One session, all in memory. The index reads in slices instead."""
-    reader = FORMATS[log.agent].reader(log, key)
-    while reader.read():
-        pass
-    return reader.out, list(reader.out.fresh.values())

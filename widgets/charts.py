@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ..analysis.text.formatting import compact
+from ..analysis.text.formatting import compact, cost_text
 from ..history.stats.totals import StatsRow
 from ..history.stats.usage import ToolUse, Usage
 from .base.palette import StyledText, fitted
@@ -16,13 +16,6 @@ _TOOL_TITLES = (("calls", "failed", "retries"), ("output", "mean"))
 _USAGE_LEGENDS = (("input + output", "in+out"), ("cache writes + reads", "w+r"))  # the first that fits
 _TOOL_LEGENDS = (("calls",), ("characters returned", "output"))
 ChartHalf = tuple[list[StyledText], float]  # some figures, and the value that the bar beside them shows
-
-
-def cost_text(usage: Usage) -> str:
-    """A plus marks a cost that leaves something out."""
-    if usage.cost is None:
-        return "–"
-    return f"${usage.cost:,.{2 if usage.cost < 1000 else 0}f}" + ("+" if usage.cost_is_partial else "")
 
 
 class Chart(RowList[StatsRow[Any]]):
@@ -70,7 +63,7 @@ def _halves(figures: Usage | ToolUse) -> tuple[ChartHalf, ChartHalf]:
         )
     fresh, cached = (figures.input, figures.output), (figures.cache_write, figures.cache_read)
     return (
-        ([(cost_text(figures), "good"), *map(_figure, fresh)], sum(filter(None, fresh))),
+        ([(cost_text(figures.cost, figures.cost_is_partial), "good"), *map(_figure, fresh)], sum(filter(None, fresh))),
         (list(map(_figure, cached)), sum(filter(None, cached))),
     )
 

@@ -4,13 +4,17 @@ from textual.message import Message
 
 from ..analysis.text.formatting import count_of, dotted
 from ..history.heatmap.grid import Cell, Grid, GridRow
-from ..history.heatmap.scan import RECOVERS, SPEC_FIRST, SPECIALIST
+from ..history.heatmap.scan import Diagnosis
 from .base.palette import StyledText, fitted, shade, spread
 from .base.pane import key
 from .base.row_list import RowList
 
 _FIGURES = 14
-_IN_SHORT = {SPEC_FIRST: "write spec", SPECIALIST: "specialist", RECOVERS: "recovers"}
+_IN_SHORT: dict[Diagnosis | None, str] = {
+    Diagnosis.NEEDS_SPEC: "write spec",
+    Diagnosis.NEEDS_SPECIALIST: "specialist",
+    Diagnosis.RECOVERS: "recovers",
+}
 _TRENDS: dict[str | None, StyledText] = {"rising": ("↗", "bad"), "falling": ("↘", "good"), "steady": ("→", "dim")}
 
 
@@ -101,8 +105,8 @@ class Heatmap(RowList[GridRow]):
             parts += [(glyph * (cell_width - 1), style)]
         parts += [("]" if cursor == len(item.cells) - 1 else " ", "you bold"), (f"{item.score:>6}", "bold")]
         parts += [(f"{item.rate:>6.1f} ", "dim"), _TRENDS.get(item.trend, (" ", ""))]
-        remark = item.remark if width >= 100 else _IN_SHORT.get(item.remark, "") if width >= 70 else ""
-        style = "bad" if item.remark in (SPEC_FIRST, SPECIALIST) else "dim"
+        remark = item.remark if width >= 100 else _IN_SHORT.get(item.diagnosis, "") if width >= 70 else ""
+        style = "bad" if item.diagnosis and item.diagnosis.is_alarm else "dim"
         return spread([*parts, (f" {remark}", style)], [], width)
 
     def _glyph(self, cell: Cell) -> StyledText:
@@ -126,9 +130,8 @@ class Heatmap(RowList[GridRow]):
         title, row, cell = dotted("4 Confusion", self.grid.title), self.current, self.cell
         if row and cell and self.has_focus:
             found = f"{count_of(cell.corrections, 'correction')}, {cell.confusion} confusion"
-            found = (
-                found if cell.incidents else "unknown" if cell.unknown else "no trouble" if cell.worked else "no work"
-            )
+            if not cell.incidents:
+                found = "unknown" if cell.unknown else "no trouble" if cell.worked else "no work"
             title += f" · {self.grid.columns[self.column]}: {found}"
         if row and self.has_focus and self.inner_width < 102:
             return title, [(row.remark, "dim")]

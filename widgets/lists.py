@@ -4,6 +4,7 @@ from textual.message import Message
 
 from ..analysis.signals.model import HOTSPOT_SCORE
 from ..analysis.text.formatting import compact, count_of, dotted, short_day
+from ..analysis.text.privacy import MASKED
 from ..analysis.text.sanitise import one_line
 from ..history.index.summary import STRIP_CELLS, Session
 from ..history.query.highlight import Highlighter
@@ -35,7 +36,7 @@ class SessionList(RowList[SessionRow]):
     BINDINGS = [key("space", "expand", "subagents", show=True, name="subagents")]
     row_height = 2
     highlighter: Highlighter | None = None
-    mask = True
+    privacy = MASKED
 
     class Expanded(Message):
         pass
@@ -50,7 +51,7 @@ class SessionList(RowList[SessionRow]):
     def row_parts(self, item: SessionRow, line: int, width: int) -> list[StyledText]:
         session, indent = item.session, ("  " * item.depth, "")
         if line == 0:
-            title = marked(session.shown_title(self.mask), self.highlighter, "" if session.parent else "bold")
+            title = marked(session.shown_title(self.privacy), self.highlighter, "" if session.parent else "bold")
             branch = ("  " * (item.depth - 1) + "↳ ", "dim") if session.parent else ("", "")
             return spread([branch, *title], [(" ", ""), *trouble_strip(session)], width)
         if line == 2:

@@ -6,12 +6,11 @@ from collections.abc import Iterable
 from functools import cache, lru_cache
 from typing import NamedTuple
 
+from ..text.english import STOP_WORDS, stem_of
 from ..turns.stance import CHORES, FILLER, RULE
 
-_STOP_WORDS = """a about again all already also always an and any are as at avoid be before but by can did do don dont
-    for from have here i if in is it its just keep make me more must my never no not now of on one only or our please
-    possible prefer remember said should so still stop sure t that the them then there these this those to told use
-    using ve we when where which why will with you your"""
+# These make a sentence an instruction, and say nothing of what it is about.
+_ORDERING = ("always", "avoid", "keep", "must", "never", "possible", "prefer", "remember", "said", "stop", "told")
 _FORBIDS = r"(?i)(?:(?:we|you) )?(?:never|do ?n[o'’]?t|stop|avoid|should(?:n'?t| not| never))|why \w+ \w+ (?:still )?us"
 _QUESTION = r"(?i)^why \w+(?:['’]t| not)? (?:you|we) (?:still |not )?us(?:e|ing) "
 _REMINDER = rf"(?i)^\W*{FILLER}(?:(?:i|i've) (?:already )?(?:told you|said)(?: before| already)?\W+(?:to |that )?)?"
@@ -21,7 +20,6 @@ _POINTING = r" (?:(?:for|on|in) (?:these|those|this)\b[^,;]*|here|please)$"
 _STANDING = r"\b(?:always|must|every|before|after|when|whenever)\b"
 _MARKUP = r"[*`]|^[ \t]*(?:[-+>#]+|\d+[.)])[ \t]"
 _LONGEST_RULE = 400  # characters
-_ENDINGS = re.compile(r"(?<=\w{3})(?:ing|ed|es|e|s)$")
 
 
 class RuleWording(NamedTuple):
@@ -46,8 +44,7 @@ def wording_of(sentence: str) -> RuleWording:
     if _compiled(_FOR_NOW).search(line):
         return RuleWording(chore, line, forbids, frozenset())
     line = _compiled(_POINTING).sub("", line)
-    words = {_ENDINGS.sub("", word) for word in re.findall(r"[^\W_]+", line.lower()) if word not in _stop_words()}
-    return RuleWording(chore, f"{line[:1].upper()}{line[1:]}.", forbids, frozenset(words))
+    return RuleWording(chore, f"{line[:1].upper()}{line[1:]}.", forbids, frozenset(_subject_words(line)))
 
 
 def group_alike(sentences: Iterable[str]) -> dict[str, str]:
@@ -96,20 +93,15 @@ def _says_the_same(one: RuleWording, other: RuleWording, shared: int) -> bool:
     if one.forbids != other.forbids:
         return False
     if fewer <= 3:  # "pnpm, not npm" and "npm, not pnpm" have the same words
-        return shared == fewer and more <= 3 * fewer and _preferred(one) == _preferred(other)
+        return shared == fewer and more <= 3 * fewer and _subject_words(one.line)[0] == _subject_words(other.line)[0]
     return shared >= 0.7 * fewer and shared >= 0.3 * more
 
 
-def _preferred(wording: RuleWording) -> str:
-    words = [word for word in re.findall(r"[^\W_]+", wording.line.lower()) if word not in _stop_words()]
-    return _ENDINGS.sub("", words[0])
+def _subject_words(line: str) -> list[str]:
+    words = re.findall(r"[^\W_]+", line.lower())
+    return [stem_of(word) for word in words if word not in STOP_WORDS and word not in _ORDERING]
 
 
 @cache
 def _compiled(pattern: str) -> re.Pattern[str]:
     return re.compile(pattern, re.IGNORECASE)
-
-
-@cache
-def _stop_words() -> frozenset[str]:
-    return frozenset(_STOP_WORDS.split())

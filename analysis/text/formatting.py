@@ -1,6 +1,7 @@
 """Counts, sizes and times as people read them. Times are local."""
 
 import time
+from typing import Any
 
 _DAY = 86400
 
@@ -19,6 +20,15 @@ def compact(number: float) -> str:
         if number >= size:
             return f"{number / size:.{int(number < 10 * size)}f}{suffix}"
     return f"{number:.0f}"
+
+
+def cost_text(dollars: float | None, is_partial: bool) -> str:
+    """A plus marks a cost that leaves something out."""
+    if dollars is None:
+        return "–"
+    return ("<$0.01" if 0 < dollars < 0.005 else f"${dollars:,.{2 if dollars < 1000 else 0}f}") + (
+        "+" if is_partial else ""
+    )
 
 
 def short_day(moment: float) -> str:
@@ -44,3 +54,8 @@ def iso_moment(moment: float | None) -> str | None:
         return None
     stamp = time.strftime("%Y-%m-%dT%H:%M:%S%z", time.localtime(moment))
     return f"{stamp[:-2]}:{stamp[-2:]}"
+
+
+def fields_of(value: object, names: str) -> dict[str, Any]:
+    """Some attributes, named between spaces, as a JSON object. Only those named become part of the contract."""
+    return {name: getattr(value, name) for name in names.split()}

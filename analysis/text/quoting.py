@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 
 from ...parsers.core.model import Edit, Turn
-from .redaction import presentable, redact
+from .privacy import MASKED, Privacy
 from .sanitise import plain
 
 _LONGEST_DIFF = 2000  # lines; matching them up takes quadratic time
@@ -24,14 +24,13 @@ def speaker_of(turn: Turn) -> str:
     return _EVENTS.get(turn.role) or _SPEAKERS[turn.kind]
 
 
-def diff_lines(edit: Edit, mask: bool = True, whole: bool = False) -> Iterator[str]:
+def diff_lines(edit: Edit, privacy: Privacy = MASKED, whole: bool = False) -> Iterator[str]:
     """An edit as lines that open with +, - or a space, and @@ where unchanged lines are left out, unless `whole`."""
 
     keeps_ends = bool(edit.old and edit.new) and edit.old.endswith("\n") != edit.new.endswith("\n")
     bare = plain(edit.old), plain(edit.new)
     old, new, bare_old, bare_new = (
-        text.split("\n") if keeps_ends else text.splitlines()
-        for text in (*(map(redact, bare) if mask else bare), *bare)
+        text.split("\n") if keeps_ends else text.splitlines() for text in (*map(privacy.clean, bare), *bare)
     )
     if not old or len(old) + len(new) > _LONGEST_DIFF:
         yield from (f"-{line}" for line in old)
@@ -47,17 +46,17 @@ def diff_lines(edit: Edit, mask: bool = True, whole: bool = False) -> Iterator[s
             yield from (f"+{line}" for line in new[new_start:new_end] if change != "equal")
 
 
-def quotable(turn: Turn, mask: bool = True, whole: bool = False) -> str:
+def quotable(turn: Turn, privacy: Privacy = MASKED, whole: bool = False) -> str:
     """A turn, safe to show: a call reads as its input, its diff and its result."""
     call = turn.call
     if call is None:
-        return presentable(turn.text, mask).strip("\n")
-    pieces = [presentable(f"{call.name} {call.subject}".rstrip(), mask), presentable(turn.text, mask)]
+        return privacy.clean(turn.text).strip("\n")
+    pieces = [privacy.clean(f"{call.name} {call.subject}".rstrip()), privacy.clean(turn.text)]
     for edit in call.edits:
-        pieces += [presentable(edit.path, mask)] if edit.path != call.subject else []
-        pieces.append("\n".join(diff_lines(edit, mask, whole)))
+        pieces += [privacy.clean(edit.path)] if edit.path != call.subject else []
+        pieces.append("\n".join(diff_lines(edit, privacy, whole)))
     status = "" if call.status in ("ok", "unknown") else f"[{call.status}] "
-    pieces.append((status + presentable(call.output, mask)).rstrip())
+    pieces.append((status + privacy.clean(call.output)).rstrip())
     return "\n".join(filter(None, pieces))
 
 

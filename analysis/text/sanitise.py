@@ -23,7 +23,7 @@ def plain(text: str) -> str:
 
 
 def one_line(text: str, limit: int = 200) -> str:
-    """The opening of a text on a single line. Mask secrets before calling this."""
+    """The opening of a text on a single line. Clean the text before calling this."""
     line = " ".join(plain(text[: limit * 8 + 100]).split())
     return line if len(line) <= limit else opening(line, limit - 1) + "…"
 

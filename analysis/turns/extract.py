@@ -1,7 +1,5 @@
 """Works out each turn's entry in the outline."""
 
-from collections.abc import Iterable
-
 from ...parsers.core.model import Turn
 from ..text.hashing import stable_hash
 from .call_facts import step_of
@@ -44,10 +42,3 @@ def entry_of(turn: Turn, session_id: str, number: int, before: TurnFacts | None)
     else:
         entry.speech = speech_facts_of(turn)
     return entry
-
-
-def entries_of(turns: Iterable[Turn], session_id: str = "") -> list[TurnFacts]:
-    entries: list[TurnFacts] = []
-    for number, turn in enumerate(turns, 1):
-        entries.append(entry_of(turn, session_id, number, entries[-1] if entries else None))
-    return entries

@@ -1,86 +1,53 @@
-"""Handoffs and decisions as the command line and the MCP server both find them and give them as JSON."""
+"""Where were we, and what was decided?"""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ...analysis.text.formatting import iso_moment
-from ...history.decisions.handoffs import HandoffHit, find_handoffs, handoffs_within, session_of
-from ...history.query.parse import Query
-from ...history.sessions.catalog import Catalog
-from ...history.sessions.scope import Scope
-from ..context.run import Run
-from .sessions import Json
+from msgspec import Struct
 
-if TYPE_CHECKING:
+from ...history.base.repositories import locate
+from ...history.decisions.handoffs import HandoffHit, find_handoffs, handoff_hits, handoffs_within
+from ...history.query.parse import Query
+from ...history.sessions.scope import Scope
+from .history import History
+
+if TYPE_CHECKING:  # every search comes here, and most projects have no handoff to parse
     from ...history.decisions.decisions import Decision
     from ...parsers.handoffs.reader import Handoff
 
 _ABOUT_HANDOFFS = ("agent", "branch", "days", "since", "until")
 
 
-def handoffs_of(run: Run, scope: Scope) -> list[Handoff]:
-    """This folder's handoffs, and with --global those of every project whose folder is still there."""
-    catalog = run.cache.catalog
-    others = [project.path for project in catalog.projects if project.path] if run.everywhere else []
-    return handoffs_within(catalog, scope, find_handoffs(run.folder, *others, mask=run.mask))
+class WrittenHits(Struct, frozen=True):
+    handoffs: list[HandoffHit] = []
+    decisions: list[Decision] = []
 
 
-def search_handoffs(run: Run, query: Query, scope: Scope) -> tuple[list[HandoffHit], list[Decision]]:
+def handoffs_in(history: History, scope: Scope) -> list[Handoff]:
+    """Newest first. This folder speaks for its project, since a worktree may have handoffs of its own."""
+    catalog = history.cache.catalog
+    is_here = scope.project is None or history.is_here(scope)
+    projects = [each.path for each in catalog.projects if each.path and scope.project in (None, each.path)]
+    own = locate(history.folder)[0]
+    folders = [history.folder, *(path for path in projects if path != own)] if is_here else projects
+    return handoffs_within(catalog, scope, find_handoffs(*folders, privacy=history.privacy))
+
+
+def search_handoffs(history: History, scope: Scope, query: Query) -> WrittenHits:
     """What a search finds beside turns: nothing, if a filter such as tool: says that it is after turns."""
     is_wanted = query.words and all(name in _ABOUT_HANDOFFS for name, _ in query.filters)
-    if not is_wanted or not (handoffs := handoffs_of(run, scope)):
-        return [], []
+    if not is_wanted or not (handoffs := handoffs_in(history, scope)):
+        return WrittenHits()
     from ...history.decisions.decisions import handoff_decisions, matching_decisions
-    from ...history.decisions.handoffs import handoff_hits
 
-    return handoff_hits(handoffs, query), matching_decisions(handoff_decisions(run.cache.catalog, handoffs), query)
-
-
-def handoff_json(catalog: Catalog, handoff: Handoff) -> Json:
-    session = session_of(catalog, handoff)
-    own = ("path", "kind", "stream", "title", "status", "outcome", "branch", "goal", "now", "test")
-    lists = ("next", "questions", "blockers", "done", "learnings", "worked", "failed")
-    return {
-        **{name: getattr(handoff, name) for name in own},
-        "date": iso_moment(handoff.time) if handoff.is_dated else None,
-        **{name: list(getattr(handoff, name)) for name in lists},
-        "decisions": [
-            {
-                "decision": each.choice,
-                "topic": each.topic,
-                "alternatives": list(each.alternatives),
-                "reason": each.reason,
-            }
-            for each in handoff.decisions
-        ],
-        "session": session and session.id,
-        "named_session": next(iter(handoff.session_ids), None),
-        "problem": handoff.problem,
-    }
+    decisions = matching_decisions(handoff_decisions(history.cache.catalog, handoffs), query)
+    return WrittenHits(handoff_hits(handoffs, query), decisions)
 
 
-def handoff_hit_json(catalog: Catalog, hit: HandoffHit) -> Json:
-    whole = handoff_json(catalog, hit.handoff)
-    return {key: whole[key] for key in ("path", "date", "goal", "now", "session")} | {
-        "line": hit.line,
-        "snippet": hit.snippet,
-    }
+def decisions_made(history: History, scope: Scope, query: Query) -> list[Decision]:
+    """Newest first, or best first with words."""
+    from ...history.decisions.decisions import find_decisions
 
-
-def decision_json(decision: Decision) -> Json:
-    session, turn = decision.session, decision.turn
-    return {
-        "decision": decision.choice,
-        "topic": decision.topic,
-        "alternatives": list(decision.alternatives),
-        "reason": decision.reason,
-        "kind": decision.kind,
-        "by": decision.by,
-        "time": iso_moment(decision.time),
-        "source": f"{session.id}:{turn}" if session and turn else f"{decision.path}:{decision.line}",
-        "path": decision.path,
-        "line": decision.line,
-        "session": session and session.id,
-        "turn": turn,
-    }
+    scope = query.narrow(scope)
+    return find_decisions(history.cache, scope, handoffs_in(history, scope), query, history.privacy)

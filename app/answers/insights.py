@@ -1,75 +1,45 @@
-"""Patterns, practices, mistakes and instructions as JSON."""
+"""What recurs, and what is worth acting on?"""
 
-from ...analysis.text.formatting import iso_moment
-from ...history.insights.activity import Activities, TurnRef, outcomes_of
-from ...history.insights.instructions import Instruction, instructions_file
-from ...history.insights.mistake_advice import resolutions, suggested_fix
-from ...history.insights.mistakes import Mistake, trend_of
-from ...history.insights.sequences import Pattern
-from ...history.insights.workflows import Workflow
-from .sessions import Json
+from collections.abc import Collection
 
-
-def place_json(place: TurnRef) -> Json:
-    return {"session": place.session.id, "turn": place.turn, "path": place.session.path}
-
-
-def pattern_json(pattern: Pattern) -> Json:
-    return {
-        "name": pattern.name,
-        "sequence": pattern.sequence,
-        "steps": pattern.steps,
-        "commands": [command or None for command in pattern.commands],
-        "frequency": pattern.frequency,
-        "confidence": None if pattern.confidence is None else round(pattern.confidence, 3),
-        "sessions": pattern.sessions,
-        "outcomes": outcomes_of(pattern.roots),
-        "tokens": pattern.tokens,
-        "evidence": [place_json(place) for place in pattern.examples()],
-    }
+from ...history.base.errors import BadInput
+from ...history.index.summary import Session
+from ...history.insights.activity import Activities
+from ...history.insights.finding_kinds import comparisons, ranked_findings, watched_patterns
+from ...history.insights.findings import Finding
+from ...history.insights.instructions import Instruction, repeated_instructions
+from ...history.insights.mistakes import Mistake, find_mistakes
+from ...history.insights.sequences import Patterns, find_patterns
+from ...history.review.findings import review_findings
+from ...history.saved.lessons import Lesson
+from ...history.sessions.scope import Scope
+from .history import History
+from .saved import keep_lesson
+from .trouble import scan_trouble
 
 
-def workflow_json(workflow: Workflow) -> Json:
-    return {
-        "name": workflow.name,
-        "title": workflow.kind.title,
-        "advice": workflow.kind.advice,
-        "count": len(workflow.cases),
-        "sessions": len(workflow.roots),
-        "tokens": workflow.tokens,
-        "outcomes": workflow.outcomes,
-        "subjects": [{"subject": subject, "count": count} for subject, count in workflow.subjects()],
-        "evidence": [place_json(place) for place in workflow.examples()],
-    }
+def mistakes_in(history: History, scope: Scope) -> tuple[Activities, list[Mistake], list[Instruction]]:
+    activities = Activities(history.cache, scope)
+    return activities, find_mistakes(activities), repeated_instructions(activities)
 
 
-def mistake_json(activities: Activities, mistake: Mistake) -> Json:
-    return {
-        "title": mistake.title,
-        "signature": mistake.signature,
-        "category": mistake.cause.category,
-        "count": len(mistake.cases),
-        "sessions": len(mistake.roots),
-        "first_seen": iso_moment(mistake.cases[0].time),
-        "last_seen": iso_moment(mistake.cases[-1].time),
-        "trend": trend_of(mistake, activities.roots),
-        "recovered": sum(case.event.recovery is not None for case in mistake.cases),
-        "resolved_by": [{"how": how, "count": count} for how, count in resolutions(mistake)],
-        "suggested_fix": suggested_fix(mistake),
-        "evidence": [
-            place_json(case.place)
-            | {"text": case.event.message, "resolved_at": case.event.recovery.turn if case.event.recovery else None}
-            for case in mistake.examples()
-        ],
-    }
+def patterns_in(history: History, scope: Scope, frequency: int, confidence: float) -> tuple[Activities, Patterns]:
+    activities = Activities(history.cache, scope)
+    return activities, find_patterns(activities, frequency, confidence)
 
 
-def instruction_json(instruction: Instruction) -> Json:
-    return {
-        "title": instruction.title,
-        "line": instruction.line,
-        "file": instructions_file(instruction.roots),
-        "count": len(instruction.cases),
-        "sessions": len(instruction.roots),
-        "evidence": [place_json(case.place) | {"text": case.event.text} for case in instruction.examples()],
-    }
+def findings_in(
+    history: History, scope: Scope, about: Collection[Session] | None = None, with_leads: bool = False
+) -> list[Finding]:
+    """Most useful first. `about` narrows the scope to some sessions; `with_leads` adds what is too weak to report."""
+    activities = Activities(history.cache, scope, about)
+    sessions = list(activities.sessions)
+    found = ranked_findings(activities, scan_trouble(history, scope, sessions))
+    found += review_findings(history.cache, sessions)
+    return [*found, *watched_patterns(activities), *comparisons(activities)] if with_leads else found
+
+
+def keep_finding(history: History, finding: Finding) -> tuple[Lesson, bool]:
+    if finding.draft is None:
+        raise BadInput(f"A {finding.kind.lower()} holds no lesson to save.")
+    return keep_lesson(history, finding.draft, finding.evidence)

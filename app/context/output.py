@@ -1,14 +1,16 @@
-"""Printing for the command line. Every piece of text is sanitised on its way out."""
+"""Printing for the command line. Every piece of text is cleaned on its way out."""
 
 import os
 import re
 import sys
-from collections.abc import Callable, Iterable, Sequence
-from typing import Any, TextIO
+from collections.abc import Iterable, Mapping
+from functools import cache
+from typing import Any
 from unicodedata import east_asian_width
 
 import msgspec
 
+from ...analysis.text.privacy import Privacy, with_texts
 from ...analysis.text.sanitise import plain
 
 Piece = str | tuple[str, str]  # text, or text and the name of a style
@@ -22,8 +24,8 @@ def cell_width(text: str) -> int:
 
 
 class Output:
-    def __init__(self, scrub: Callable[[str], str] | None = None) -> None:
-        self._scrub = scrub
+    def __init__(self, privacy: Privacy) -> None:
+        self._privacy = privacy
         self._is_terminal = sys.stdout.isatty()
         self._colour = self._is_terminal and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
 
@@ -31,23 +33,25 @@ class Output:
         sys.stdout.write(self.json_text(data, self._is_terminal))
 
     def json_text(self, data: Any, indent: bool = True) -> str:
-        text = msgspec.json.encode(self._scrubbed(msgspec.to_builtins(data)) if self._scrub else data).decode()
+        text = msgspec.json.encode(with_texts(msgspec.to_builtins(data), cache(self._exact_if_harmless))).decode()
         if not text.isascii():
             text = _UNSAFE_IN_JSON.sub(lambda unsafe: f"\\u{ord(unsafe[0]):04x}", text)
         return (msgspec.json.format(text) if indent else text) + "\n"
 
     def line(self, *pieces: Piece) -> None:
-        if self._scrub and self._scrub(whole := plain("".join(map(_text_of, pieces)))) != whole:
-            pieces = (whole,)  # a highlight may lie across an address
-        sys.stdout.write("".join(self._styled(self._safe(_text_of(piece)), piece) for piece in pieces) + "\n")
+        whole = "".join(map(_text_of, pieces))
+        if (cleaned := self._privacy.clean(whole)) != whole:
+            pieces = (cleaned,)  # a highlight may lie across what is hidden
+        sys.stdout.write("".join(self._styled(_text_of(piece), piece) for piece in pieces) + "\n")
 
-    def table(self, headers: Sequence[str], rows: Iterable[Sequence[Piece | int | None]]) -> None:
-        """Aligned columns. A header that starts with > is aligned right; the last column is cut to the terminal."""
-        titles = [(header.lstrip(">"), "dim") for header in headers]
-        grid: list[Sequence[Piece]] = [titles, *([_as_piece(cell) for cell in row] for row in rows)]
-        if len(grid) == 1:
+    def table(self, rows: Iterable[Mapping[str, Piece | int | None]]) -> None:
+        """Aligned columns, headed by the keys. One that starts with > is aligned right; the last is cut to fit."""
+        if not (rows := list(rows)):
             return
-        texts = [[" ".join(self._safe(_text_of(cell)).split()) for cell in row] for row in grid]
+        headers = list(rows[0])
+        grid: list[list[Piece]] = [[(header.lstrip(">"), "dim") for header in headers]]
+        grid += [[_as_piece(row.get(header, "")) for header in headers] for row in rows]
+        texts = [[" ".join(self._privacy.clean(_text_of(cell)).split()) for cell in row] for row in grid]
         widths = [max(cell_width(row[column]) for row in texts) for column in range(len(headers))]
         room = max(20, self._width() - sum(widths[:-1]) - 2 * len(headers))
         for row, cells in zip(grid, texts, strict=True):
@@ -61,35 +65,13 @@ class Output:
     def _width(self) -> int:
         return (os.get_terminal_size().columns or 80) if self._is_terminal else sys.maxsize
 
-    def _safe(self, text: str) -> str:
-        return self._scrub(plain(text)) if self._scrub else plain(text)
+    def _exact_if_harmless(self, text: str) -> str:
+        """JSON can escape a control character, so a path that holds one still opens."""
+        cleaned = self._privacy.clean(text)
+        return text if cleaned == text or cleaned == plain(text) else cleaned
 
     def _styled(self, text: str, piece: Piece) -> str:
         return f"\x1b[{_STYLES[piece[1]]}m{text}\x1b[0m" if self._colour and isinstance(piece, tuple) else text
-
-    def _scrubbed(self, value: Any) -> Any:
-        if isinstance(value, dict):
-            return {self._scrubbed(key) if os.sep in key else key: self._scrubbed(item) for key, item in value.items()}
-        if isinstance(value, list | tuple):
-            return [self._scrubbed(item) for item in value]
-        return self._scrub(value) if self._scrub and isinstance(value, str) else value
-
-
-class ScrubbedStream:
-    """Stands in for a stream, so that no writer can pass the scrubbing by."""
-
-    def __init__(self, stream: TextIO, scrub: Callable[[str], str]) -> None:
-        self._stream, self._scrub = stream, scrub
-
-    def write(self, text: str) -> int:
-        return self._stream.write(self._scrub(text))
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._stream, name)
-
-
-def warn(message: str) -> None:
-    sys.stderr.write(plain(message) + "\n")
 
 
 def show_progress(label: str, done: float, total: float) -> None:

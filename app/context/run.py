@@ -1,58 +1,77 @@
 """One use of the program: the options that every command shares, and what they lead to."""
 
 import os
+import sys
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, TypeVar
+from typing import TypeVar
 
+from msgspec import Struct
 from msgspec.structs import replace
 
+from ...analysis.text.anonymise import Anonymiser
 from ...analysis.text.formatting import count_of
+from ...analysis.text.privacy import Privacy
 from ...history.base.app_dirs import AppDirs
 from ...history.base.errors import BadInput, IndexDamaged
 from ...history.index.sqlite_store import current_build
-from ...history.index.summary import Session
 from ...history.indexing.progress import Progress
 from ...history.indexing.refresh import refresh
 from ...history.sessions.cache import SessionCache
 from ...history.sessions.scope import Scope, parse_agent, parse_day, parse_days
 from ...history.sources.homes import Homes, Survey, is_agent_folder
+from ..answers.history import History
+from ..demo.install import demo_folder, demo_homes
 from .config import Config
-from .output import Output, show_progress, warn
-
-if TYPE_CHECKING:
-    from ...history.search.lexical import Search
+from .output import Output, show_progress
 
 T = TypeVar("T")
-Mode = Literal["lexical", "semantic", "hybrid"]
 _TRIES = 4  # against other processes that keep replacing the index
 
 
+class Options(Struct, frozen=True):
+    """What every command accepts."""
+
+    home_folders: tuple[Path, ...] = ()
+    demo: bool = False
+    json: bool = False
+    no_refresh: bool = False
+    no_redact: bool = False
+    anonymize: bool = False
+    notes: Path | None = None
+    everywhere: bool = False
+    cwd: str | None = None
+    agents: tuple[str, ...] = ()
+    branch: str | None = None
+    days: str | None = None
+    since: str | None = None
+    until: str | None = None
+    min_size: int = 0
+    limit: int | None = None
+
+    def filters(self) -> Scope:
+        """What the scope options ask for, apart from the project."""
+        if self.everywhere and self.cwd:
+            raise BadInput("--global and --cwd ask for different things. Give one of them.")
+        since = max(parse_day(self.since) if self.since else 0, parse_days(self.days) if self.days else 0) or None
+        until = parse_day(self.until, days_later=1) if self.until else None
+        if since and until and since >= until:
+            raise BadInput("The dates leave no day: the start lies after --until.")
+        agents = tuple(parse_agent(name) for names in self.agents for name in names.split(","))
+        return Scope(agents=agents, branch=self.branch, since=since, until=until, min_size=self.min_size)
+
+
 class Run:
-    def __init__(self) -> None:
-        self.home_folders: list[Path] = []
-        self.demo = False
-        self.json = False
-        self.no_refresh = False
-        self.no_redact = False
-        self.anonymize = False
-        self.notes: Path | None = None
-        self.everywhere = False
-        self.cwd: str | None = None
-        self.agents: list[str] = []
-        self.branch: str | None = None
-        self.days: str | None = None
-        self.since: str | None = None
-        self.until: str | None = None
-        self.min_size = 0
-        self.limit: int | None = None
+    def __init__(self, options: Options | None = None) -> None:
+        self.options = options or Options()
         self.survey: Survey | None = None
         self._cache: SessionCache | None = None
+        self._was_damaged = False
 
     @property
-    def mask(self) -> bool:
-        return not self.no_redact
+    def json(self) -> bool:
+        return self.options.json
 
     @cached_property
     def config(self) -> Config:
@@ -61,29 +80,26 @@ class Run:
     @cached_property
     def homes(self) -> Homes:
         dirs, config = AppDirs.of_user(), self.config
-        if self.demo:
-            from ..demo.install import demo_homes
-
-            if self.home_folders:
-                warn("--demo reads only the invented history, so --home is not read.")
+        if self.options.demo:
+            if self.options.home_folders:
+                self.warn("--demo reads only the invented history, so --home is not read.")
             return demo_homes(dirs)
-        home_folders = self.home_folders or [config.resolve(home) for home in config.settings.homes]
-        homes = Homes.of_homes(dirs, home_folders) if self.home_folders else Homes.of_user(dirs, home_folders)
-        for home in home_folders:
+        named = self.options.home_folders
+        folders = named or [config.resolve(home) for home in config.settings.homes]
+        homes = Homes.of_homes(dirs, folders) if named else Homes.of_user(dirs, folders)
+        for home in folders:
             if not home.exists():
-                warn(
-                    f"There is no folder {home}."
-                    + (f" {config.path} names it as a home." if not self.home_folders else "")
-                )
+                source = "" if named else f" {config.path} names it as a home."
+                self.warn(f"There is no folder {home}.{source}")
             elif is_agent_folder(home):
-                warn(f"A home is the folder that holds {home.name}: did you mean {home.parent}?")
+                self.warn(f"A home is the folder that holds {home.name}: did you mean {home.parent}?")
         return homes
 
     @property
     def notes_path(self) -> Path:
         """The demo keeps its notes apart, like its flags."""
-        default = "sondage-demo-notes.md" if self.demo else self.config.settings.notes
-        return Path(os.path.expanduser(self.notes or default)).absolute()
+        default = "sondage-demo-notes.md" if self.options.demo else self.config.settings.notes
+        return Path(os.path.expanduser(self.options.notes or default)).absolute()
 
     @property
     def cache(self) -> SessionCache:
@@ -91,10 +107,10 @@ class Run:
         return self._cache or self.refresh()
 
     def refresh(self, rebuild: bool = False, report: Callable[[Progress], None] | None = None) -> SessionCache:
-        if self.no_refresh and not rebuild and current_build(self.homes.index_folder):
+        if self.options.no_refresh and not (rebuild or self._was_damaged) and current_build(self.homes.index_folder):
             return self.cache_as_it_is()
         for again in range(_TRIES):
-            self.survey = refresh(self.homes, rebuild and not again, report or _report)
+            self.survey = refresh(self.homes, rebuild and not again, report or self._report)
             show_progress("", 1, 1)
             cache = self.cache_as_it_is()
             # Another process may have begun a rebuild this very moment: its empty index is no answer.
@@ -114,106 +130,73 @@ class Run:
                 return work()
             except IndexDamaged as damage:
                 store, build = self._cache and self._cache.store, current_build(self.homes.index_folder)
-                self._cache, self.no_refresh = None, False
+                self._cache, self._was_damaged = None, True
                 if build and (not store or store.build == build):  # else another process has replaced it already
-                    warn(f"Rebuilding: {damage}.")
+                    self.warn(f"Rebuilding: {damage}.")
                     self.refresh(rebuild=True)
                     break
         return work()
 
-    def warn_of_problems(self) -> None:
-        """Nothing vanishes silently: say so when the answer may be incomplete."""
-        if self._cache and self._cache.store:
-            if problems := self._cache.store.problems() | (self.survey.problems if self.survey else {}):
-                warn(f"{count_of(len(problems), 'log')} could not be read. `sondage doctor` says why.")
-            if self._cache.data_problem:
-                warn(self._cache.data_problem)
+    def _report(self, progress: Progress) -> None:
+        if progress.waiting:
+            self.warn("Waiting for another Sondage to finish indexing.")
+        else:
+            show_progress("Indexing", progress.done, progress.total)
+
+    def warn(self, message: str) -> None:
+        """It goes by the sessions loaded so far, so that a message never starts indexing."""
+        print(self._privacy_over(self._cache).clean(message), file=sys.stderr)
+
+    def problems(self) -> list[str]:
+        """Nothing vanishes silently: why the answer may be incomplete."""
+        if self._cache is None:
+            return []
+        unread = self._cache.problems() | (self.survey.problems if self.survey else {})
+        found = [f"{count_of(len(unread), 'log')} could not be read. `sondage doctor` says why."] if unread else []
+        return [*found, *filter(None, [self._cache.data_problem])]
+
+    @property
+    def history(self) -> History:
+        return History(self.cache, self.privacy, self.folder, self.config.settings.semantic_model)
 
     @cached_property
     def out(self) -> Output:
-        return Output(self.scrub if self.anonymize else None)
+        return Output(self.privacy)
 
     @cached_property
-    def scrub(self) -> Callable[[str], str]:
-        """What --anonymize does to a text; without it, nothing."""
-        return self.anonymiser(self.cache) if self.anonymize else str
+    def privacy(self) -> Privacy:
+        return self._privacy_over(self.cache if self.options.anonymize else None)
 
-    def anonymiser(self, cache: SessionCache | None = None) -> Callable[[str], str]:
-        """Without `cache` it knows the names of the sessions loaded so far, so that a message never starts indexing."""
-        from ...analysis.text.anonymise import Anonymiser
-
-        cache = cache or self._cache
+    def _privacy_over(self, cache: SessionCache | None) -> Privacy:
+        if not self.options.anonymize:
+            return Privacy(not self.options.no_redact)
         folders = {session.cwd for session in cache.catalog.sessions if session.cwd} if cache else set()
-        return Anonymiser(
-            [*folders, *map(str, (Path.home(), *self.home_folders))], filter(None, [os.environ.get("USER")])
-        )
+        folders |= {str(home) for home in (Path.home(), *self.options.home_folders)}
+        return Privacy(not self.options.no_redact, Anonymiser(folders, filter(None, [os.environ.get("USER")])))
 
     @property
     def folder(self) -> str:
         """Where handoffs and the subsystems file are looked for."""
-        if self.demo and not self.cwd:
-            from ..demo.install import demo_folder
-
+        if self.options.demo and not self.options.cwd:
             return str(demo_folder(self.homes))
         try:
-            return self.cwd or os.getcwd()
+            return self.options.cwd or os.getcwd()
         except FileNotFoundError:  # the shell stands in a worktree that has been removed
             return os.environ.get("PWD", os.sep)
 
-    def filters(self) -> Scope:
-        """What the scope options ask for, apart from the project."""
-        if self.everywhere and self.cwd:
-            raise BadInput("--global and --cwd ask for different things. Give one of them.")
-        since = [*([parse_day(self.since)] if self.since else []), *([parse_days(self.days)] if self.days else [])]
-        until = parse_day(self.until, days_later=1) if self.until else None
-        if since and until and max(since) >= until:
-            raise BadInput("The dates leave no day: the start lies after --until.")
-        agents = tuple(parse_agent(name) for names in self.agents for name in names.split(","))
-        start = max(since, default=None)
-        return Scope(agents=agents, branch=self.branch, since=start, until=until, min_size=self.min_size)
-
     def scope(self, widen: bool = True) -> Scope:
         """The current folder's project. If it has none: everything when `widen`, unless --cwd named the folder."""
-        filters = self.filters()
-        place = Scope() if self.everywhere else self.cache.catalog.scope_at(self.folder, widen and not self.cwd)
+        filters = self.options.filters()
+        place = (
+            Scope()
+            if self.options.everywhere
+            else self.cache.catalog.scope_at(self.folder, widen and not self.options.cwd)
+        )
         return replace(filters, project=place.project, folder=place.folder)
 
+    def named_scope(self) -> Scope:
+        """Every project, unless --cwd names one."""
+        return self.scope() if self.options.cwd else self.options.filters()
+
     def limited(self, items: list[T], default: int) -> list[T]:
-        return items[: (default if self.limit is None else self.limit) or None]
-
-    def place(self, address: str, find: Callable[[str], Session] | None = None) -> tuple[Session, int | None]:
-        """A session, and the turn if the address names one as SESSION:TURN."""
-        find = find or self.cache.catalog.find
-        name, colon, number = address.rpartition(":")
-        if not (colon and number.isascii() and number.isdigit() and len(number) < 12):
-            return find(address), None
-        session = find(name)
-        if not 1 <= int(number) <= session.turns:
-            raise BadInput(f"There is no turn {number} in {session.id}. Its turns are 1 to {session.turns}.")
-        return session, int(number)
-
-    def address(self, session: Session, turn: int | None = None) -> str:
-        short = self.cache.catalog.short_id(session)
-        return f"{short}:{turn}" if turn else short
-
-    def search(self, text: str, scope: Scope, mode: Mode = "lexical", any_word: bool = False) -> "Search":
-        from ...history.query.parse import parse_query
-        from ...history.search.lexical import Search
-
-        query = parse_query(text, any_word)
-        if not query.words and not query.filters:
-            raise BadInput("The query is empty. Give some words, or a filter such as is:failed.")
-        search = Search(self.cache, query.over_turns(), scope)
-        if mode != "lexical":
-            from ...history.semantic.search import search_by_meaning
-
-            model = self.config.settings.semantic_model
-            search_by_meaning(search, mode, model, lambda done, total: show_progress("Embedding", done, total))
-        return search
-
-
-def _report(progress: Progress) -> None:
-    if progress.waiting:
-        warn("Waiting for another Sondage to finish indexing.")
-    else:
-        show_progress("Indexing", progress.done, progress.total)
+        return items[: (default if self.options.limit is None else self.options.limit) or None]

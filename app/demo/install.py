@@ -4,8 +4,10 @@ import shutil
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
+from textwrap import dedent
 from zlib import crc32
 
+from msgspec.json import Encoder
 from msgspec.structs import replace
 
 from ...history.base.app_dirs import AppDirs, private_folder
@@ -32,7 +34,6 @@ def demo_folder(homes: Homes) -> Path:
 
 
 def _install(edition: Path) -> None:
-
     with tempfile.TemporaryDirectory(dir=private_folder(edition)) as scratch:
         draft = Path(scratch, "home")
         for name, data in _files():
@@ -49,10 +50,6 @@ def _install(edition: Path) -> None:
 
 
 def _files() -> Iterator[tuple[str, bytes]]:
-    from textwrap import dedent
-
-    from msgspec.json import Encoder
-
     from .claude_log import claude_logs
     from .other_logs import codex_logs, gemini_logs, pi_logs
     from .stories import read_stories

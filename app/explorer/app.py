@@ -21,7 +21,7 @@ from ...history.index.summary import Session
 from ...history.indexing.watcher import Watcher
 from ...widgets.base.palette import THEMES
 from ..context.run import Run
-from .main.index_status import IndexStatus, Reported
+from .main.index_status import IndexStatus, IndexStatusChanged, Reported
 from .main.jobs import Failed, Latest, share_heaps
 from .main.keys import EVERYWHERE, shown_key
 from .main.screen import MainScreen
@@ -53,7 +53,7 @@ class Explorer(OrderedKeysApp[object], inherit_bindings=False):
         self.animation_level = "none"
         self.crash: BaseException | None = None
         self.main = MainScreen(run, start)
-        self.index = IndexStatus(run, self, watcher, self._index_reported)
+        self.index = IndexStatus(run, self, watcher)
         self._has_offered_demo = False
         self._configure(run)
 
@@ -62,7 +62,7 @@ class Explorer(OrderedKeysApp[object], inherit_bindings=False):
 
     def on_ready(self) -> None:
         share_heaps()
-        self.main.run.cache.subscribe(lambda _: self.post_message(CacheChanged()))
+        self.main.run.cache.subscribe(lambda: self.post_message(CacheChanged()))
         self.main.first_frame_shown()
         self.index.start(Latest(self.main))
 
@@ -114,7 +114,6 @@ class Explorer(OrderedKeysApp[object], inherit_bindings=False):
         return super().pop_screen() if len(self.screen_stack) > 1 else AwaitComplete()
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
-
         for active in {each.binding.id: each for each in screen.active_bindings.values()}.values():
             binding = active.binding
             if binding.id and binding.id not in ("command_palette", "quit_anywhere"):
@@ -152,9 +151,8 @@ class Explorer(OrderedKeysApp[object], inherit_bindings=False):
             self.register_theme(theme)
         themes = sorted(name for name in self.available_themes if "ansi" not in name)
         if config.settings.theme not in themes:
-            raise config.mistake(
-                "theme", f"there is no theme {config.settings.theme!r}. Choose from: {', '.join(themes)}."
-            )
+            choices = ", ".join(themes)
+            raise config.mistake("theme", f"there is no theme {config.settings.theme!r}. Choose from: {choices}.")
         # Assigning `theme` would parse every style a second time before the first frame.
         self.set_reactive(App.theme, config.settings.theme)
         self.stylesheet.set_variables(self.get_css_variables())
@@ -165,6 +163,7 @@ class Explorer(OrderedKeysApp[object], inherit_bindings=False):
 
             self.set_keymap(checked_keys(config))
 
+    @on(IndexStatusChanged)
     def _index_reported(self) -> None:
         main, catalog = self.main, self.main.run.cache.catalog
         main.index_status = self.index.status()

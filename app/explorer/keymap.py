@@ -24,7 +24,6 @@ _NAMED_KEYS = {each.value for each in Keys}
 
 
 def key_sections() -> dict[str, list[Binding]]:
-
     sections: dict[str, Iterable[BindingType]] = {
         "Find": FINDING,
         "Keep": KEEPING,

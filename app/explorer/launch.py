@@ -8,7 +8,7 @@ import threading
 from ...history.base.errors import BadInput, IndexDamaged
 from ...history.index.summary import Session
 from ...history.indexing.watcher import Watcher
-from ..context.run import Run
+from ..context.run import Options, Run
 
 # Read when Textual is imported. At 60, results would wait out the frame that echoed the key.
 os.environ.setdefault("TEXTUAL_FPS", "240")
@@ -36,9 +36,7 @@ def explore(run: Run, start: tuple[Session, int | None] | None = None) -> None:
     if app.crash:
         raise app.crash
     if wish == DEMO_WANTED:
-        demo = Run()
-        demo.demo = True
-        explore(demo)
+        explore(Run(Options(demo=True)))
     elif any(thread.name == THREAD_NAME for thread in threading.enumerate()):
         sys.stdout.flush()
         os._exit(0)  # Python's own shutdown aborts if it meets a thread inside Tantivy or ONNX Runtime

@@ -5,7 +5,8 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from ..answers.sessions import Json
+from ...analysis.text.privacy import Privacy
+from ..as_json.sessions import Json
 
 T = TypeVar("T")
 
@@ -19,17 +20,8 @@ def size_of(value: Any) -> int:
     return len(msgspec.json.encode(value))
 
 
-def mapped(value: Any, change: Callable[[str], str]) -> Any:
-    """A JSON value with each of its texts changed."""
-    if isinstance(value, dict):
-        return {key: mapped(item, change) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [mapped(item, change) for item in value]
-    return change(value) if isinstance(value, str) else value
-
-
 def fitted(row: Json, room: int, advice: str) -> Json:
-    """A row within its room, with its longest texts and lists cut if need be. Mask it first."""
+    """A row within its room, with its longest texts and lists cut if need be. Clean it first."""
     shown, most = row, room
     while size_of(shown) > room and most > 20:
         most = most * 2 // 3
@@ -38,6 +30,7 @@ def fitted(row: Json, room: int, advice: str) -> Json:
 
 
 def page(
+    privacy: Privacy,
     name: str,
     items: Sequence[T],
     row_of: Callable[[T], Json],
@@ -48,7 +41,7 @@ def page(
 ) -> Json:
     """As many rows from `offset` as fit. `advice` says where the whole of a row is, should one be cut."""
     total, wanted = len(items), items[offset : offset + limit]
-    rows = within((fitted(row_of(item), min(room, _LARGEST_ROW), advice) for item in wanted), room)
+    rows = within((fitted(privacy.clean_all(row_of(item)), min(room, _LARGEST_ROW), advice) for item in wanted), room)
     end = offset + len(rows)
     reply: Json = {"total": total, name: rows, "truncated": end < total}
     if end < total:
@@ -78,6 +71,6 @@ def opening(text: str, room: int) -> str:
 def _clipped(value: Any, most: int) -> Any:
     if isinstance(value, dict):
         return {key: _clipped(item, most) for key, item in value.items()}
-    if isinstance(value, list):
+    if isinstance(value, list | tuple):
         return [_clipped(item, most) for item in value[: max(1, most // 30)]]
     return value[:most] + "…" if isinstance(value, str) and len(value) > most else value

@@ -13,29 +13,17 @@ from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 
-from ...analysis.text.formatting import count_of
-from ...analysis.text.redaction import presentable
-from ...analysis.text.sanitise import one_line
+from ...analysis.text.privacy import MASKED
 from ...history.base.errors import SondageError, describe
 from ...history.indexing.progress import Progress
 from ...history.sessions.cache import SessionCache
-from ..answers.sessions import Json
+from ..as_json.sessions import Json
 from ..context.run import Run
-from . import tools as mcp_tools
-from .paging import LARGEST_REPLY, fitted, mapped
+from .paging import LARGEST_REPLY, fitted
+from .tools import TOOLS, tool_name
 
 PATIENCE = 25.0  # seconds for which a call waits for indexing; clients commonly give up at 60
-TOOLS: dict[str, Callable[..., Json]] = {
-    "search": mcp_tools.search,
-    "context": mcp_tools.context,
-    "extract": mcp_tools.extract,
-    "list": mcp_tools.list_sessions,
-    "decisions": mcp_tools.decisions,
-    "handoffs": mcp_tools.handoffs,
-    "hotspots": mcp_tools.hotspots,
-    "recall": mcp_tools.recall,
-    "remember": mcp_tools.remember,
-}
+_ALL_PROJECTS = inspect.Parameter("all_projects", inspect.Parameter.KEYWORD_ONLY, default=False, annotation=bool)
 _INSTRUCTIONS = (
     "Past sessions of coding agents on this machine. Use it when the user refers to earlier work, or before reopening "
     "a settled question. Answers cover the current project; pass all_projects=true only if the user wants others. "
@@ -45,17 +33,18 @@ _INSTRUCTIONS = (
 
 def serve(run: Run) -> None:
     _ = run.homes  # a wrong --home or configuration is reported now, not at the first call
-    desk = _ToolRunner(run)
+    runner = _ToolRunner(run)
     server = MCPServer("sondage", instructions=_INSTRUCTIONS, version=version("sondage"), log_level="WARNING")
-    for name, tool in TOOLS.items():
+    for tool in TOOLS:
+        name = tool_name(tool)
         writes = name == "remember"
         hints = ToolAnnotations(
             read_only_hint=not writes, destructive_hint=False if writes else None, open_world_hint=False
         )
         description = " ".join((tool.__doc__ or "").split())
-        server.add_tool(desk.serving(tool), name, description=description, annotations=hints, structured_output=False)
+        server.add_tool(runner.serving(tool), name, description=description, annotations=hints, structured_output=False)
     server.run("stdio")
-    if desk.is_indexing:
+    if runner.is_indexing:
         os._exit(0)  # or the client would wait for it; the next run carries on
 
 
@@ -64,7 +53,6 @@ class _ToolRunner:
 
     def __init__(self, run: Run) -> None:
         self._run = run
-        self._everywhere, self._cwd = run.everywhere, run.cwd
         self._lock = threading.Lock()
         self._indexer = ThreadPoolExecutor(1)
         self._refreshing: Future[SessionCache] | None = None
@@ -75,18 +63,18 @@ class _ToolRunner:
         return bool(self._refreshing and not self._refreshing.done())
 
     def serving(self, tool: Callable[..., Json]) -> Callable[..., str]:
-        """The tool as the SDK wants it: without its first parameter."""
+        """The tool as the SDK wants it: with `all_projects` in place of its history and scope."""
 
-        def call(**arguments: Any) -> str:
+        def call(all_projects: bool, **arguments: Any) -> str:
             with self._lock:
                 try:
-                    return self._answer(tool, arguments)
+                    return self._answer(tool, all_projects, arguments)
                 except (SondageError, OSError) as error:
                     reason = describe(error) if isinstance(error, OSError) else str(error)
-                    raise ToolError(one_line(presentable(reason), 1500)) from None
+                    raise ToolError(MASKED.line(reason, 1500)) from None
 
         signature = inspect.signature(tool)
-        parameters = list(signature.parameters.values())[1:]
+        parameters = [*list(signature.parameters.values())[2:], _ALL_PROJECTS]
         call.__signature__ = signature.replace(parameters=parameters, return_annotation=str)  # type: ignore[attr-defined]
         return call
 
@@ -105,14 +93,12 @@ class _ToolRunner:
     def _note(self, progress: Progress) -> None:
         self._progress = progress
 
-    def _answer(self, tool: Callable[..., Json], arguments: Json) -> str:
+    def _answer(self, tool: Callable[..., Json], all_projects: bool, arguments: Json) -> str:
         self._refresh()
         run = self._run
-        run.everywhere = self._everywhere or arguments["all_projects"]
-        run.cwd = None if arguments["all_projects"] else self._cwd
-        reply = run.attempt(lambda: tool(run, **arguments))
-        store = run.cache.store
-        if problems := (store.problems() if store else {}) | (run.survey.problems if run.survey else {}):
-            reply["warning"] = f"{count_of(len(problems), 'log')} could not be read. `sondage doctor` says why."
-        safe = mapped(reply, lambda text: run.scrub(presentable(text, run.mask)))
+        scope = run.options.filters() if all_projects else run.scope(widen=False)
+        reply = run.attempt(lambda: tool(run.history, scope, **arguments))
+        if problems := run.problems():
+            reply["warning"] = " ".join(problems)
+        safe = run.privacy.clean_all(reply)
         return msgspec.json.encode(fitted(safe, LARGEST_REPLY, "This reply was too long. Ask for less.")).decode()

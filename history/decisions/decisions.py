@@ -2,31 +2,32 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from operator import attrgetter
 from typing import Literal
 
 from msgspec import Struct
-from tantivy import Occur
 from tantivy import Query as TermQuery
 
 from ...analysis.session import decisions as choices
-from ...analysis.text.redaction import presentable
+from ...analysis.text.privacy import Privacy
 from ...analysis.text.sanitise import one_line
 from ...parsers.core.model import Turn
 from ...parsers.handoffs.decisions import Choice
 from ...parsers.handoffs.reader import Handoff
 from ...parsers.registry import FORMATS
 from ..index.summary import Session
-from ..index.term_documents import split_key
-from ..index.term_index import schema, term_errors
-from ..query.parse import Query, parse_query
+from ..index.term_queries import all_of, any_of, phrase, tagged
+from ..query.parse import Query
 from ..query.text_filter import TextFilter
-from ..sessions.cache import SessionCache, oldest_first
+from ..sessions.cache import SessionCache
 from ..sessions.catalog import Catalog
+from ..sessions.copies import CopyFilter, oldest_first
 from ..sessions.scope import Scope
-from .handoffs import handoffs_within, session_of
+from .handoffs import session_of
 
 DecisionKind = Literal["handoff", "plan", "answer", "stated"]
 
+_ORIGINS = {"handoff": "handoff", "plan": "approved plan", "answer": "answered question"}
 _LONGEST_CHOICE, _LONGEST_REASON, _LONGEST_ALTERNATIVE, _MOST_ALTERNATIVES = 400, 500, 200, 10
 _LONGEST_PLAN = 20_000  # characters that are searched
 _NEARBY = 8  # how many turns away a question, an offer or an approval may be
@@ -47,6 +48,10 @@ class Decision(Struct, frozen=True):
     searched: str  # all of the above that is text; for a plan, the whole plan
 
     @property
+    def origin(self) -> str:
+        return f"stated by the {self.by}" if self.kind == "stated" else _ORIGINS[self.kind]
+
+    @property
     def headline(self) -> str:
         if not self.topic:
             return self.choice
@@ -54,18 +59,16 @@ class Decision(Struct, frozen=True):
 
 
 def find_decisions(
-    cache: SessionCache, scope: Scope, handoffs: Sequence[Handoff] = (), words: str | Query = "", mask: bool = True
+    cache: SessionCache, scope: Scope, handoffs: Sequence[Handoff], query: Query, privacy: Privacy
 ) -> list[Decision]:
     """Newest first, or best first with words. The sessions are read once for each scope and state of the index."""
-    query = parse_query(words) if isinstance(words, str) else words
-    scope = query.narrow(scope)
 
     def load() -> tuple[list[Decision], int]:
-        found = list(_from_dialogue(cache, scope, mask))
+        found = list(_from_dialogue(cache, scope, privacy))
         return found, sum(2 * len(each.searched) + 300 for each in found)
 
-    spoken = cache.remember(("decisions", cache.store and cache.store.build, cache.generation, scope, mask), load)
-    written = handoff_decisions(cache.catalog, handoffs_within(cache.catalog, scope, handoffs))
+    spoken = cache.remember(("decisions", cache.catalog, scope, privacy), load)
+    written = handoff_decisions(cache.catalog, handoffs)
     found = sorted([*written, *spoken], key=lambda each: -each.time)
     if speakers := query.values("from"):
         found = [each for each in found if each.by in speakers]
@@ -84,10 +87,8 @@ def handoff_decisions(catalog: Catalog, handoffs: Sequence[Handoff]) -> list[Dec
 
 
 def matching_decisions(decisions: Sequence[Decision], query: Query) -> list[Decision]:
-    if not query.words:
-        return list(decisions)
-    text_filter = TextFilter(query, [each.searched for each in decisions])
-    return [decisions[position] for position in text_filter.ranked([each.headline for each in decisions])]
+    texts = TextFilter([each.searched for each in decisions], [each.headline for each in decisions])
+    return [decisions[position] for position in texts.matching(query).positions]
 
 
 def _decision(
@@ -109,65 +110,46 @@ def _decision(
     return Decision(kind, what, topic, others, reason, time, path, line, session, turn, by, searched)
 
 
-def _from_dialogue(cache: SessionCache, scope: Scope, mask: bool) -> Iterator[Decision]:
+def _from_dialogue(cache: SessionCache, scope: Scope, privacy: Privacy) -> Iterator[Decision]:
     candidates = _candidates(cache)
-    # A resumed log repeats turns with their times, and a session may approve one plan again and again.
-    seen: set[tuple[object, str]] = set()
+    copies = CopyFilter(attrgetter("time", "headline"))
     for session in oldest_first(each for each in cache.catalog.select(scope) if each.sid in candidates):
-        reader = _Reader(cache, session, mask)
+        reader, found = _Reader(cache, session, privacy), dict[str, Decision]()
         for number in sorted(candidates[session.sid], reverse=True):
             turn = cache.turn(session, number)
-            if turn is None or turn.aside or not scope.covers(turn.time):
-                continue
-            for decision in reader.decisions(number, turn):
-                keys = {(when, decision.headline) for when in (turn.time, session.key) if when}
-                is_new = seen.isdisjoint(keys)
-                if not cache.session_map(session).is_abandoned(number):
-                    seen |= keys
-                    if is_new:
-                        yield decision
+            if (
+                turn
+                and not turn.aside
+                and scope.covers(turn.time)
+                and not cache.session_map(session).is_abandoned(number)
+            ):
+                for decision in reader.decisions(number, turn):
+                    found.setdefault(decision.headline, decision)  # one plan may be approved again and again
+        yield from copies.originals(list(found.values()))
 
 
 def _candidates(cache: SessionCache) -> dict[int, list[int]]:
     """By sid, the turns that may hold a decision."""
-    found: dict[int, list[int]] = defaultdict(list)
-    if (terms := cache.terms()) is None:
-        return found
 
-    def tag(name: str) -> TermQuery:
-        return TermQuery.term_query(schema(), "tags", name, "basic")
+    def saying(speaker: str, *phrases: str) -> TermQuery:
+        return all_of(tagged(speaker), any_of(*(phrase(each.split()) for each in phrases)))
 
-    def joined(occur: Occur, *queries: TermQuery) -> TermQuery:
-        return TermQuery.boolean_query([(occur, each) for each in queries])
-
-    def saying(speaker: str, phrases: Sequence[str]) -> TermQuery:
-        each = (
-            TermQuery.phrase_query(schema(), "text", list(phrase.split()))
-            if " " in phrase
-            else TermQuery.term_query(schema(), "text", phrase, "basic")
-            for phrase in phrases
-        )
-        return joined(Occur.Must, tag(speaker), joined(Occur.Should, *each))
-
-    query = joined(
-        Occur.Should,
-        tag("role:plan"),
-        tag("role:answer"),
-        joined(Occur.Must, tag("tool:plan"), tag("is:ok")),
-        saying("agent", choices.SHARED_PHRASES),
-        saying("human", (*choices.SHARED_PHRASES, *choices.HUMAN_PHRASES)),
+    query = any_of(
+        tagged("role:plan", "role:answer"),
+        all_of(tagged("tool:plan"), tagged("is:ok")),
+        saying("agent", *choices.SHARED_PHRASES),
+        saying("human", *choices.SHARED_PHRASES, *choices.HUMAN_PHRASES),
     )
-    with term_errors():
-        hits = terms.searcher.search(query, max(terms.searcher.num_docs, 1), count=False).hits
-        keys = terms.searcher.fast_field_values("key", [address for _, address in hits])
-    for sid, number in (split_key(int(key or 0)) for key in keys):
-        found[sid].append(number)
+    found: dict[int, list[int]] = defaultdict(list)
+    if vocabulary := cache.vocabulary():
+        for sid, number, _, _ in vocabulary.best_turns(query, vocabulary.searcher.num_docs):
+            found[sid].append(number)
     return found
 
 
 class _Reader:
-    def __init__(self, cache: SessionCache, session: Session, mask: bool) -> None:
-        self._cache, self._session, self._mask = cache, session, mask
+    def __init__(self, cache: SessionCache, session: Session, privacy: Privacy) -> None:
+        self._cache, self._session, self._privacy = cache, session, privacy
 
     def decisions(self, number: int, turn: Turn) -> Iterator[Decision]:
         session, text, plan = self._session, self._text(turn), ""
@@ -210,4 +192,4 @@ class _Reader:
         return (each for each in turns if each and not each.aside)
 
     def _text(self, turn: Turn | None) -> str:
-        return presentable(turn.text, self._mask) if turn else ""
+        return self._privacy.clean(turn.text) if turn else ""

@@ -7,23 +7,24 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ...analysis.text.formatting import day_and_time
-from ...analysis.text.redaction import presentable
+from ...analysis.text.privacy import MASKED, Privacy
 from ...analysis.text.sanitise import one_line, plain
 from ..base.repositories import is_within, locate
 from ..index.summary import Session
-from ..query.parse import Query, parse_query
+from ..query.highlight import Highlighter
+from ..query.parse import Query
+from ..query.text_filter import TextFilter
 from ..sessions.catalog import Catalog
 from ..sessions.scope import Scope
 
 if TYPE_CHECKING:  # every search comes here, and most projects have no handoff to parse
     from ...parsers.handoffs.reader import Handoff
-    from ..query.highlight import Highlighter
 
 LARGEST = 256 << 10  # bytes
 _SUFFIXES = (".md", ".markdown", ".yaml", ".yml")
@@ -40,7 +41,7 @@ class HandoffHit(Struct):
     highlighter: Highlighter
 
 
-def find_handoffs(*folders: str | Path, mask: bool = True) -> list[Handoff]:
+def find_handoffs(*folders: str | Path, privacy: Privacy = MASKED) -> list[Handoff]:
     """Those under `thoughts/` in each folder and in its parents up to the repository's root, newest first.
 
     A file that cannot be read is listed too, with its `problem`. Unchanged files are not read twice.
@@ -49,7 +50,7 @@ def find_handoffs(*folders: str | Path, mask: bool = True) -> list[Handoff]:
     for thoughts in dict.fromkeys(each for folder in folders for each in _thoughts_above(str(folder))):
         for path, stream in _files_in(thoughts):
             files.setdefault(os.path.realpath(path), (path, stream))
-    found = [_load(path, stream, mask) for path, stream in files.values()]
+    found = [_load(path, stream, privacy) for path, stream in files.values()]
     # A checkout resets the time of a file, so any written date outranks it.
     return sorted(found, key=lambda each: (each.is_dated, each.time, each.path), reverse=True)
 
@@ -59,16 +60,16 @@ def current_handoff(handoffs: Iterable[Handoff]) -> Handoff | None:
     return next((each for each in handoffs if each.kind != "plan" and (each.goal or each.now)), None)
 
 
-def matching_handoffs(handoffs: Sequence[Handoff], words: str | Query) -> list[Handoff]:
+def matching_handoffs(handoffs: Sequence[Handoff], query: Query) -> list[Handoff]:
     """Those that hold every word, best first. With no words, all of them."""
-    return _sift(handoffs, words)[0]
+    return [handoffs[position] for position in _filter_of(tuple(handoffs)).matching(query).positions]
 
 
-def handoff_hits(handoffs: Sequence[Handoff], words: str | Query, width: int = 200) -> list[HandoffHit]:
+def handoff_hits(handoffs: Sequence[Handoff], query: Query, width: int = 200) -> list[HandoffHit]:
     """The same, each with its best passage."""
-    matching, highlighter = _sift(handoffs, words)
+    highlighter = _filter_of(tuple(handoffs)).matching(query).highlighter
     hits = []
-    for each in matching:
+    for each in matching_handoffs(handoffs, query):
         line = each.text.count("\n", 0, highlighter.best_position(each.text, width * 2 // 3) or 0) + 1
         hits.append(HandoffHit(each, line, highlighter.excerpt(each.text, width), highlighter))
     return hits
@@ -113,13 +114,10 @@ def briefing(handoff: Handoff) -> str:
     return "\n".join([*lines, f"File: {one_line(handoff.path, 700)}"])
 
 
-def _sift(handoffs: Sequence[Handoff], words: str | Query) -> tuple[list[Handoff], Highlighter]:
-    from ..query.text_filter import TextFilter
-
-    query = parse_query(words) if isinstance(words, str) else words
-    text_filter = TextFilter(query, [f"{each.text}\n{each.stream} {Path(each.path).stem}" for each in handoffs])
-    headlines = [f"{each.title} {each.goal or ''} {each.now or ''}" for each in handoffs]
-    return [handoffs[position] for position in text_filter.ranked(headlines)], text_filter.highlighter
+@lru_cache(maxsize=2)
+def _filter_of(handoffs: tuple[Handoff, ...]) -> TextFilter:
+    texts = (f"{each.text}\n{each.stream} {Path(each.path).stem}" for each in handoffs)
+    return TextFilter(texts, [f"{each.title} {each.goal or ''} {each.now or ''}" for each in handoffs])
 
 
 def _thoughts_above(folder: str) -> list[Path]:
@@ -127,9 +125,8 @@ def _thoughts_above(folder: str) -> list[Path]:
     project, checkout = locate(str(start))
     places = [each for each in (start, *start.parents) if is_within(str(each), checkout)]
     # A worktree has no thoughts of its own where git ignores them.
-    return [found for place in places for found in _folders_in(place, "thoughts")] or _folders_in(
-        Path(project), "thoughts"
-    )
+    found = [each for place in places for each in _folders_in(place, "thoughts")]
+    return found or _folders_in(Path(project), "thoughts")
 
 
 def _folders_in(folder: Path, *names: str) -> list[Path]:
@@ -155,7 +152,7 @@ def _files_in(thoughts: Path) -> Iterator[tuple[Path, str]]:
         yield from ((Path(error.filename), "") for error in unreadable)
 
 
-def _load(path: Path, stream: str, mask: bool) -> Handoff:
+def _load(path: Path, stream: str, privacy: Privacy) -> Handoff:
     from ...parsers.handoffs.reader import Handoff
 
     modified = 0.0
@@ -163,7 +160,7 @@ def _load(path: Path, stream: str, mask: bool) -> Handoff:
         status = path.stat()
         modified = status.st_mtime
         if path.is_file() and status.st_size <= LARGEST:
-            return _read(path, stream, mask, modified, (status.st_ctime_ns, status.st_size))
+            return _read(path, stream, privacy, modified, (status.st_ctime_ns, status.st_size))
         problem = "it is larger than 256 KB" if path.is_file() else "it is not a file that can be read"
     except OSError as error:
         problem = error.strerror or str(error)
@@ -173,24 +170,16 @@ def _load(path: Path, stream: str, mask: bool) -> Handoff:
 
 
 @lru_cache(maxsize=2048)
-def _read(path: Path, stream: str, mask: bool, modified: float, stamp: tuple[int, int]) -> Handoff:
-    from ...parsers.handoffs.reader import Handoff, read_handoff
+def _read(path: Path, stream: str, privacy: Privacy, modified: float, stamp: tuple[int, int]) -> Handoff:
+    from ...parsers.handoffs.reader import read_handoff
 
     text = plain(path.read_text(encoding="utf-8-sig")).replace("\xa0", " ")
     pieces = re.split(
         r"(-----BEGIN [A-Z0-9 ]*PRIVATE KEY.*?(?:-----END [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----|\Z))", text, flags=re.S
     )
     # A masked private key is one line. Make up the others, so that later lines keep their numbers.
-    text = "".join((safe := presentable(each, mask)) + "\n" * (each.count("\n") - safe.count("\n")) for each in pieces)
+    text = "".join((safe := privacy.clean(each)) + "\n" * (each.count("\n") - safe.count("\n")) for each in pieces)
     handoff = read_handoff(text, path, stream, modified)
     # Reading joins lines and decodes escapes, which can bring out a secret or a control character.
-    fields = {name: _cleaned(getattr(handoff, name), mask) for name in Handoff.__struct_fields__ if name != "text"}
-    return msgspec.structs.replace(handoff, **fields | {"path": plain(handoff.path)})
-
-
-def _cleaned(value: Any, mask: bool) -> Any:
-    if isinstance(value, Struct):
-        return type(value)(*_cleaned(msgspec.structs.astuple(value), mask))
-    if isinstance(value, tuple):
-        return tuple(_cleaned(each, mask) for each in value)
-    return presentable(value, mask) if isinstance(value, str) else value
+    cleaned: Handoff = privacy.clean_all(replace(handoff, text=""))
+    return replace(cleaned, text=handoff.text, path=plain(handoff.path))

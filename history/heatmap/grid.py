@@ -5,12 +5,16 @@ from datetime import date, timedelta
 from functools import cache, cached_property
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from ...analysis.text.formatting import count_of, short_day
+from ...analysis.session.subsystem_folders import TOP_LEVEL
+from ...analysis.text.formatting import count_of, dotted, short_day
+from ...analysis.text.privacy import MASKED, Privacy
 from ...analysis.text.redaction import presentable
 from ...analysis.text.sanitise import one_line
 from ..index.summary import Session
-from .scan import Heat, Incident, Scan
+from .scan import Diagnosis, Heat, Incident, Scan
+from .subsystem_map import UNPLACED
 
 MOST_ROWS = 200
 _UNITS: dict[str, Callable[[date], date]] = {
@@ -40,6 +44,7 @@ class GridRow(Struct):
     remark: str
     trend: str | None = None
     session: Session | None = None
+    diagnosis: Diagnosis | None = None
 
 
 class Grid(Struct):
@@ -54,7 +59,8 @@ class Grid(Struct):
 
 def by_time(scan: Scan, most_columns: int, give_way: Callable[[], None] = lambda: None) -> Grid:
     """The finest unit that fits. Periods with no work at all get no column."""
-    subsystems = [each for each in scan.subsystems if each.incidents or each.name[0] != "("][:MOST_ROWS]
+    named = [each for each in scan.subsystems if each.incidents or each.name not in (UNPLACED, TOP_LEVEL)]
+    subsystems = named[:MOST_ROWS]
     subsystems += [each for each in scan.subsystems[-1:] if each.incidents and each is not subsystems[-1]]
     day_of = cache(date.fromtimestamp)
     days = {day_of(session.ended) for session in scan.sessions}
@@ -76,7 +82,8 @@ def by_time(scan: Scan, most_columns: int, give_way: Callable[[], None] = lambda
         for incident in subsystem.incidents:
             cells[column_of[day_of(incident.time)]].incidents.append(incident)
         label = one_line(presentable(subsystem.name))
-        rows.append(GridRow(label, cells, subsystem.score, subsystem.rate, subsystem.reading, subsystem.trend))
+        row = GridRow(label, cells, subsystem.score, subsystem.rate, subsystem.diagnosis.value, subsystem.trend)
+        rows.append(replace(row, diagnosis=subsystem.diagnosis))
     labels = [_label(start, unit) for start in starts]
     return Grid(f"subsystem by {unit}", labels, rows)
 
@@ -86,29 +93,18 @@ def _label(start: date, unit: str) -> str:
     return longer.get(unit, f"{start.day} {start:%b}")
 
 
-def by_position(scan: Scan, columns: int, mask: bool = True) -> Grid:
+def by_position(scan: Scan, columns: int, privacy: Privacy = MASKED) -> Grid:
     rows = []
     troubled = [(hotspot.session, hotspot.incidents) for hotspot in scan.hotspots]
     known = {session for session, _ in troubled}
-    blind: list[tuple[Session, list[Incident]]] = [
-        (s, []) for s in scan.sessions if not s.records_results and s not in known
-    ]
+    blind = [(each, list[Incident]()) for each in scan.sessions if not each.records_results and each not in known]
     for session, incidents in (troubled + blind)[:MOST_ROWS]:
         cells = [Cell(worked=True, unknown=not session.records_results) for _ in range(columns)]
         for incident in incidents:
             cells[min((incident.trouble.turn - 1) * columns // session.turns, columns - 1)].incidents.append(incident)
         score = Heat(incidents).score
-        remark = f"{short_day(session.ended)} · {session.agent} · {count_of(session.turns, 'turn')}"
+        turns = count_of(session.turns, "turn")
+        remark = dotted(short_day(session.ended), session.agent, turns, session.is_hot and "hotspot")
         rate = round(100 * score / session.turns, 1)
-        rows.append(
-            GridRow(
-                session.shown_title(mask),
-                cells,
-                score,
-                rate,
-                remark + (" · hotspot" if session.is_hot else ""),
-                None,
-                session,
-            )
-        )
+        rows.append(GridRow(session.shown_title(privacy), cells, score, rate, remark, session=session))
     return Grid("session by position", [f"{100 * at // columns}%" for at in range(columns)], rows)

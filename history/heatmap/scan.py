@@ -1,7 +1,7 @@
 """Where the trouble lies: subsystems and sessions by score."""
 
 from collections.abc import Callable, Sequence
-from pathlib import Path
+from enum import Enum
 from typing import Literal
 
 from msgspec import Struct
@@ -9,7 +9,6 @@ from msgspec import Struct
 from ...analysis.session.subsystem_patterns import PatternScheme
 from ...analysis.signals.model import HUMAN_SIDE, HUMAN_WEIGHT
 from ..index.summary import LocatedSignal, Session
-from ..sessions.cache import SessionCache
 from ..sessions.scope import Scope
 from .subsystem_map import UNPLACED, SubsystemMaps
 
@@ -17,9 +16,19 @@ CALM_SCORE = 5
 CALM_RATE = 3.0  # points in 100 turns
 Trend = Literal["rising", "falling", "steady"]
 
-SPEC_FIRST = "agent does not notice: write a spec first"
-RECOVERS = "agent recovers by itself"
-SPECIALIST = "both struggle: needs a specialist"
+
+class Diagnosis(Enum):
+    NEEDS_SPEC = "agent does not notice: write a spec first"
+    NEEDS_SPECIALIST = "both struggle: needs a specialist"
+    RECOVERS = "agent recovers by itself"
+    CALM = "calm"
+    TOO_LITTLE = "too little to tell"
+    UNKNOWN = "unknown: no tool results recorded"
+    NOT_PLACED = "no file or name points to a subsystem"
+
+    @property
+    def is_alarm(self) -> bool:
+        return self in (Diagnosis.NEEDS_SPEC, Diagnosis.NEEDS_SPECIALIST)
 
 
 class Incident(Struct, gc=False):
@@ -69,17 +78,17 @@ class Subsystem(Heat, kw_only=True):
         return sum(count for session, count in self.work if not session.records_results)
 
     @property
-    def reading(self) -> str:
+    def diagnosis(self) -> Diagnosis:
         score, corrections = self.score, self.corrections
         if self.name == UNPLACED:
-            return "no file or name points to a subsystem"
+            return Diagnosis.NOT_PLACED
         if score < CALM_SCORE or self.rate < CALM_RATE:
-            return "unknown: no tool results recorded" if 2 * self.unknown_turns > self.turns else "calm"
+            return Diagnosis.UNKNOWN if 2 * self.unknown_turns > self.turns else Diagnosis.CALM
         is_corrected = corrections >= 2 and 3 * HUMAN_WEIGHT * corrections >= score
         is_confused = self.confusion >= 3 and 3 * self.confusion >= score
         if is_corrected:
-            return SPECIALIST if is_confused else SPEC_FIRST
-        return RECOVERS if is_confused else "too little to tell"
+            return Diagnosis.NEEDS_SPECIALIST if is_confused else Diagnosis.NEEDS_SPEC
+        return Diagnosis.RECOVERS if is_confused else Diagnosis.TOO_LITTLE
 
     @property
     def trend(self) -> Trend | None:
@@ -114,10 +123,6 @@ class Scan(Struct):
     sessions: Sequence[Session]
     subsystems: list[Subsystem]  # worst first, and what could not be placed last
     hotspots: list[Hotspot]  # the sessions with any trouble, worst first
-
-
-def scan(cache: SessionCache, scope: Scope, subsystems: Path | None = None) -> Scan:
-    return scan_sessions(SubsystemMaps(cache, subsystems), cache.catalog.select(scope, subagents=True), scope)
 
 
 def scan_sessions(

@@ -8,6 +8,7 @@ from pathlib import Path
 from ...analysis.session.subsystem_patterns import PatternError, PatternScheme
 from ...analysis.text.sanitise import one_line
 from ..base.errors import BadInput, SondageError, describe
+from ..base.output_file import save_new
 
 IN_PROJECT = Path(".sondage", "subsystems.json")
 LARGEST_FILE = 1 << 20
@@ -55,11 +56,5 @@ def write_starter(path: Path, folders: Mapping[str, str]) -> None:
     patterns = {name: f"(^|[\\s/]){re.escape(folder)}" for name, folder in folders.items() if folder}
     if not patterns:
         raise SondageError("The sessions in scope touched no files to start from.")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with open(path, "x", encoding="utf-8") as file:
-            file.write(json.dumps(patterns, indent=2, ensure_ascii=False) + "\n")
-    except FileExistsError:
-        raise SondageError(f"{path} is already there, and was left as it is.") from None
-    except OSError as error:
-        raise SondageError(f"Cannot write {describe(error)}") from error
+    refusal = SondageError(f"{path} is already there, and was left as it is.")
+    save_new(path, json.dumps(patterns, indent=2, ensure_ascii=False) + "\n", refusal)

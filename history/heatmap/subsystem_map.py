@@ -38,9 +38,7 @@ class ProjectMap:
         self.scheme = patterns or FolderScheme(
             Counter(path for session in sessions for stretch in self._stretches(session) for path in stretch.files)
         )
-        self._of_files = memoised(
-            lambda files: tuple({name: 0 for path in files for name in self.scheme.of_file(path)})
-        )
+        self._of_files = memoised(lambda files: tuple({each: 0 for at in files for each in self.scheme.of_file(at)}))
 
     def place(self, session: Session, troubles: list[LocatedSignal], named: Named) -> Placement:
         key = session.sid, session.revision, tuple(trouble.turn for trouble in troubles)

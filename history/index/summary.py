@@ -8,6 +8,7 @@ from ...analysis.session.files_in_focus import Stretch
 from ...analysis.session.outcome import Outcome
 from ...analysis.session.phases import Phase
 from ...analysis.signals.model import HOTSPOT_SCORE, HUMAN_SIDE, HUMAN_WEIGHT, Signal, counted
+from ...analysis.text.privacy import MASKED, Privacy
 from ...analysis.text.redaction import presentable
 from ...analysis.text.sanitise import one_line
 from ...analysis.turns.facts import TurnFacts
@@ -74,8 +75,8 @@ class Session(Struct, array_like=True, gc=False, eq=False):
     def is_hot(self) -> bool:
         return self.score > HOTSPOT_SCORE
 
-    def shown_title(self, mask: bool = True) -> str:
-        return self.title if mask else self.unmasked_title or self.title
+    def shown_title(self, privacy: Privacy = MASKED) -> str:
+        return privacy.anonymise(self.title if privacy.mask else self.unmasked_title or self.title)
 
     def tally(self, signals: Sequence[Signal]) -> None:
         incidents = counted(signals)

@@ -69,7 +69,6 @@ def terms_of(text: str) -> list[str]:
 
 @cache
 def _folder() -> "tantivy.TextAnalyzer":
-
     return TextAnalyzerBuilder(Tokenizer.simple()).filter(Filter.ascii_fold()).build()
 
 

@@ -1,26 +1,31 @@
-"""The terms in the index, and those among them that a typed word could mean."""
+"""Reads the term index: the turns that match a query, and the terms that a typed word could mean."""
 
 import re
 from collections import defaultdict
-from functools import cache
+from operator import itemgetter
 
-from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
+from tantivy import Order
+from tantivy import Query as TermQuery
 
+from ...analysis.text.english import stem_of
 from ..base.errors import IndexDamaged
 from .sqlite_store import IndexStore
+from .term_documents import split_key
 from .term_index import open_terms, term_errors
 
 SHORTEST_TYPO = 4
 TWO_TYPOS = 8  # the length from which a word may be two slips away
 
 
-@cache
-def _stemmer() -> TextAnalyzer:
-    return TextAnalyzerBuilder(Tokenizer.raw()).filter(Filter.stemmer("english")).build()
+def nearest(word: str, candidates: list[str], most_slips: int = 2) -> list[str]:
+    """The candidates that are the fewest slips of the fingers away, if that is few enough for the word's length."""
+    from rapidfuzz import process
+    from rapidfuzz.distance import OSA
 
-
-def stem_of(term: str) -> str:
-    return "".join(_stemmer().analyze(term))
+    slips = min(most_slips, 2 if len(word) >= TWO_TYPOS else 1)
+    found = process.extract(word, candidates, scorer=OSA.distance, score_cutoff=slips, limit=200)
+    near = [(term, distance) for term, distance, _ in found if word not in term]
+    return [term for term, distance in near if distance == near[0][1]]
 
 
 class Vocabulary:
@@ -41,6 +46,29 @@ class Vocabulary:
     def frequency(self, term: str) -> int:
         with term_errors():
             return self.searcher.doc_freq("text", term)
+
+    def count_by_session(self, query: TermQuery, sessions: int) -> dict[int, int]:
+        """How many turns match, by sid. In sid order, every later pass over the counts reads memory in order too."""
+        size = 2 * sessions + 1000
+        by_sid = {"field": "sid", "size": size, "segment_size": size, "order": {"_key": "asc"}}
+        with term_errors():
+            buckets = self.searcher.aggregate(query, {"sessions": {"terms": by_sid}})["sessions"]["buckets"]
+        return dict(map(itemgetter("key", "doc_count"), buckets))
+
+    def best_turns(self, query: TermQuery, limit: int) -> list[tuple[int, int, float, int]]:
+        """The sid, number, score and time of each."""
+        with term_errors():
+            found = self.searcher.search(query, max(limit, 1), count=False).hits
+            addresses = [address for _, address in found]
+            keys, times = (self.searcher.fast_field_values(field, addresses) for field in ("key", "time"))
+        rows = zip(found, keys, times, strict=True)
+        return [(*split_key(int(key or 0)), score, int(time or 0)) for (score, _), key, time in rows]
+
+    def turn_numbers(self, query: TermQuery, limit: int) -> list[int]:
+        """In order, for a query that is confined to one session."""
+        with term_errors():
+            found = self.searcher.search(query, limit, False, "key", order=Order.Asc).hits
+        return [split_key(int(key))[1] for key, _ in found]
 
     def containing(self, piece: str, most: int) -> list[str] | None:
         """The longer terms that hold a piece, or None if there are more than `most`."""
@@ -64,10 +92,10 @@ class Vocabulary:
         """Other forms of an English word: `retries` for `retry`, `decide` for `decided`."""
         if len(word) < SHORTEST_TYPO or not (word.isascii() and word.isalpha()):
             return []
-        (stem,) = _stemmer().analyze(word)
+        stem = stem_of(word)
         roots = {stem, stem + "e", stem + stem[-1], re.sub("i$", "y", stem)}
         forms = {root + ending for root in roots for ending in ("", "s", "es", "ed", "ing")}
-        alike = (form for form in sorted(forms) if word not in form and _stemmer().analyze(form) == [stem])
+        alike = (form for form in sorted(forms) if word not in form and stem_of(form) == stem)
         return [form for form in alike if len(form) >= SHORTEST_TYPO and self.frequency(form)]
 
     def neighbours(self, word: str) -> list[str]:
@@ -75,19 +103,10 @@ class Vocabulary:
         if len(word) < SHORTEST_TYPO or not word.isalpha():
             return []
         if word not in self._neighbours:  # while one word is typed, those before it stay the same
-            self._neighbours[word] = self._nearest(word)
+            reach = 2 if len(word) >= TWO_TYPOS else 1
+            lengths = range(max(len(word) - reach, SHORTEST_TYPO - 1), len(word) + reach + 1)
+            self._neighbours[word] = nearest(word, " ".join(self._by_length.get(each, "") for each in lengths).split())
         return self._neighbours[word][:]
-
-    def _nearest(self, word: str) -> list[str]:
-        from rapidfuzz import process
-        from rapidfuzz.distance import OSA
-
-        slips = 2 if len(word) >= TWO_TYPOS else 1
-        lengths = range(max(len(word) - slips, SHORTEST_TYPO - 1), len(word) + slips + 1)
-        candidates = " ".join(self._by_length.get(length, "") for length in lengths).split()
-        found = process.extract(word, candidates, scorer=OSA.distance, score_cutoff=slips, limit=200)
-        near = [(term, distance) for term, distance, _ in found if distance and word not in term]
-        return [term for term, distance in near if distance == near[0][1]]
 
     def completions_with_a_slip(self, word: str) -> list[str]:
         """Terms whose beginning is a slip away: a typo in a word that is still being typed."""

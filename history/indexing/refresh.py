@@ -9,6 +9,7 @@ from contextlib import suppress
 from ..base.app_dirs import private_folder
 from ..base.errors import MOVE_ADVICE, IndexDamaged, SondageError, describe
 from ..index.sqlite_store import IndexStore, current_build, new_build
+from ..index.term_index import has_rotted
 from ..sources.homes import Homes, Survey, stamp_of
 from .progress import Progress
 
@@ -33,8 +34,6 @@ def is_current(homes: Homes, survey: Survey) -> bool:
 
 def needs_rebuild(homes: Homes) -> bool:
     """The thorough check, for when nobody is waiting for an answer."""
-    from ..index.term_index import has_rotted
-
     with suppress(OSError):  # not written yet or merged away; else the refresh will name the cause
         return bool((build := current_build(homes.index_folder)) and has_rotted(build))
     return False

@@ -27,9 +27,8 @@ POLL_SECONDS = 2  # where folders cannot be watched
 class Watcher:
     def __init__(self, homes: Homes, rebuild: bool = False) -> None:
         command = [sys.executable, "-P", "-m", __name__]
-        self._process = subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
-        )
+        pipe = subprocess.PIPE
+        self._process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL)
         assert self._process.stdin
         _send(self._process.stdin, (homes, rebuild))
         self._is_stopped = False

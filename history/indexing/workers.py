@@ -24,6 +24,7 @@ _HUGE_LOG = 500 << 20  # its memory is better taken by a process that then ends
 MOST_WORKERS = 4
 _JOBS_AHEAD = 4  # queued at each worker, so that it never waits for the next
 _FAILURE = b"!"
+_DIED_TWICE = "its reader died twice: out of memory?"
 
 
 def run_jobs(jobs: Sequence[Job], build: Path, load: int) -> Generator[Update, None, None]:
@@ -55,9 +56,7 @@ def run_jobs(jobs: Sequence[Job], build: Path, load: int) -> Generator[Update, N
                 dead.stop()
                 fatal = dead.jobs[0].sid
                 if fatal in retried:
-                    yield Update(
-                        dead.jobs.popleft().sid, [], JobResult(problem="its reader died twice: out of memory?")
-                    )
+                    yield Update(dead.jobs.popleft().sid, [], JobResult(problem=_DIED_TWICE))
                 else:  # the log may not be to blame
                     retried.add(fatal)
                     yield Update(fatal, [], starts_over=True)

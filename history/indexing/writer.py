@@ -82,9 +82,8 @@ class IndexWriter:
     def _remove(self, sid: int) -> None:
         """The row stays, dirty and nameless, until Tantivy has forgotten it too."""
         self._empty(sid)
-        self._store.rows(
-            "UPDATE sessions SET path = NULL, summary = NULL, problem = NULL, dirty = 1 WHERE sid = ?", sid
-        )
+        sql = "UPDATE sessions SET path = NULL, summary = NULL, problem = NULL, dirty = 1 WHERE sid = ?"
+        self._store.rows(sql, sid)
 
     def _empty(self, sid: int) -> None:
         self._terms.remove_session(sid)

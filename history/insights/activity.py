@@ -1,8 +1,7 @@
-"""The traces of a scope's sessions, with each turn once however many resumed or forked logs repeat it."""
+"""The activity of a scope's sessions, with each turn once however many resumed or forked logs repeat it."""
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
-from operator import attrgetter
 from typing import Generic, NamedTuple, TypeVar
 
 from ...analysis.activity.model import CHARACTERS_A_TOKEN, Activity, Event
@@ -10,11 +9,11 @@ from ...analysis.session.outcome import RESULTS
 from ...analysis.text.redaction import presentable
 from ..base.repositories import relative_to_checkout
 from ..index.summary import Session
-from ..sessions.cache import SessionCache, oldest_first
+from ..sessions.cache import SessionCache
+from ..sessions.copies import CopyFilter, oldest_first
 from ..sessions.scope import Scope
 
 M = TypeVar("M", bound=Event, covariant=True)
-_identity = attrgetter("identity")
 
 
 class TurnRef(NamedTuple):
@@ -48,16 +47,11 @@ class Activities:
         self.by_session = {each: cache.activity(each) for each in self.sessions}
 
     def own(self, pick: Callable[[Activity], Sequence[M]]) -> Iterable[tuple[Session, Session, Sequence[M]]]:
-        """Each session, its root, and those of its marks that no earlier log holds."""
-        seen: set[int] = set()
-        is_dated = self.scope.since or self.scope.until
+        """Each session, its root, and those of its events that no earlier log holds."""
+        copies, is_dated = CopyFilter(), self.scope.since or self.scope.until
         for session, activity in self.by_session.items():
-            if not (events := pick(activity)):
-                continue
-            if is_dated or not seen.isdisjoint(map(_identity, events)):
-                events = [event for event in events if event.identity not in seen and self.scope.covers(event.time)]
-            seen.update(map(_identity, events))
-            if events:
+            events = [each for each in pick(activity) if self.scope.covers(each.time)] if is_dated else pick(activity)
+            if events := copies.originals(events):
                 yield session, self.sessions[session], events
 
     def cases(self, pick: Callable[[Activity], Sequence[M]]) -> list[Occurrence[M]]:

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from ...analysis.activity.model import StepRun
 from ...analysis.shell.actions import DOCS_EDIT, EDIT, EDITS, TEST_EDIT
+from ...analysis.text.formatting import compact, count_of, dotted
 from ...analysis.text.redaction import presentable
 from ..index.summary import Session
 from .activity import Activities, outcomes_of
@@ -25,6 +26,16 @@ class Comparison(Struct):
     corrections: float  # a session
     output_tokens: int | None  # the median session's
     is_small_sample: bool
+
+    def describe(self) -> str:
+        figures = dotted(
+            count_of(self.sessions, "session") + (" (too few to judge)" if self.is_small_sample else ""),
+            self.success_rate is not None and f"{self.success_rate:.0%} of known outcomes are successes",
+            self.failed_steps is not None and f"{self.failed_steps:.1%} of steps failed",
+            f"{self.corrections} corrections a session",
+            self.output_tokens is not None and f"{compact(self.output_tokens)} tokens out at the median",
+        )
+        return f"{self.agent} {self.model}: {figures}" if self.model else f"{self.agent}: {figures}"
 
 
 def compare(activities: Activities) -> list[Comparison]:

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import groupby
 from math import log2
-
-from msgspec import Struct
+from operator import attrgetter
 
 from ...analysis.activity import error_causes as causes
 from ...analysis.activity import workflows
@@ -12,10 +13,13 @@ from ...analysis.shell.actions import CHECKS
 from ...analysis.text.formatting import compact, count_of, day_span
 from ...analysis.text.hashing import stable_hash
 from ...analysis.text.redaction import presentable
-from ..heatmap.scan import SPEC_FIRST, SPECIALIST, scan_sessions
-from ..heatmap.subsystem_map import SubsystemMaps
+from ...analysis.text.sanitise import one_line
+from ..heatmap.scan import Scan
 from ..index.summary import Session
+from ..saved.lessons import FINDING_SOURCE, LONGEST_TITLE, Lesson
 from .activity import Activities, TurnRef, by_project, outcomes_of, outcomes_text, roots_of
+from .comparisons import compare
+from .findings import Finding, FindingKind
 from .instructions import instructions_file, repeated_instructions
 from .mistake_advice import resolution_text, specific_fix, suggested_fix
 from .mistakes import Mistake, find_mistakes, trend_of
@@ -26,7 +30,8 @@ from .workflows import Workflow, find_workflows, much_read_files
 _LOCAL_CAUSES = (causes.MISSING_PATH, causes.LINT_RULE)
 _COSTLY_READING = 20_000  # tokens
 _MOST_PATTERNS, _MOST_PROJECTS = 2, 3
-_MOST_WATCHED = 5
+_MOST_WATCHED, _MOST_OF_A_KIND = 5, 8
+_FADE = 0.85  # each further finding of a kind counts for less, so that the top of the list is varied
 _OPENING = 2  # turns; what is mostly said there may be a script's prompt, not a reminder
 _FEWEST_CORRECTIONS = 4
 _FEWEST_FOR_STOCK_ADVICE = 3  # sessions
@@ -34,24 +39,8 @@ _CAUSE_WEIGHTS = {causes.MISSING_PATH: 3.0, causes.WRONG_FOLDER: 3.5}  # cheap t
 _EXPLAINING = r"(?i)\b(?:should|must|never|always|instead|because|only|I said|I mean|don't|do not|keep|use)\b"
 
 
-class Finding(Struct, frozen=True):
-    kind: str
-    title: str
-    pattern: str  # the figures, and what resolved it
-    lesson: str  # what to do, or the line to write down
-    evidence: tuple[TurnRef, ...]
-    category: str  # of its lesson
-    project: str | None  # None when it spans projects
-    key: str  # stays the same as the figures change
-    weight: float
-
-    @property
-    def detail(self) -> str:
-        return f"{self.pattern}\n{self.lesson}"
-
-
 def _finding(
-    kind: str,
+    kind: FindingKind,
     identity: str,
     sessions: Sequence[Session],
     weight: float,
@@ -65,9 +54,11 @@ def _finding(
     """`weight` is that of one session; more sessions count, though ever less."""
     projects = {session.project for session in sessions}
     project = projects.pop() if len(projects) == 1 else None
-    key = f"finding {stable_hash(f'{kind} {identity} {project}'):x}"
     title, pattern, lesson = map(presentable, (title, pattern, lesson))
-    return Finding(kind, title, pattern, lesson, (*evidence,), category, project, key, weight * log2(1 + len(sessions)))
+    source = f"{FINDING_SOURCE}{stable_hash(f'{kind} {identity} {project}'):x}"
+    words = one_line(title, LONGEST_TITLE), f"{lesson}\n\n{pattern}"
+    draft = Lesson(*words, tags=(kind.lower(),), category=category, project=project, source=source)
+    return Finding(kind, title, pattern, lesson, (*evidence,), draft, weight * log2(1 + len(sessions)))
 
 
 def _where(activities: Activities, sessions: Sequence[Session]) -> str:
@@ -90,7 +81,7 @@ def _instructions(activities: Activities) -> Iterator[Finding]:
         roots = each.roots
         is_reminder = 2 * sum(case.event.turn > _OPENING for case in each.cases) >= len(each.cases)
         yield _finding(
-            "Repeated instruction",
+            FindingKind.INSTRUCTION,
             each.title,
             roots,
             (5 if each.is_chore else 6.5) if is_reminder else 2,
@@ -128,7 +119,7 @@ def _mistake(activities: Activities, mistake: Mistake, is_specific: bool) -> Fin
     weight = 4 if mistake.cause_name == causes.OVERREACH else weight
     fix = suggested_fix(mistake)
     return _finding(
-        "Recurring mistake",
+        FindingKind.MISTAKE,
         mistake.cause.title or mistake.signature,
         roots,
         weight * {"rising": 1.1, "falling": 0.9}.get(trend or "", 1),
@@ -142,13 +133,12 @@ def _mistake(activities: Activities, mistake: Mistake, is_specific: bool) -> Fin
     )
 
 
-def _missing_specs(activities: Activities) -> Iterator[Finding]:
+def _missing_specs(activities: Activities, scan: Scan) -> Iterator[Finding]:
     """A correction can lie in several subsystems. It is evidence for the one with the most sessions corrected."""
-    subsystems = scan_sessions(SubsystemMaps(activities.cache), list(activities.sessions), activities.scope).subsystems
     corrected = [
         (each, [incident for incident in each.examples(len(each.incidents)) if incident.trouble.kind == "correction"])
-        for each in subsystems
-        if each.reading in (SPEC_FIRST, SPECIALIST) and each.path and not each.path.startswith(".")
+        for each in scan.subsystems
+        if each.diagnosis.is_alarm and each.path and not each.path.startswith(".")
     ]
     used: set[int] = set()
     named: list[tuple[str | None, str]] = []
@@ -164,13 +154,13 @@ def _missing_specs(activities: Activities) -> Iterator[Finding]:
         used.update(incident.trouble.identity for incident in said)
         roots = list(best)
         yield _finding(
-            "Missing spec",
+            FindingKind.MISSING_SPEC,
             each.path or "",
             roots,
             3.2,
             title=f"You corrected the agent {count_of(len(said), 'time')} while it worked on {each.path}",
             pattern=f"In {_where(activities, roots)}. Its trouble score is {each.score:,}, or {each.rate} in 100 turns"
-            f"{f', {each.trend}' if each.trend else ''}; {each.reading}.",
+            f"{f', {each.trend}' if each.trend else ''}; {each.diagnosis.value}.",
             lesson=f"Write a short spec of `{each.path}` that states what these corrections had to explain, and point "
             f"to it from {instructions_file(roots)}.",
             evidence=[
@@ -199,7 +189,7 @@ def _anti_patterns(activities: Activities) -> Iterator[Finding]:
         long_files = [f"`{about}`" for about, count in each.subjects() if count > 1 and each.name == workflows.FLOODING]
         advice = each.kind.advice + (f" Above all for {' and '.join(long_files[:2])}." if long_files else "")
         yield _finding(
-            "Anti-pattern",
+            FindingKind.ANTI_PATTERN,
             each.name,
             roots,
             2 if is_about_size or each.name == workflows.HIDDEN_FAILURE else 1.1,
@@ -222,7 +212,7 @@ def _rereading(activities: Activities) -> Iterator[Finding]:
             f"`{each.name}`, {compact(each.tokens)} in {count_of(len(each.roots), 'session')}" for each in others[:3]
         )
         yield _finding(
-            "Costly reading",
+            FindingKind.COSTLY_READING,
             first.name,
             first.roots,
             3,
@@ -240,7 +230,7 @@ def _patterns(activities: Activities) -> Iterator[Finding]:
         roots = each.roots
         steps = [f"{step} (`{run}`)" if run else step for step, run in zip(each.steps, each.commands, strict=True)]
         yield _finding(
-            "Pattern that works",
+            FindingKind.PATTERN,
             each.name,
             roots,
             1.5,
@@ -258,7 +248,7 @@ def watched_patterns(activities: Activities) -> Iterator[Finding]:
         roots, is_rare = each.roots, each.sessions < FEWEST_SESSIONS
         clean = "" if each.confidence is None else f", {each.confidence:.0%} of them with no failed step"
         yield _finding(
-            "Watch list",
+            FindingKind.WATCHED,
             each.name,
             roots,
             0,
@@ -270,4 +260,17 @@ def watched_patterns(activities: Activities) -> Iterator[Finding]:
         )
 
 
-SOURCES = (_instructions, _mistakes, _missing_specs, _anti_patterns, _rereading, _patterns)
+def comparisons(activities: Activities) -> Iterator[Finding]:
+    for work, rows in groupby(compare(activities), attrgetter("work")):
+        figures = "\n".join(row.describe() for row in rows)
+        yield Finding(FindingKind.COMPARISON, f"Agents and models on the same work: {work}", presentable(figures))
+
+
+def ranked_findings(activities: Activities, scan: Scan) -> list[Finding]:
+    """Most useful first."""
+    sources = (_instructions, _mistakes, partial(_missing_specs, scan=scan), _anti_patterns, _rereading, _patterns)
+    ranked: list[tuple[float, Finding]] = []
+    for source in sources:
+        found = sorted(source(activities), key=lambda each: -each.weight)[:_MOST_OF_A_KIND]
+        ranked += [(each.weight * _FADE**rank, each) for rank, each in enumerate(found)]
+    return [finding for _, finding in sorted(ranked, key=lambda pair: -pair[0])]

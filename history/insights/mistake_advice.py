@@ -96,9 +96,7 @@ def _missing_path(mistake: Mistake) -> str:
                 moved.append(f"`{guess}` does not exist: it is `{real}`.")
             elif not recovery:
                 guessed.setdefault(guess, set()).add(case.root)
-    again = [
-        f"`{guess}` does not exist, though {len(by)} sessions tried it." for guess, by in guessed.items() if len(by) > 1
-    ]
+    again = [f"`{at}` does not exist, though {len(by)} sessions tried it." for at, by in guessed.items() if len(by) > 1]
     facts = [*again, *_commonest(moved)][:_MOST_NAMED]
     return " ".join([*facts, "List a folder before opening a file in it."]) if facts else ""
 

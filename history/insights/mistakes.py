@@ -6,15 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
-from ...analysis.activity.error_causes import (
-    CAUSES,
-    MISSING_PATH,
-    OVERREACH,
-    UNKNOWN,
-    Cause,
-    cause_of,
-    objects_to_overreach,
-)
+from ...analysis.activity import error_causes as causes
 from ...analysis.activity.model import FailedCall
 from ...analysis.shell.actions import CHECKS
 from ..heatmap.scan import Trend, trend_between
@@ -30,8 +22,8 @@ class Mistake(Struct):
     cases: list[Occurrence[FailedCall]]  # oldest first
 
     @property
-    def cause(self) -> Cause:
-        return CAUSES.get(self.cause_name, UNKNOWN)
+    def cause(self) -> causes.Cause:
+        return causes.CAUSES.get(self.cause_name, causes.UNKNOWN)
 
     @property
     def signature(self) -> str:
@@ -68,11 +60,11 @@ def find_mistakes(activities: Activities) -> list[Mistake]:
     for case in activities.cases(
         lambda activity: [failed_call for failed_call in activity.failed_calls if failed_call.identity not in dismissed]
     ):
-        name = cause_of(case.event.message)[0]
-        if name == MISSING_PATH and not case.event.is_about_input:
+        name = causes.cause_of(case.event.message)[0]
+        if name == causes.MISSING_PATH and not case.event.is_about_input:
             name = ""  # a program missed a file of its own: the agent guessed nothing
-        groups.setdefault((name, "" if name and CAUSES[name].title else case.event.signature), []).append(case)
-    groups[OVERREACH, ""] = list(_overreaches(activities))
+        groups.setdefault((name, "" if name and causes.CAUSES[name].title else case.event.signature), []).append(case)
+    groups[causes.OVERREACH, ""] = list(_overreaches(activities))
     found = [
         Mistake(name, sorted(cases, key=lambda case: case.time))
         for (name, _), cases in groups.items()
@@ -85,9 +77,13 @@ def _overreaches(activities: Activities) -> Iterator[Occurrence[FailedCall]]:
     """No tool reports scope creep: only the person's corrections do."""
     for session, troubles in activities.cache.incidents(each for each in activities.sessions if each.corrections):
         for each in troubles:
-            if each.kind == "correction" and activities.scope.covers(each.time) and objects_to_overreach(each.words):
+            if (
+                each.kind == "correction"
+                and activities.scope.covers(each.time)
+                and causes.objects_to_overreach(each.words)
+            ):
                 failed_call = FailedCall(
-                    each.turn, each.time, each.identity, OVERREACH, each.words, "", "", "", False, None
+                    each.turn, each.time, each.identity, causes.OVERREACH, each.words, "", "", "", False, None
                 )
                 yield Occurrence(session, activities.sessions[session], failed_call)
 

@@ -97,9 +97,7 @@ class Pattern(Struct):
     @property
     def tokens(self) -> int:
         """Of one occurrence, on average."""
-        return tokens_in(
-            sum(step_run.size for step_runs in self.occurrences() for step_run in step_runs) // self.frequency
-        )
+        return tokens_in(sum(each.size for runs in self.occurrences() for each in runs) // self.frequency)
 
     @property
     def roots(self) -> list[Session]:

@@ -1,13 +1,12 @@
 """A pattern as a SKILL.md."""
 
 import re
-from collections.abc import Callable
-from pathlib import Path
 
 import msgspec
 
 from ...analysis.shell import actions
 from ...analysis.text.formatting import count_of
+from ...analysis.text.privacy import MASKED, Privacy
 from ...analysis.text.sanitise import one_line
 from ..base.errors import BadInput
 from .activity import Activities, outcomes_of, outcomes_text, roots_of
@@ -70,43 +69,32 @@ def skill_name(text: str) -> str:
     return "-".join(re.findall("[a-z0-9]+", text.lower()))[:_LONGEST_NAME].rstrip("-") or "pattern"
 
 
-def skill_markdown(activities: Activities, pattern: Pattern, name: str, scrub: Callable[[str], str] = str) -> str:
+def skill_markdown(activities: Activities, pattern: Pattern, name: str, privacy: Privacy = MASKED) -> str:
     steps = list(map(_step, pattern.steps, pattern.commands, pattern.sequence))
     summary = ", then ".join(_STEPS.get(step, step).lower() for step in pattern.steps)
     description = f"{summary.capitalize()}. Use when {_occasion(pattern)}."
     lines = [
         "---",
         f"name: {msgspec.json.encode(name).decode()}",  # JSON text is valid YAML
-        f"description: {msgspec.json.encode(re.sub('[<>]', '', one_line(scrub(description), 1024))).decode()}",
+        f"description: {msgspec.json.encode(re.sub('[<>]', '', privacy.line(description, 1024))).decode()}",
         "---",
         "",
-        f"# {prose(scrub(', '.join(pattern.steps)))}",
+        f"# {prose(privacy.clean(', '.join(pattern.steps)))}",
         "",
         "## Steps",
         "",
-        *(f"{number}. {prose(scrub(step))}" for number, step in enumerate(steps, 1)),
+        *(f"{number}. {prose(privacy.clean(step))}" for number, step in enumerate(steps, 1)),
         "",
         "If a step fails, fix the cause and repeat that step before going on.",
     ]
     if pitfalls := _pitfalls(activities, pattern):
-        lines += ["", "## What went wrong before", "", *(f"- {prose(scrub(each))}" for each in pitfalls)]
+        lines += ["", "## What went wrong before", "", *(f"- {prose(privacy.clean(each))}" for each in pitfalls)]
     record = (
         f"Seen {count_of(pattern.frequency, 'time')} in {count_of(pattern.sessions, 'session')}, "
         f"{pattern.confidence:.0%} of them with no failed step. "
         f"The sessions ended: {outcomes_text(outcomes_of(pattern.roots))}. Commands are shown without their arguments."
     )
     return "\n".join([*lines, "", "## Record", "", record, ""])
-
-
-def write_skill(folder: Path, name: str, text: str) -> Path:
-    path = folder / name / "SKILL.md"
-    path.parent.mkdir(parents=True, exist_ok=True)
-    try:
-        with path.open("x", encoding="utf-8", newline="\n") as file:
-            file.write(text)
-    except FileExistsError:
-        raise BadInput(f"{path} already exists. Give another --name or --out-dir.") from None
-    return path
 
 
 def _step(step: str, command: str, tool: str) -> str:
@@ -119,9 +107,8 @@ def _occasion(pattern: Pattern) -> str:
     if not actions.SHIPS.isdisjoint(pattern.actions):
         return "a change is to be finished and committed"
     if not actions.EDITS.isdisjoint(pattern.actions):
-        return (
-            "changing tests or the code that they cover" if actions.TEST_EDIT in pattern.actions else "making a change"
-        )
+        is_about_tests = actions.TEST_EDIT in pattern.actions
+        return "changing tests or the code that they cover" if is_about_tests else "making a change"
     return "checking a change" if actions.CHECKS.intersection(pattern.actions) else "finding out how things stand"
 
 
@@ -130,9 +117,7 @@ def _pitfalls(activities: Activities, pattern: Pattern) -> list[str]:
     projects = {root.project for root in pattern.roots}
     fixes = []
     for mistake in find_mistakes(activities):
-        cases = [
-            case for case in mistake.cases if case.event.action in pattern.actions and case.root.project in projects
-        ]
+        cases = [at for at in mistake.cases if at.event.action in pattern.actions and at.root.project in projects]
         if len(roots_of(cases)) > 1:
             fixes.append(specific_fix(Mistake(mistake.cause_name, cases)))
     return list(dict.fromkeys(filter(None, fixes)))[:_MOST_PITFALLS]

@@ -36,7 +36,7 @@ class Highlighter:
         return best and unfolding(text)(best)
 
     def excerpt(self, text: str, width: int) -> str:
-        """One line around the best place. Mask secrets before calling this."""
+        """One line around the best place. Clean the text before calling this."""
         position = self.best_position(text, width * 2 // 3) or 0
         start = max(0, min(position - width // 5, len(text) - width))
         start = max(start, text.rfind("\n", start, position) + 1) if len(text) > width else 0

@@ -1,18 +1,18 @@
 """What a model gets to read: which sessions, and of each the turns around its worst trouble."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 
 from msgspec import Struct
 
 from ...analysis.session.files_in_focus import files_around
 from ...analysis.signals.model import counted
+from ...analysis.text.privacy import MASKED, Privacy
 from ...analysis.text.quoting import quotable, speaker_of
-from ...analysis.text.redaction import presentable
-from ...analysis.text.sanitise import one_line
 from ...analysis.turns.facts import anchor_of
 from ..index.summary import LocatedSignal, Session
 from ..sessions.cache import SessionCache
+from ..sessions.copies import CopyFilter
 from ..sessions.scope import Scope
 
 SMALLEST_TRANSCRIPT = 1000  # characters
@@ -64,18 +64,15 @@ def subjects_of(cache: SessionCache, sessions: Iterable[Session], scope: Scope) 
 
     A resumed or forked log repeats its original's trouble, which would otherwise seem to recur.
     """
-    seen: set[int] = set()
+    copies = CopyFilter()
     for session in sessions:
         held = cache.troubles(session)
-        troubles = [each for each in held if scope.covers(each.time) and each.identity not in seen]
-        seen.update(each.identity for each in troubles)
+        troubles = list(copies.originals([each for each in held if scope.covers(each.time)]))
         if troubles or not held:
             yield Subject(session, troubles)
 
 
-def transcript_of(
-    cache: SessionCache, subject: Subject, budget: int, mask: bool = True, scrub: Callable[[str], str] = str
-) -> SessionExcerpt:
+def transcript_of(cache: SessionCache, subject: Subject, budget: int, privacy: Privacy = MASKED) -> SessionExcerpt:
     """At most `budget` characters of numbered turns. A session with no signal is read from its end."""
     session, signals = subject.session, {each.turn: each for each in subject.troubles}
     session_map = cache.session_map(session)
@@ -86,7 +83,7 @@ def transcript_of(
         turn = None if number in lines else cache.turn(session, number)
         if turn is None:
             continue
-        text = scrub(quotable(turn, mask))
+        text = quotable(turn, privacy)
         most = min(_LONGEST_CALL if turn.call and number not in signals else _LONGEST_WORDS, budget // 6)
         remarks = [f"signal: {signals[number].kind}"] if number in signals else []
         remarks += ["rewound"] if session_map.is_abandoned(number) else []
@@ -97,11 +94,11 @@ def transcript_of(
         if room < 0:
             break
         lines[number] = line
-        opening = one_line(text if mask else presentable(text), 160)
+        opening = MASKED.line(text, 160)
         quotes[number] = Quote(number, anchor_of(turn), speaker_of(turn), opening)
     text = "\n".join((f"{_GAP}\n" if at > 1 and at - 1 not in lines else "") + lines[at] for at in sorted(lines))
     focus = dict.fromkeys(path for at in lines for path in files_around(session_map.stretches, at))
-    files = [one_line(scrub(presentable(path))) for path in islice(focus, _MOST_FILES)]
+    files = [privacy.line(path) for path in islice(focus, _MOST_FILES)]
     return SessionExcerpt(session, text, quotes, files, len(signals), len(signals.keys() & lines.keys()))
 
 

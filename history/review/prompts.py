@@ -1,10 +1,11 @@
 """What a model is asked, and the shape of the answer."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from msgspec import Struct
 
+from ...analysis.text.privacy import Privacy
 from .excerpts import SessionExcerpt
 from .validate import KINDS, RESOLUTIONS, SEVERITIES, Analysis
 
@@ -84,7 +85,7 @@ def session_prompt(transcript: SessionExcerpt) -> Prompt:
     return Prompt(text, schema)
 
 
-def synthesis_prompt(reviewed: Sequence[tuple[SessionExcerpt, Analysis]], scrub: Callable[[str], str]) -> Prompt:
+def synthesis_prompt(reviewed: Sequence[tuple[SessionExcerpt, Analysis]], privacy: Privacy) -> Prompt:
     """It holds only what passed the checks, and no turn's text."""
     lines = []
     for number, (transcript, analysis) in enumerate(reviewed, 1):
@@ -99,7 +100,7 @@ def synthesis_prompt(reviewed: Sequence[tuple[SessionExcerpt, Analysis]], scrub:
         triggers=_list(_object(files=_TEXT, consult=_TEXT, why=_TEXT, sessions=sessions), 10),
         health=_TEXT,
     )
-    return Prompt(_SYNTHESIS.format(count=len(reviewed), text=scrub("\n".join(lines))), schema)
+    return Prompt(_SYNTHESIS.format(count=len(reviewed), text=privacy.clean("\n".join(lines))), schema)
 
 
 # Every part is bounded, because a small model may otherwise never stop.

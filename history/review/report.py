@@ -1,36 +1,31 @@
 """A review's results as JSON and as Markdown, in which what a model or a log said stays text."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from msgspec.structs import asdict
 
-from ...analysis.text.formatting import count_of
+from ...analysis.text.formatting import count_of, fields_of
+from ...analysis.text.privacy import MASKED, Privacy
 from ...analysis.text.quoting import inline
-from ...analysis.text.sanitise import plain
 from ..sessions.catalog import Catalog
 from ..sessions.scope import local_day
 from .run import Review, SessionReview
 from .validate import Analysis, Synthesis, Theme, kind_title
 
 
-def review_json(review: Review, mask: bool = True) -> dict[str, Any]:
-    return {
-        "reviewer": review.backend.name,
-        "sessions": [_session_json(each, mask) for each in review.sessions],
-        "synthesis": review.synthesis,
-        "synthesis_failure": review.synthesis_failure,
-        "failures": review.failures,
-    }
+def review_json(review: Review, privacy: Privacy = MASKED) -> dict[str, Any]:
+    sessions = [_session_json(each, privacy) for each in review.sessions]
+    outcome = fields_of(review, "synthesis synthesis_failure failures")
+    return {"reviewer": review.backend.name, "sessions": sessions} | outcome
 
 
-def _session_json(each: SessionReview, mask: bool) -> dict[str, Any]:
+def _session_json(each: SessionReview, privacy: Privacy) -> dict[str, Any]:
     session = each.session
-    about = {"session": session.id, "agent": session.agent, "title": session.shown_title(mask), "score": session.score}
+    about = {"session": session.id, "title": session.shown_title(privacy)} | fields_of(session, "agent score")
     about |= {"turns_shown": sorted(each.transcript.quotes), "cached": each.is_cached, "failure": each.failure}
     findings = [
-        asdict(finding)
-        | {"evidence": [{"turn": one.turn, "speaker": one.speaker, "text": one.text} for one in finding.evidence]}
+        asdict(finding) | {"evidence": [fields_of(one, "turn speaker text") for one in finding.evidence]}
         for finding in (each.analysis.findings if each.analysis else ())
     ]
     return about | (asdict(each.analysis) if each.analysis else {}) | {"findings": findings}
@@ -39,8 +34,8 @@ def _session_json(each: SessionReview, mask: bool) -> dict[str, Any]:
 class ReviewReport:
     """Every line opens with words of ours, since at the start of a line even escaped text can act as Markdown."""
 
-    def __init__(self, review: Review, catalog: Catalog, mask: bool = True, scrub: Callable[[str], str] = str) -> None:
-        self._review, self._mask, self._scrub = review, mask, scrub
+    def __init__(self, review: Review, catalog: Catalog, privacy: Privacy = MASKED) -> None:
+        self._review, self._privacy = review, privacy
         self._short_ids = {each.session.id: catalog.short_id(each.session) for each in review.sessions}
 
     def markdown(self, where: str) -> str:
@@ -65,12 +60,12 @@ class ReviewReport:
         return "\n\n".join(blocks) + "\n"
 
     def _text(self, text: str) -> str:
-        return inline(self._scrub(plain(text)))
+        return inline(self._privacy.clean(text))
 
     def _session(self, each: SessionReview) -> Iterator[str]:
         session, transcript = each.session, each.transcript
         address = self._text(self._short_ids[session.id])
-        yield f"## {self._text(session.shown_title(self._mask))}"
+        yield f"## {self._text(session.shown_title(self._privacy))}"
         yield (
             f"Session {address} · {session.agent} · {local_day(session.started)} · score {session.score} · "
             f"shown {len(transcript.quotes):,} of {count_of(session.turns, 'turn')} and "

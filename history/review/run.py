@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 
 from msgspec import Struct
 
+from ...analysis.text.privacy import MASKED, Privacy
 from ..base.errors import describe
 from ..index.summary import Session
 from .answers import AnswerCache, CachedAnswer
@@ -35,9 +36,9 @@ class Review:
         transcripts: Iterable[SessionExcerpt],
         synthesise: bool,
         fresh: bool,
-        scrub: Callable[[str], str] = str,
+        privacy: Privacy = MASKED,
     ) -> None:
-        self._answers, self._synthesise, self._fresh, self._scrub = answers, synthesise, fresh, scrub
+        self._answers, self._synthesise, self._fresh, self._privacy = answers, synthesise, fresh, privacy
         self.backend = backend
         self.sessions = [SessionReview(each, session_prompt(each)) for each in transcripts]
         self.synthesis: Synthesis | None = None
@@ -97,7 +98,7 @@ class Review:
 
     def _synthesis_prompt(self) -> Prompt | None:
         fruitful = self._fruitful()
-        return synthesis_prompt(fruitful, self._scrub) if self._synthesise and len(fruitful) > 1 else None
+        return synthesis_prompt(fruitful, self._privacy) if self._synthesise and len(fruitful) > 1 else None
 
     def _fruitful(self) -> list[tuple[SessionExcerpt, Analysis]]:
         return [(each.transcript, each.analysis) for each in self.sessions if each.analysis and each.analysis.findings]

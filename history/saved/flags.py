@@ -7,6 +7,7 @@ from msgspec import Struct
 from msgspec.structs import astuple
 
 from ...analysis.session.phases import phase_at
+from ...analysis.text.privacy import MASKED, Privacy
 from ...analysis.text.quoting import quotable, speaker_of
 from ...analysis.text.sanitise import plain
 from ...analysis.turns.facts import anchor_of
@@ -14,7 +15,6 @@ from ..base.errors import BadInput, SondageError
 from ..base.user_db import UserData
 from ..index.summary import Session
 from ..sessions.cache import SessionCache
-from ..sessions.scope import Scope
 
 LONGEST_PASSAGE = 2_000_000  # characters
 
@@ -46,22 +46,20 @@ class Flag(Struct):
     created: float
 
 
-def draft_flag(cache: SessionCache, passage: Passage, mask: bool = True) -> Flag:
+def draft_flag(cache: SessionCache, passage: Passage, privacy: Privacy = MASKED) -> Flag:
     """The flag that a passage would make, not yet saved."""
-    session = passage.session
+    session, privacy = passage.session, privacy.for_storage
     turns, pieces, size = [], [], 0
     for number in range(passage.first, passage.last + 1):
         turn = cache.turn(session, number)
         if turn is None:
             raise SondageError("That turn is no longer in the log.")
         turns.append(turn)
-        size += len(passage.excerpt or "") if number == passage.first else 0
-        if passage.excerpt is None:
-            size += len(turn.full_text)
+        size = len(passage.excerpt) if passage.excerpt is not None else size + len(turn.full_text)
         if size > LONGEST_PASSAGE:
             raise BadInput(f"A passage can hold {LONGEST_PASSAGE:,} characters. Select fewer lines.")
         if passage.excerpt is None:
-            pieces.append((f"{speaker_of(turn)}: " if passage.last > passage.first else "") + quotable(turn, mask))
+            pieces.append((f"{speaker_of(turn)}: " if passage.last > passage.first else "") + quotable(turn, privacy))
     phases = cache.session_map(session).phases
     return Flag(
         id=None,
@@ -75,7 +73,7 @@ def draft_flag(cache: SessionCache, passage: Passage, mask: bool = True) -> Flag
         note="",
         speaker=speaker_of(turns[0]) if len(turns) == 1 else "",
         project=session.project,
-        title=session.shown_title(mask),
+        title=session.shown_title(privacy),
         time=turns[0].time or session.started,
         phase=phase_at(phases, passage.first).name if phases else "",
         created=time.time(),
@@ -107,18 +105,6 @@ def remove_flag(data: UserData, flag: Flag) -> None:
 def all_flags(data: UserData) -> list[Flag]:
     """Oldest first."""
     return [Flag(*row) for row in data.rows("SELECT * FROM flags ORDER BY id")]
-
-
-def flags_in(cache: SessionCache, scope: Scope) -> list[Flag]:
-    """Oldest first, those whose log is gone too."""
-
-    def is_in_scope(flag: Flag) -> bool:
-        if session := cache.catalog.by_key.get((flag.agent, flag.session)):
-            return scope.holds(session)
-        in_project = scope.project in (None, flag.project) and scope.branch is None
-        return in_project and (not scope.agents or flag.agent in scope.agents)
-
-    return [flag for flag in all_flags(cache.data) if scope.covers(flag.time) and is_in_scope(flag)]
 
 
 def place_of(cache: SessionCache, flag: Flag) -> Passage | None:

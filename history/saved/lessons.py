@@ -3,12 +3,15 @@
 import sqlite3
 import time
 from collections.abc import Iterable, Sequence
+from operator import attrgetter
 from typing import Any
 
 import msgspec
-from msgspec import UNSET, Struct, UnsetType
+from msgspec import Struct
 from msgspec.structs import replace
 
+from ...analysis.text.formatting import fields_of
+from ...analysis.text.privacy import MASKED, UNMASKED, Privacy
 from ...analysis.text.redaction import presentable
 from ...analysis.text.sanitise import one_line
 from ..base.errors import BadInput
@@ -17,7 +20,6 @@ from ..base.user_db import UserData
 from ..index.summary import Session
 from ..sessions.cache import SessionCache
 from .flags import Flag, Passage, draft_flag
-from .lesson_similarity import LessonWording, likeness, relevance
 
 CATEGORIES = ("learning", "error", "pattern")
 IMPORTANCES = ("normal", "high")
@@ -27,8 +29,10 @@ LONGEST_CONTENT = 100_000
 LONGEST_TAGS = 1000
 LONGEST_EVIDENCE = 5_000_000
 
-_NEAR_DUPLICATE = 0.6
+FINDING_SOURCE = "finding "  # followed by a hash that stays the same as the finding's figures change
 _COLUMNS = "title, content, tags, category, importance, project, evidence, source, created, updated"
+_VALUES = "?, ?, ?, ?, ?, ?, ?, ?, ?, ?"
+_SELECT = f"SELECT {_COLUMNS}, id FROM lessons"
 
 
 class Evidence(Struct, frozen=True):
@@ -45,27 +49,35 @@ class Evidence(Struct, frozen=True):
 
 
 class Lesson(Struct, frozen=True):
-    id: int
-    title: str
-    content: str
-    tags: tuple[str, ...]
-    category: str
-    importance: str
-    project: str | None  # None applies everywhere
-    evidence: tuple[Evidence, ...]
-    source: str  # what it was made from, such as "flag" or "review"
-    created: float
-    updated: float
+    """One with no id is a draft."""
+
+    title: str = ""
+    content: str = ""
+    tags: tuple[str, ...] = ()
+    category: str = "learning"
+    importance: str = "normal"
+    project: str | None = None  # None applies everywhere
+    evidence: tuple[Evidence, ...] = ()
+    source: str = ""  # what it was made from, such as "flag" or "review"
+    created: float = 0
+    updated: float = 0
+    id: int = 0
+
+    @property
+    def headline(self) -> str:
+        return " ".join((self.title, *self.tags))
+
+    @property
+    def searched(self) -> str:
+        return "\n".join((self.headline, self.content, *(each.text for each in self.evidence)))
 
 
-def evidence_from(cache: SessionCache, session: Session, turn: int, mask: bool = True) -> Evidence:
-    return _flag_evidence(draft_flag(cache, Passage(session, turn, turn), mask))
+def evidence_from(cache: SessionCache, session: Session, turn: int, privacy: Privacy = MASKED) -> Evidence:
+    return _flag_evidence(draft_flag(cache, Passage(session, turn, turn), privacy))
 
 
 def _flag_evidence(flag: Flag) -> Evidence:
-    return Evidence(
-        flag.agent, flag.session, flag.first_anchor, flag.turn, flag.text, flag.speaker, flag.time, flag.project
-    )
+    return Evidence(anchor=flag.first_anchor, **fields_of(flag, "agent session turn text speaker time project"))
 
 
 def evidence_place(cache: SessionCache, evidence: Evidence) -> tuple[Session, int] | None:
@@ -75,74 +87,51 @@ def evidence_place(cache: SessionCache, evidence: Evidence) -> tuple[Session, in
     return (session, number) if session and number else None
 
 
-def add_lesson(
-    data: UserData,
-    title: str,
-    content: str,
-    *,
-    tags: Iterable[str] = (),
-    category: str = "learning",
-    importance: str = "normal",
-    project: str | None = None,
-    evidence: Iterable[Evidence] = (),
-    source: str = "",
-    mask: bool = True,
-) -> Lesson:
-    """Always stores a new lesson, however like another it is: `similar_lessons` is for telling the user."""
+def add_lesson(data: UserData, draft: Lesson, privacy: Privacy = MASKED) -> tuple[Lesson, bool]:
+    """The one way to store a lesson. Returns it, and whether it was there already."""
     now = time.time()
-    draft = Lesson(0, title, content, split_tags(tags), category, importance, project, (*evidence,), source, now, now)
-    lesson = _checked(draft, mask)
+    lesson = _checked(replace(draft, created=now, updated=now), privacy.for_storage)
     with data.writing() as connection:
-        added = connection.execute(f"INSERT INTO lessons ({_COLUMNS}) VALUES (?{', ?' * 9})", _row_of(lesson))
-    return replace(lesson, id=added.lastrowid)
+        if stored := stored_as(lesson, map(_lesson_of, connection.execute(_SELECT).fetchall())):
+            return stored, True
+        added = connection.execute(f"INSERT INTO lessons ({_COLUMNS}) VALUES ({_VALUES})", _row_of(lesson))
+    return replace(lesson, id=added.lastrowid), False
 
 
-def flag_fields(flag: Flag, mask: bool = True) -> dict[str, Any]:
-    """The arguments for `add_lesson` that a flag gives. Its words are the flag's note, else its passage."""
-    content = presentable(flag.note or flag.text, mask)
-    wording = {"title": one_line(content, 80), "content": content}
-    return wording | {"project": flag.project, "evidence": [_flag_evidence(flag)], "source": "flag"}
+def stored_as(draft: Lesson, lessons: Iterable[Lesson]) -> Lesson | None:
+    """The lesson that holds all that a draft does, or that came from the same finding, whose figures change."""
+    wording = attrgetter("source", "title", "content", "tags", "category", "importance", "project")
+    for lesson in lessons:
+        has_evidence = {each.anchor for each in draft.evidence} <= {each.anchor for each in lesson.evidence}
+        is_same_finding = draft.source.startswith(FINDING_SOURCE) and draft.source == lesson.source
+        if is_same_finding or (has_evidence and wording(draft) == wording(lesson)):
+            return lesson
+    return None
 
 
-def lesson_from_flag(cache: SessionCache, flag: Flag, mask: bool = True) -> Lesson:
-    """Store a lesson in the flag's project, with the flagged passage as its evidence."""
-    return add_lesson(cache.data, mask=mask, **flag_fields(flag, mask))
+def lesson_from_flag(flag: Flag, privacy: Privacy = MASKED) -> Lesson:
+    """A draft in the flag's project, with the passage as its evidence. Its words are the note, else the passage."""
+    content = privacy.for_storage.clean(flag.note or flag.text)
+    return Lesson(one_line(content, 80), content, project=flag.project, evidence=(_flag_evidence(flag),), source="flag")
 
 
 def edit_lesson(
-    data: UserData,
-    lesson_id: int,
-    *,
-    title: str | None = None,
-    content: str | None = None,
-    tags: Iterable[str] | None = None,
-    category: str | None = None,
-    importance: str | None = None,
-    project: str | UnsetType | None = UNSET,
-    more_evidence: Iterable[Evidence] = (),
-    absorb: int | None = None,
-    mask: bool = True,
+    data: UserData, lesson_id: int, changes: dict[str, Any], absorb: int | None = None, privacy: Privacy = MASKED
 ) -> Lesson:
-    """Change what is given. `absorb` is another lesson's id: all that it holds moves into this one."""
+    """Change some fields; evidence is added to. `absorb` is another lesson's id: all that it holds moves here."""
     if absorb == lesson_id:
         raise BadInput("A lesson cannot absorb itself.")
-    given = {"title": title, "content": content, "category": category, "importance": importance}
-    changes: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
-    changes |= {} if tags is None else {"tags": split_tags(tags)}
-    changes |= {} if project is UNSET else {"project": project}
     with data.writing() as connection:
         stored = _stored(connection, lesson_id)
         # Only what is new is masked: a secret that was stored on purpose survives an edit of something else.
-        new = _checked(replace(stored, evidence=(*more_evidence,), **changes), mask)
-        changes = {name: getattr(new, name) for name in changes}
-        lesson = replace(stored, updated=time.time(), evidence=(*stored.evidence, *new.evidence), **changes)
+        new = _checked(replace(stored, **{"evidence": ()} | changes), privacy.for_storage)
+        changes = {name: getattr(new, name) for name in changes} | {"evidence": (*stored.evidence, *new.evidence)}
+        lesson = replace(stored, updated=time.time(), **changes)
         if absorb is not None:
             lesson = _merged(lesson, _stored(connection, absorb))
             connection.execute("DELETE FROM lessons WHERE id = ?", (absorb,))
-        lesson = _checked(lesson, mask=False)
-        connection.execute(
-            f"UPDATE lessons SET ({_COLUMNS}) = (?{', ?' * 9}) WHERE id = ?", (*_row_of(lesson), lesson_id)
-        )
+        lesson = _checked(lesson, UNMASKED)
+        connection.execute(f"UPDATE lessons SET ({_COLUMNS}) = ({_VALUES}) WHERE id = ?", (*_row_of(lesson), lesson_id))
     return lesson
 
 
@@ -156,40 +145,7 @@ def remove_lesson(data: UserData, lesson_id: int) -> Lesson:
 
 def all_lessons(data: UserData) -> list[Lesson]:
     """Oldest first."""
-    return [_lesson_of(row) for row in data.rows(f"SELECT id, {_COLUMNS} FROM lessons ORDER BY id")]
-
-
-def similar_lessons(data: UserData, title: str, content: str) -> list[Lesson]:
-    """The lessons of any project that say nearly the same, closest first."""
-    new = LessonWording(presentable(title[:LONGEST_TITLE]), presentable(content[:LONGEST_CONTENT]))
-    scored = [(likeness(new, LessonWording(each.title, each.content)), each) for each in all_lessons(data)]
-    return [each for score, each in sorted(scored, key=lambda pair: -pair[0]) if score >= _NEAR_DUPLICATE]
-
-
-def recall_lessons(
-    data: UserData,
-    words: str = "",
-    *,
-    tags: Iterable[str] = (),
-    category: str | None = None,
-    project: str | None = None,
-) -> list[Lesson]:
-    """Best match first, then the important, then the newest. Any of the tags will do; no `project` means all."""
-    wanted = {tag.casefold() for tag in split_tags(tags)}
-    category = category and _choice("category", category, CATEGORIES)
-    found = [
-        each
-        for each in all_lessons(data)
-        if (not wanted or wanted & {tag.casefold() for tag in each.tags})
-        and (not category or each.category == category)
-        and (project is None or each.project is None or belongs_to(each, project))
-    ]
-    found.sort(key=lambda each: (each.importance == "high", each.updated, each.id), reverse=True)
-    if not words.strip():
-        return found
-    texts = [LessonWording(each.title, each.content, each.tags, [one.text for one in each.evidence]) for each in found]
-    scored = sorted(zip(relevance(words, texts), found, strict=True), key=lambda pair: -pair[0])
-    return [each for score, each in scored if score]
+    return [_lesson_of(row) for row in data.rows(f"{_SELECT} ORDER BY id")]
 
 
 def belongs_to(lesson: Lesson, project: str) -> bool:
@@ -202,24 +158,13 @@ def belongs_to(lesson: Lesson, project: str) -> bool:
     return any(path == asked or _takes_in(path, asked) or _takes_in(asked, path) for path in own)
 
 
-def presentable_lesson(lesson: Lesson, mask: bool = True) -> Lesson:
+def presentable_lesson(lesson: Lesson, privacy: Privacy = MASKED) -> Lesson:
     """A lesson fit to show: one that was stored with --no-redact still holds its secrets."""
 
-    def clean(text: str) -> str:
-        return presentable(text, mask)
-
-    evidence = [
-        replace(each, text=clean(each.text), project=each.project and clean(each.project)) for each in lesson.evidence
-    ]
-    return replace(
-        lesson,
-        title=" ".join(clean(lesson.title).split()),
-        content=clean(lesson.content).strip("\n").rstrip(),
-        tags=split_tags(map(clean, lesson.tags)),
-        project=clean(lesson.project) if lesson.project else None,
-        evidence=tuple(dict.fromkeys(evidence)),
-        source=clean(lesson.source),
-    )
+    clean: Lesson = privacy.clean_all(lesson)
+    title, content = " ".join(clean.title.split()), clean.content.strip("\n").rstrip()
+    evidence = tuple(dict.fromkeys(clean.evidence))
+    return replace(clean, title=title, content=content, tags=split_tags(clean.tags), evidence=evidence)
 
 
 def split_tags(tags: Iterable[str]) -> tuple[str, ...]:
@@ -235,7 +180,7 @@ def _takes_in(folder: str, path: str) -> bool:
     return not is_home_or_above(folder) and is_within(path, folder)
 
 
-def _checked(lesson: Lesson, mask: bool) -> Lesson:
+def _checked(lesson: Lesson, privacy: Privacy) -> Lesson:
     for name, size, most in (
         ("title", len(lesson.title), LONGEST_TITLE),
         ("content", len(lesson.content), LONGEST_CONTENT),
@@ -244,7 +189,7 @@ def _checked(lesson: Lesson, mask: bool) -> Lesson:
     ):
         if size > most:
             raise BadInput(f"A lesson's {name} can hold {most:,} characters, and this is {size:,}. Nothing was saved.")
-    lesson = presentable_lesson(lesson, mask)
+    lesson = presentable_lesson(lesson, privacy)
     if not lesson.title or not lesson.content:
         raise BadInput(f"A lesson needs {'some content' if lesson.title else 'a title'}.")
     category = _choice("category", lesson.category, CATEGORIES)
@@ -272,7 +217,7 @@ def _merged(kept: Lesson, other: Lesson) -> Lesson:
 
 def _stored(connection: sqlite3.Connection, lesson_id: int) -> Lesson:
     # As text, since a number too large for SQLite is just another unknown id.
-    row = connection.execute(f"SELECT id, {_COLUMNS} FROM lessons WHERE id = ?", (str(lesson_id),)).fetchone()
+    row = connection.execute(f"{_SELECT} WHERE id = ?", (str(lesson_id),)).fetchone()
     if row is None:
         raise BadInput(f"There is no lesson {lesson_id}. `sondage lessons recall --global` shows their ids.")
     return _lesson_of(row)
@@ -286,5 +231,5 @@ def _lesson_of(row: Sequence[Any]) -> Lesson:
 
 
 def _row_of(lesson: Lesson) -> list[Any]:
-    values = msgspec.structs.astuple(lesson)[1:]
+    values = msgspec.structs.astuple(lesson)[:-1]
     return [msgspec.json.encode(value).decode() if isinstance(value, tuple) else value for value in values]

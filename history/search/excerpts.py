@@ -1,22 +1,21 @@
 """Reading turns back: hits with their snippets, the turns around a place, and a session's dialogue."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from typing import TYPE_CHECKING, Literal
+from collections.abc import Container, Iterable, Iterator
+from typing import Literal
 
 from msgspec import Struct
 
 from ...analysis.session.phases import Phase, phase_at
+from ...analysis.text.privacy import MASKED, Privacy
 from ...analysis.text.quoting import quotable
 from ...parsers.core.model import Turn
 from ..base.errors import BadInput
 from ..index.summary import MACHINERY, Session
+from ..query.highlight import Highlighter
 from ..sessions.cache import SessionCache
 from ..sessions.scope import local_day
-
-if TYPE_CHECKING:
-    from ..query.highlight import Highlighter
-    from .lexical import Hit, Search
+from .result import Hit, SearchResult
 
 HitGrouping = Literal["agent", "date", "workspace"]
 _SHORTEST_EXCERPT = 80
@@ -42,18 +41,15 @@ class Excerpt(Struct):
     is_hit: bool = False
 
 
-def top_hits(search: "Search", limit: int, width: int = 200, mask: bool = True) -> list[ShownHit]:
-    return [found for hit in search.best(limit) if (found := found_at(search, hit, width, mask))]
+def shown_hits(
+    cache: SessionCache, search: SearchResult, hits: Iterable[Hit], width: int, privacy: Privacy
+) -> Iterator[ShownHit]:
+    for hit in hits:
+        if turn := cache.turn(hit.session, hit.turn):
+            yield ShownHit(hit.session, hit.turn, turn, search.line_of(turn), search.snippet(turn, width, privacy))
 
 
-def found_at(search: "Search", hit: "Hit", width: int = 200, mask: bool = True) -> ShownHit | None:
-    turn = search.cache.turn(hit.session, hit.turn)
-    return (
-        ShownHit(hit.session, hit.turn, turn, search.line_of(turn), search.snippet(turn, width, mask)) if turn else None
-    )
-
-
-def hit_counts(search: "Search", grouping: HitGrouping) -> list[tuple[str, int]]:
+def hit_counts(search: SearchResult, grouping: HitGrouping) -> list[tuple[str, int]]:
     """Counts over all matches: dates newest first, anything else largest first."""
     if grouping == "date":
         return sorted(Counter(local_day(hit.time or hit.session.ended) for hit in search.best()).items(), reverse=True)
@@ -67,22 +63,17 @@ def hit_counts(search: "Search", grouping: HitGrouping) -> list[tuple[str, int]]
 class ExcerptReader:
     """One session, read with the same settings throughout."""
 
-    def __init__(
-        self, cache: SessionCache, session: Session, mask: bool = True, scrub: Callable[[str], str] = str
-    ) -> None:
-        self._cache, self._session, self._mask, self._scrub = cache, session, mask, scrub
+    def __init__(self, cache: SessionCache, session: Session, privacy: Privacy = MASKED) -> None:
+        self._cache, self._session, self._privacy = cache, session, privacy
         self._session_map = cache.session_map(session)
 
     def excerpt(
-        self, number: int, turn: Turn, most: int = 0, highlighter: "Highlighter | None" = None, is_hit: bool = False
+        self, number: int, turn: Turn, most: int = 0, highlighter: Highlighter | None = None, is_hit: bool = False
     ) -> Excerpt:
         """With `most`, keeps that many characters: around the hit if there is one, else the opening."""
-        # Scrubbed before the cut, as half an address is not recognised.
-        text = self._scrub(quotable(turn, self._mask, whole=is_hit))
+        text = quotable(turn, self._privacy, whole=is_hit)
         abandoned = self._session_map.is_abandoned(number)
-        excerpt = Excerpt(
-            number, turn, phase_at(self._session_map.phases, number), text, abandoned=abandoned, is_hit=is_hit
-        )
+        excerpt = Excerpt(number, turn, phase_at(self._session_map.phases, number), text, 0, abandoned, is_hit)
         if most and len(text) > most:
             position = (highlighter and highlighter.best_position(text, most // 2)) or 0
             start = max(0, min(position - most // 4, len(text) - most))
@@ -91,14 +82,11 @@ class ExcerptReader:
             excerpt.text, excerpt.cut = head + body + tail, len(text) - len(body)
         return excerpt
 
-    def dialogue(
-        self, phase: str = "all", tools: bool = False, only: Iterable[int] | None = None, most: int = 0
-    ) -> Iterator[Excerpt]:
-        wanted = None if only is None else set(only)
+    def dialogue(self, phase: str, tools: bool, wanted: Container[int], most: int) -> Iterator[Excerpt]:
         for number, turn in self._cache.turns(self._session):
             is_shown = turn.is_dialogue or (tools and turn.kind == "tool") or turn.role == "compaction"
             in_phase = phase in ("all", phase_at(self._session_map.phases, number).name)
-            if is_shown and in_phase and (wanted is None or number in wanted):
+            if is_shown and in_phase and number in wanted:
                 yield self.excerpt(number, turn, most)
 
     def around(self, number: int, radius: int, most: int) -> list[Excerpt]:
@@ -126,7 +114,9 @@ class ExcerptReader:
         entries = self._cache.outline(self._session).entries
         return max((max(entry.line or 0, entry.output_line or 0) for entry in entries), default=0)
 
-    def context(self, found: "Search | None", place: int | None, count: int, around: int, budget: int) -> list[Excerpt]:
+    def context(
+        self, found: SearchResult | None, place: int | None, count: int, around: int, budget: int
+    ) -> list[Excerpt]:
         """A search's best `count` hits, else the turn at `place`, else the first `count` of the dialogue.
 
         Those come first, then their neighbours in the dialogue, until the budget of characters is spent.

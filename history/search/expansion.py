@@ -7,6 +7,7 @@ from msgspec import Struct
 from tantivy import Query as TermQuery
 
 from ..index.term_index import schema
+from ..index.term_queries import any_term, phrase
 from ..index.tokenizer import LONGEST_TERM, SHORTEST_FRAGMENT, folded, terms_of, unspaced_run
 from ..index.vocabulary import Vocabulary
 from ..query.parse import Word
@@ -36,18 +37,18 @@ def expand(word: Word, terms: Vocabulary, eager: bool) -> Expansion | None:
     if is_symbol or any(len(run.encode()) >= LONGEST_TERM for run in re.findall("[a-z0-9]+", text)):
         if len(core) < 2 and core.isascii():
             return None
-        tiers = [(EXACT, _phrase(parts) if parts and is_symbol else TermQuery.all_query())]
+        tiers = [(EXACT, phrase(parts) if parts and is_symbol else TermQuery.all_query())]
         edges = _START if core[0].isalnum() else "", _END if core[-1].isalnum() else ""
         return Expansion(tiers, re.escape(core).join(edges if is_symbol else ("", "")), literal=core)
     if not parts:
         return None
     if word.quoted:
-        return Expansion([(EXACT, _phrase(parts))], _whole(parts), parts)
+        return Expansion([(EXACT, phrase(parts))], _whole(parts), parts)
     return _single(parts[0], terms, eager) if len(parts) == 1 else _compound(parts, terms, eager)
 
 
 def _single(word: str, terms: Vocabulary, eager: bool) -> Expansion:
-    tiers = [(EXACT, _phrase([word]))]
+    tiers = [(EXACT, phrase([word]))]
     if len(word) == 1:
         return Expansion(tiers, _whole([word]), [word])
     is_fragment = len(word) >= SHORTEST_FRAGMENT
@@ -56,13 +57,13 @@ def _single(word: str, terms: Vocabulary, eager: bool) -> Expansion:
         tiers.append((PREFIX, TermQuery.regex_query(schema(), "text", f"{word}.+")))
         tiers += [(FRAGMENT, TermQuery.regex_query(schema(), "text", f".+{word}.*"))] if is_fragment else []
     else:
-        tiers.append((PREFIX, _any_of([term for term in holding if term.startswith(word)])))
-        tiers.append((FRAGMENT, _any_of([term for term in holding if not term.startswith(word)])))
+        tiers.append((PREFIX, any_term([term for term in holding if term.startswith(word)])))
+        tiers.append((FRAGMENT, any_term([term for term in holding if not term.startswith(word)])))
     forms, typos = terms.inflections(word), _typos(word, terms, eager, is_piece=holding != [])
     if typos:  # `retyr` finds `retries`, as `retry` would
         meant = max(typos, key=terms.frequency)
         typos += [*terms.inflections(meant), *(term for term in _endings(meant) if terms.frequency(term))]
-    tiers += [(PREFIX, _any_of(forms)), (TYPO, _any_of(typos))]
+    tiers += [(PREFIX, any_term(forms)), (TYPO, any_term(typos))]
     patterns = [*(_whole([term]) for term in forms + typos), ("" if is_fragment else _START) + re.escape(word)]
     likeliest = word if terms.frequency(word) else max((holding or [])[:20] + typos, key=terms.frequency, default=word)
     return Expansion(tiers, "|".join(patterns), [likeliest])
@@ -84,7 +85,7 @@ def _typos(word: str, terms: Vocabulary, eager: bool, is_piece: bool) -> list[st
 
 def _compound(parts: list[str], terms: Vocabulary, eager: bool) -> Expansion:
     """A path, an identifier or a run of CJK: its terms in order, of which the outer two may be cut short."""
-    tiers = [(EXACT, _phrase(parts))]
+    tiers = [(EXACT, phrase(parts))]
     patterns = [_GAP.join(map(re.escape, parts))]
     first, *middle, last = parts
     starts = terms.containing(first, _MOST_TERMS) if len(first) >= SHORTEST_FRAGMENT else None
@@ -95,28 +96,18 @@ def _compound(parts: list[str], terms: Vocabulary, eager: bool) -> Expansion:
     starts = [] if is_open and is_letter else starts
     for start in [first, *starts] if is_open else starts:
         words = [start, *middle, last + (".*" if is_open else "")]
-        query = TermQuery.regex_phrase_query(schema(), "text", list(words)) if is_open else _phrase(words)
+        query = TermQuery.regex_phrase_query(schema(), "text", list(words)) if is_open else phrase(words)
         tiers.append((PREFIX if start == first else FRAGMENT, query))
     joined = "".join(parts)  # retry_count for retryCount
-    tiers.append((FRAGMENT, _any_of([joined, *(terms.containing(joined, _MOST_TERMS) or ())])))
+    tiers.append((FRAGMENT, any_term([joined, *(terms.containing(joined, _MOST_TERMS) or ())])))
     mended = [
         part if terms.frequency(part) else max(terms.neighbours(part), key=terms.frequency, default=part)
         for part in parts
     ]
     if mended != parts:
-        tiers.append((TYPO, _phrase(mended)))
+        tiers.append((TYPO, phrase(mended)))
         patterns.append(_whole(mended))
     return Expansion(tiers, "|".join(patterns), mended)
-
-
-def _phrase(parts: Sequence[str]) -> TermQuery:
-    if len(parts) == 1:
-        return TermQuery.term_query(schema(), "text", parts[0], "freq")
-    return TermQuery.phrase_query(schema(), "text", list(parts))
-
-
-def _any_of(found: list[str]) -> TermQuery:
-    return TermQuery.term_set_query(schema(), "text", found) if found else TermQuery.empty_query()
 
 
 def _whole(parts: Sequence[str]) -> str:

@@ -3,21 +3,21 @@
 from collections import ChainMap, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import filterfalse
-from typing import TYPE_CHECKING, Literal, overload
+from typing import Literal, overload
 
 from msgspec import Struct, field
 from msgspec.structs import replace
 
 from ...analysis.text.formatting import count_of
+from ...analysis.text.privacy import Privacy
 from ..index.summary import Session
 from ..query.parse import Query
 from ..sessions.cache import SessionCache
 from ..sessions.catalog import Catalog
 from ..sessions.scope import Scope
+from .lexical import search_words, unknown_words
 from .listing_tables import ListingTables, tables_of
-
-if TYPE_CHECKING:
-    from .lexical import Search
+from .result import SearchResult
 
 SortOrder = Literal["recency", "score", "relevance"]
 Key = tuple[str, str]
@@ -86,7 +86,7 @@ class Listing(Struct):
     rows: SessionRows = field(default_factory=lambda: SessionRows(Catalog(), [], {}, {}, False))
     mains: list[int] = []  # the sids of the rows that are not subagents'
     found_under: dict[int, list[int]] = {}  # for each of those, its subagents with hits, best first
-    search: "Search | None" = None
+    search: SearchResult | None = None
     best: tuple[Session, int] | None = None
     why_empty: str = ""
 
@@ -102,15 +102,14 @@ class Listing(Struct):
         sids = (each for sid in self.rows.sids for each in (sid, *self.found_under.get(sid, ())))
         return [by_sid[sid] for sid in dict.fromkeys(sids)]
 
-    def describe(self, rows: Iterable[SessionRow], width: int, mask: bool) -> None:
+    def describe(self, cache: SessionCache, rows: Iterable[SessionRow], width: int, privacy: Privacy) -> None:
         """Work out the best hit and its snippet, for rows that are about to be seen."""
         for row in rows:
             if self.search and row.snippet is None:
                 row.best_turn = row.best_turn or next((hit.turn for hit in self.search.best(1, [row.session])), None)
-                turn = self.search.cache.turn(row.session, row.best_turn) if row.best_turn else None
-                row.snippet = (
-                    self.search.snippet(turn, width, mask) if turn else "in a subagent" if row.hits else "in the title"
-                )
+                turn = cache.turn(row.session, row.best_turn) if row.best_turn else None
+                elsewhere = "in a subagent" if row.hits else "in the title"
+                row.snippet = self.search.snippet(turn, width, privacy) if turn else elsewhere
 
 
 def build_listing(
@@ -119,17 +118,17 @@ def build_listing(
     query: Query,
     order: SortOrder,
     expanded: Collection[Key],
-    search: "Search | None",
+    search: SearchResult | None,
 ) -> Listing:
     """`search` has run the query over `scope`, if the query picks turns."""
     catalog, asked = search.catalog if search else cache.catalog, scope
     scope, tables = query.narrow(scope), tables_of(catalog)
-    anywhere = replace(scope, project=None, folder=None)
+    anywhere = scope.everywhere()
     listed = _titled(tables, query) if search else tables.mains
     if anywhere != Scope() or query.filters:
         allowed = catalog.sids_in(anywhere)
         listed = [sid for sid in listed if sid in allowed and query.admits(catalog.by_sid[sid])]
-    own_hits = search.counts_in(anywhere) if search else {}
+    own_hits = {} if search is None else search.counts if anywhere == scope else search.counts_in(anywhere)
     hits, found_under = _rolled_up(tables, listed, own_hits)
     mains = list(filter(hits.__contains__, tables.mains))
     if scope.project is not None:
@@ -199,22 +198,21 @@ def _project_rows(catalog: Catalog, hits: dict[int, int], chosen: str | None) ->
 def _titled(tables: ListingTables, query: Query) -> Iterable[int]:
     if not query.words or replace(query, words=()).picks_turns or any(len(word.text) < 3 for word in query.words):
         return ()
-    return tables.titled(query.words)
+    return tables.titled(query)
 
 
-def _why_empty(cache: SessionCache, scope: Scope, query: Query, listing: Listing, search: "Search | None") -> str:
+def _why_empty(cache: SessionCache, scope: Scope, query: Query, listing: Listing, search: SearchResult | None) -> str:
     everywhere = listing.projects[0]
     if everywhere.sessions:
         found = count_of(everywhere.hits, "hit") if everywhere.hits else count_of(everywhere.sessions, "session")
         return f"Nothing here, but {found} in other projects."
     if search is None:
         return "No session passes the filters." if query.filters or scope != Scope() else "No sessions."
-    from .lexical import Search
 
-    if query.filters and query.words and (total := Search(cache, Query(query.words), Scope()).total):
+    if query.filters and query.words and (total := search_words(cache, Query(query.words), Scope()).total):
         return f"Nothing, but {count_of(total, 'hit')} without the filters."
     if not query.words:
         return "No turn passes the filters."
-    if missing := search.unknown_words():
+    if missing := unknown_words(cache, query):
         return f"No turn holds {' or '.join(f'“{word}”' for word in missing)}, or anything like it."
     return "Each word occurs, but never all in one turn. Try fewer." if len(query.words) > 1 else "No turn holds that."

@@ -1,20 +1,16 @@
 """What every keystroke needs to know of a catalog, worked out once and looked up by sid."""
 
-import re
 from array import array
 from collections import defaultdict
 from functools import cached_property, lru_cache
-from itertools import compress, repeat
-from operator import attrgetter, contains
-
-from cachetools import LRUCache
+from operator import attrgetter
 
 from ..index.summary import Session
-from ..query.parse import Word
+from ..query.parse import Query
+from ..query.text_filter import TextFilter
 from ..sessions.catalog import Catalog
 
 _FEWEST_TURNS = 50  # so that one bad turn in a tiny project is not a heatwave
-_TITLE_LIKENESS, _MOST_ALIKE = 85, 20
 _sid = attrgetter("sid")
 
 
@@ -34,34 +30,16 @@ class ListingTables:
         self.projects = {project.path: array("q", sorted(map(_sid, project.sessions))) for project in catalog.projects}
         self.rates: dict[str | None, float | None] = {each.path: _rate(each.sessions) for each in catalog.projects}
         self.rates[None] = _rate([each for project in catalog.projects for each in project.sessions])
-        self._recent = LRUCache[tuple[Word, ...], dict[int, str]](8)
+
+    def titled(self, query: Query) -> list[int]:
+        """The main sessions whose title and project hold every word."""
+        sids, names = self._names
+        return [sids[position] for position in names.matching(query).positions]
 
     @cached_property
-    def _names(self) -> dict[int, str]:
-        projects = self._catalog.projects
-        return {each.sid: f"{each.title} {project.name}".lower() for project in projects for each in project.sessions}
-
-    def titled(self, words: tuple[Word, ...]) -> dict[int, str]:
-        """The main sessions whose title and project hold every word, or failing that something like it."""
-        if words and words not in self._recent:  # while one word is typed, those before it stay the same
-            self._recent[words] = self._holding(self.titled(words[:-1]), words[-1])
-        return self._recent[words] if words else self._names
-
-    def _holding(self, names: dict[int, str], word: Word) -> dict[int, str]:
-        text = word.text.lower()
-        found = dict(compress(names.items(), map(contains, names.values(), repeat(text))))
-        if found or word.quoted or not text.isalpha() or len(text) < 6:
-            return found
-        from rapidfuzz import fuzz, process
-
-        words = [each for each in self._words if len(each) >= len(text) - 1]
-        alike = process.extract(text, words, scorer=fuzz.partial_ratio, score_cutoff=_TITLE_LIKENESS, limit=_MOST_ALIKE)
-        pattern = re.compile("|".join(re.escape(each) for each, _, _ in alike))
-        return dict(compress(names.items(), map(pattern.search, names.values()))) if alike else {}
-
-    @cached_property
-    def _words(self) -> list[str]:
-        return sorted(set(" ".join(self._names.values()).split()))
+    def _names(self) -> tuple[list[int], TextFilter]:
+        named = [(each, project.name) for project in self._catalog.projects for each in project.sessions]
+        return [each.sid for each, _ in named], TextFilter(f"{each.title} {name}" for each, name in named)
 
 
 tables_of = lru_cache(maxsize=2)(ListingTables)

@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from ...analysis.text.formatting import day_and_time
 from ...analysis.text.hashing import stable_hash
+from ...analysis.text.privacy import MASKED, Privacy
 from ...analysis.text.quoting import block_quote, fenced, inline, speaker_of
 from ..base.app_dirs import replacing
 from ..base.errors import SondageError, describe
@@ -20,12 +21,12 @@ _MARK = re.compile(rb"\n<!-- sondage extract ([0-9a-f]{16}) -->\n\Z")
 
 
 def as_markdown(
-    session: Session, excerpts: Iterable[Excerpt], mask: bool = True, quoted: bool = False
+    session: Session, excerpts: Iterable[Excerpt], privacy: Privacy = MASKED, quoted: bool = False
 ) -> Iterator[str]:
     """`quoted` is for files: there no turn may pass for a heading, a picture or HTML."""
     escape = inline if quoted else str
     facts = (session.agent, session.project, session.branch, day_and_time(session.started), session.id)
-    yield f"# {escape(session.shown_title(mask))}\n\n{' · '.join(escape(fact) for fact in facts if fact)}\n"
+    yield f"# {escape(session.shown_title(privacy))}\n\n{' · '.join(escape(fact) for fact in facts if fact)}\n"
     phase = None
     for excerpt in excerpts:
         if excerpt.phase != phase:
@@ -33,9 +34,8 @@ def as_markdown(
             label = f" · {escape(phase.label)}" if phase.label else " (inferred)" if phase.inferred else ""
             yield f"**{phase.name}{label}**\n"
         text = fenced(excerpt.text) if excerpt.turn.call else block_quote(excerpt.text) if quoted else excerpt.text
-        remark = (" (abandoned)" if excerpt.abandoned else "") + (
-            f" ({excerpt.cut:,} characters cut)" if excerpt.cut else ""
-        )
+        remark = " (abandoned)" if excerpt.abandoned else ""
+        remark += f" ({excerpt.cut:,} characters cut)" if excerpt.cut else ""
         yield f"## {speaker_of(excerpt.turn)} · turn {excerpt.number}{remark}\n\n{text}\n"
 
 

@@ -4,12 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from math import log
 
-from tantivy import Occur
-from tantivy import Query as TermQuery
-
+from ...analysis.text.english import STOP_WORDS
 from ...analysis.text.redaction import MASK, presentable
 from ..index.summary import DIALOGUE, PROMPT, Session
-from ..index.term_index import schema, term_errors
+from ..index.term_queries import all_of, phrase, tagged
 from ..index.tokenizer import terms_of, unspaced_run
 from ..index.vocabulary import Vocabulary
 from ..sessions.cache import SessionCache
@@ -19,21 +17,13 @@ _CHARACTERS_READ = 2000  # of each
 _TITLE, _PROMPT = 3, 2  # how many times over their words count
 _CANDIDATES, _KEYWORDS = 32, 16
 _FEWEST_SHARED = 2
-# A small history cannot show that these are everywhere.
-_FILLER = frozenset(
-    """about after again all also and any are because been before but can check could did does doesn don done each for
-    from get going good great had has have here how into isn its just let like look looks make may more need needs not
-    now okay one only other our out please really right see should some still sure than thanks that the their them then
-    there these they think this those too try use very want was way well were what when where which while who why will
-    with would yes you your""".split()  # noqa: SIM905
-)
 
 
 def on_same_topic(
     cache: SessionCache, session: Session, roots: Mapping[int, Session]
 ) -> dict[Session, tuple[float, list[str]]]:
     """A likeness from 0 to 1 and the shared words, most telling first. `roots` has each sid's main session."""
-    terms = cache.terms()
+    terms = cache.vocabulary()
     if terms is None:
         return {}
     own_root, population = cache.catalog.root(session), len(set(roots.values()))
@@ -76,23 +66,15 @@ def _words_of(cache: SessionCache, session: Session) -> Counter[str]:
 def _is_telling(word: str) -> bool:
     if len(word) == 1:
         return bool(unspaced_run().match(word))
-    return len(word) > 2 and word[0].isalpha() and word not in _FILLER and sum(map(str.isdigit, word)) <= 2
+    return len(word) > 2 and word[0].isalpha() and word not in STOP_WORDS and sum(map(str.isdigit, word)) <= 2
 
 
 def _mentions(terms: Vocabulary, word: str, roots: Mapping[int, Session]) -> dict[Session, int]:
     """How many turns of dialogue hold a word, in each main session and its subagents."""
-    spoken = TermQuery.term_set_query(schema(), "tags", ["human", "agent"])
-    holding = TermQuery.term_query(schema(), "text", word, "basic")
-    query = TermQuery.boolean_query([(Occur.Must, holding), (Occur.Must, spoken)])
-    size = 2 * len(roots) + 1000
-    with term_errors():
-        found = terms.searcher.aggregate(
-            query, {"all": {"terms": {"field": "sid", "size": size, "segment_size": size}}}
-        )
     counts: dict[Session, int] = defaultdict(int)
-    for bucket in found["all"]["buckets"]:
-        if root := roots.get(int(bucket["key"])):
-            counts[root] += bucket["doc_count"]
+    for sid, count in terms.count_by_session(all_of(phrase([word]), tagged("human", "agent")), len(roots)).items():
+        if root := roots.get(sid):
+            counts[root] += count
     return counts
 
 

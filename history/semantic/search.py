@@ -4,12 +4,14 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from ..base.errors import SondageError
-from ..search.lexical import Hit, Search
+from ..search.lexical import search_words
+from ..search.result import Hit, ListedHits, SearchResult
+from ..sessions.cache import SessionCache
 
 if TYPE_CHECKING:
     from .passages import Passages
@@ -17,7 +19,7 @@ if TYPE_CHECKING:
 LEAST_SIMILARITY = 0.3  # a cosine
 MOST_HITS = 200
 _FUSION_DAMPING = 60  # the usual constant of reciprocal rank fusion
-_SCALE = 1e6  # Search takes scores that agree to three decimals for equal
+_SCALE = 1e6  # a result takes scores that agree to three decimals for equal
 _EXTRA = ("huggingface_hub", "numpy", "onnxruntime", "tokenizers")
 
 _lock = threading.Lock()
@@ -33,18 +35,18 @@ def require_extra() -> None:
 
 
 def search_by_meaning(
-    search: Search, mode: Literal["semantic", "hybrid"], model: str, report: Callable[[int, int], None]
-) -> None:
-    """Replace a finished search's hits. `model` is a name on Hugging Face or a folder.
+    cache: SessionCache, search: SearchResult, mode: str, model: str, report: Callable[[int, int], None]
+) -> SearchResult:
+    """The same search by meaning, or with mode "hybrid" by both. `model` is a name on Hugging Face or a folder.
 
     `report(done, total)` is called between batches while there is something to embed, and may raise to abandon the
     work. Safe to call from several threads: they take turns.
     """
     require_extra()
     if not search.query.words or not search.sessions:
-        return  # filters alone have no meaning to look for
-    hits = _similar_turns(search, model, report)
-    search.replace_hits(hits if mode == "semantic" else fused([search.best(), hits]))
+        return search  # filters alone have no meaning to look for
+    hits = _similar_turns(cache, search, model, report)
+    return replace(search, hits=ListedHits(hits if mode == "semantic" else fused([search.best(), hits])))
 
 
 def fused(rankings: Sequence[Sequence[Hit]]) -> list[Hit]:
@@ -58,17 +60,19 @@ def fused(rankings: Sequence[Sequence[Hit]]) -> list[Hit]:
     return sorted((replace(hits[key], score=score) for key, score in scores.items()), key=lambda hit: -hit.score)
 
 
-def _similar_turns(search: Search, model: str, report: Callable[[int, int], None]) -> list[Hit]:
+def _similar_turns(
+    cache: SessionCache, search: SearchResult, model: str, report: Callable[[int, int], None]
+) -> list[Hit]:
     sessions, text = search.sessions, " ".join(word.text for word in search.query.words)
     with _lock:
-        passages = _passages_for(model, str(search.cache.homes.dirs.cache), report)
-        passages.update(search.cache, sessions, report)
+        passages = _passages_for(model, str(cache.homes.dirs.cache), report)
+        passages.update(cache, sessions, report)
         owners, listing, similarities = passages.compare(text, sessions)
     (near,) = (similarities >= LEAST_SIMILARITY).nonzero()
     near = near[(-similarities[near]).argsort(kind="stable")]
     allowed = None
     if (filters := replace(search.query, words=())).picks_turns:
-        passing = Search(search.cache, filters, search.scope).best(0, {sessions[at] for at in owners[near].tolist()})
+        passing = search_words(cache, filters, search.scope).best(0, {sessions[at] for at in owners[near].tolist()})
         allowed = {(hit.session.sid, hit.turn) for hit in passing}
     hits: dict[tuple[int, int], Hit] = {}
     for at in near:

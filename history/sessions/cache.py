@@ -2,12 +2,11 @@
 
 import threading
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from operator import attrgetter, itemgetter
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from cachetools import LRUCache
-from msgspec import Struct
 
 from ...analysis.activity.model import Activity
 from ...analysis.session.outcome import outcome_of
@@ -19,21 +18,16 @@ from ..base.user_db import UserData
 from ..index.page_codec import PageTurns
 from ..index.sqlite_store import IndexStore, PartName, current_build, decode, decompress
 from ..index.summary import LocatedSignal, Session, SessionMap, opening_words, trouble_on
+from ..index.vocabulary import Vocabulary
 from ..sources.homes import Homes
 from .catalog import Catalog
+from .copies import CopyFilter, oldest_first
 from .verdicts import Verdict, load_verdicts, toggle_verdict
-
-if TYPE_CHECKING:
-    from ..index.vocabulary import Vocabulary
 
 T = TypeVar("T")
 BUDGET = 32 << 20  # bytes
 _DECODED_GROWTH = 3  # an estimate of how much larger objects are than their encoding
 MARKED_REASON = "marked by you"
-
-
-class Change(Struct, frozen=True):
-    sessions: frozenset[tuple[str, str]]  # the keys of those added, changed or gone
 
 
 class SessionCache:
@@ -47,13 +41,13 @@ class SessionCache:
         self.generation = -1
         self.data_problem: str | None = None  # why the user's verdicts could not be read
         self._verdicts: dict[tuple[str, str], tuple[Verdict, ...]] = {}
-        self._terms: Vocabulary | None = None
+        self._vocabulary: Vocabulary | None = None
         self._recent: LRUCache[tuple[Any, ...], tuple[Any, int]] = LRUCache(BUDGET, getsizeof=itemgetter(1))
         self._lock = threading.Lock()
         self._reloading = threading.RLock()
-        self._subscribers: list[Callable[[Change], object]] = []
+        self._subscribers: list[Callable[[], object]] = []
 
-    def subscribe(self, listener: Callable[[Change], object]) -> None:
+    def subscribe(self, listener: Callable[[], object]) -> None:
         """The listener is called on whichever thread reloads."""
         self._subscribers.append(listener)
 
@@ -70,16 +64,16 @@ class SessionCache:
             rows = store.rows("SELECT summary, titles FROM sessions WHERE path NOT NULL")
             titles = {leaf: title for _, some in rows if some for leaf, title in decode(some, dict[str, str]).items()}
             catalog = Catalog((decode(summary, Session) for summary, _ in rows if summary), titles)
-            rejudged = {key for key in (*verdicts, *self._verdicts) if verdicts.get(key) != self._verdicts.get(key)}
-            self.store, self.generation, self._verdicts, self._terms = store, generation, verdicts, None
+            self.store, self.generation, self._verdicts, self._vocabulary = store, generation, verdicts, None
             for key in verdicts.keys() & catalog.by_key.keys():
                 self._rejudge(catalog.by_key[key])
-            before, self.catalog = self.catalog, catalog
-        if self._subscribers:
-            versions = [{(each.key, each.revision) for each in one.sessions} for one in (before, catalog)]
-            change = Change(frozenset(rejudged | {key for key, _ in versions[0] ^ versions[1]}))
-            for listener in self._subscribers:
-                listener(change)
+            self.catalog = catalog
+        for listener in self._subscribers:
+            listener()
+
+    def problems(self) -> dict[str, str]:
+        """Why a log could not be indexed, by its path."""
+        return self.store.problems() if self.store else {}
 
     def _rejudge(self, session: Session) -> None:
         troubles = self.troubles(session)
@@ -94,14 +88,13 @@ class SessionCache:
             verdicts, self.data_problem = {}, str(error)
         return verdicts
 
-    def terms(self) -> "Vocabulary | None":
+    def vocabulary(self) -> Vocabulary | None:
         """The searchable side of the index, or None while there is nothing in it."""
-        from ..index.vocabulary import Vocabulary
 
         with self._reloading:
-            if self._terms is None and self.store and self.store.documents():
-                self._terms = Vocabulary(self.store)
-            return self._terms
+            if self._vocabulary is None and self.store and self.store.documents():
+                self._vocabulary = Vocabulary(self.store)
+            return self._vocabulary
 
     def remember(self, key: tuple[Any, ...], load: Callable[[], tuple[T, int]]) -> T:
         """A value from the LRU. `load` gives the value and roughly how many bytes it takes."""
@@ -193,14 +186,12 @@ class SessionCache:
             found.update(trouble.identity for trouble in self.session_map(session).troubles if trouble.turn not in kept)
         return found
 
-    def incidents(self, sessions: Iterable[Session]) -> Iterator[tuple[Session, list[LocatedSignal]]]:
+    def incidents(self, sessions: Iterable[Session]) -> Iterator[tuple[Session, Sequence[LocatedSignal]]]:
         """What totals across sessions are made of: each incident once, however many logs repeat it."""
-        seen, dismissed = set[int](), self.dismissed()
+        copies, dismissed = CopyFilter(), self.dismissed()
         for session in oldest_first(sessions):
             troubles = self.troubles(session) if session.strip else []
-            troubles = counted([trouble for trouble in troubles if trouble.identity not in dismissed])
-            yield session, [trouble for trouble in troubles if trouble.identity not in seen]
-            seen.update(trouble.identity for trouble in troubles)
+            yield session, copies.originals(counted([each for each in troubles if each.identity not in dismissed]))
 
     def toggle_trouble(self, session: Session, number: int) -> bool:
         """Dismiss a turn's signal, or mark the turn as trouble. Returns whether it is trouble now."""
@@ -211,13 +202,6 @@ class SessionCache:
         toggle_verdict(self.data, session, anchor_of(turn), number, shows_trouble)
         self.reload()
         return any(trouble.turn == number for trouble in self.troubles(session))
-
-
-def oldest_first(sessions: Iterable[Session]) -> list[Session]:
-    found = list(sessions)
-    for field in ("id", "ended", "started"):  # three plain sorts are several times quicker than one by tuples
-        found.sort(key=attrgetter(field))
-    return found
 
 
 def _load_page(store: IndexStore, sid: int, first: int) -> tuple[PageTurns | list[Turn], int]:

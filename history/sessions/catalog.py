@@ -28,6 +28,10 @@ class Project(Struct):
     sessions: list[Session]  # newest first
 
     @property
+    def main_sessions(self) -> int:
+        return sum(not session.parent for session in self.sessions)
+
+    @property
     def last_active(self) -> float:
         return self.sessions[0].ended
 
@@ -118,19 +122,26 @@ class Catalog:
         scope = scope_of_folder(project, checkout if is_repository else None)
         return scope if any(map(scope.holds, self.sessions)) else Scope()
 
-    def find(self, name: str) -> Session:
-        """A session by its id, an unambiguous prefix of one, or its log's path."""
+    def find(self, name: str, within: Scope | None = None) -> Session:
+        """A session by its id, an unambiguous prefix of one, or its log's path.
+
+        With `within`, no answer and no error tells anything about another project's sessions.
+        """
         if not name:
             raise BadInput("Name a session by its id, the start of its id, or its log's path.")
-        found = [session for session in self.sessions if session.id == name]
+        here = Scope(within.project, within.folder) if within else Scope()
+        known = {each for each in self.sessions if here.holds(each) or here.holds(self.root(each))}
+        found = [each for each in known if each.id == name]
         if not found and os.path.isfile(name):
             path = os.path.realpath(name)
             alike = [each for each in self._every_copy if os.path.basename(each.path) == os.path.basename(path)]
-            copies = [each for each in alike if os.path.realpath(each.path) == path]
-            found = list({each.key: self.by_key.get(each.key, each) for each in copies}.values())
-            if not found:
+            keys = {each.key for each in alike if os.path.realpath(each.path) == path}
+            found = [each for each in known if each.key in keys]
+            if not found and here.project is None:
                 raise BadInput(f"{name} is not an indexed session. If it is under another home folder, add --home.")
-        found = found or [session for session in self.sessions if session.id.startswith(name)]
+        found = found or [each for each in self.sessions if each.id.startswith(name) and each in known]
+        if not found and here.project is not None:
+            raise BadInput(f"No session of this project matches {name!r}. For another's, pass all_projects=true.")
         if len(found) == 1:
             return found[0]
         if not found:

@@ -13,11 +13,11 @@ from .cache import SessionCache
 
 
 class Health(Struct):
-    skipped: dict[str, str]  # why, by path
-    damaged: dict[str, int]  # lines, by path
-    drift: dict[str, dict[str, int]]  # for each agent, the record types that its parser does not know
-    at_risk: list[str]
-    user_data: str | None
+    skipped: dict[str, str] = {}  # why, by path
+    damaged: dict[str, int] = {}  # lines, by path
+    drift: dict[str, dict[str, int]] = {}  # for each agent, the record types that its parser does not know
+    at_risk: list[str] = []
+    user_data: str | None = None
 
     def warnings(self) -> list[str]:
         found = [self.user_data] if self.user_data else []
@@ -43,16 +43,14 @@ class Folder(Struct):
 
 
 def folders_read(cache: SessionCache, survey: Survey) -> list[Folder]:
-    return [
-        Folder(
-            each.name,
-            str(root),
-            os.path.exists(root),
-            sum(log.agent == each.name and is_within(path, str(root)) for path, log in survey.logs.items()),
-            sum(s.agent == each.name and is_within(s.path, str(root)) for s in cache.catalog.sessions if not s.parent),
+    folders = []
+    for each, root in ((each, str(root)) for each, root in cache.homes.roots()):
+        logs = sum(log.agent == each.name and is_within(path, root) for path, log in survey.logs.items())
+        mains = (one for one in cache.catalog.sessions if one.agent == each.name and not one.parent)
+        folders.append(
+            Folder(each.name, root, os.path.exists(root), logs, sum(is_within(one.path, root) for one in mains))
         )
-        for each, root in cache.homes.roots()
-    ]
+    return folders
 
 
 def check_health(cache: SessionCache, survey: Survey) -> Health:
@@ -62,7 +60,7 @@ def check_health(cache: SessionCache, survey: Survey) -> Health:
         if session.unknown_records:
             drift[session.agent].update(session.unknown_records)
     return Health(
-        skipped=survey.problems | (cache.store.problems() if cache.store else {}),
+        skipped=survey.problems | cache.problems(),
         damaged={session.path: session.damaged_lines for session in sessions if session.damaged_lines},
         drift={agent: dict(types.most_common()) for agent, types in drift.items()},
         at_risk=[log.path for log in at_risk(cache.homes.dirs, survey.logs.values())],

@@ -5,6 +5,7 @@ import time
 from datetime import date, datetime, timedelta
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ...parsers.registry import FORMATS
 from ..base.errors import BadInput
@@ -42,6 +43,10 @@ class Scope(Struct, frozen=True):
 
     def _ran_below(self, session: Session) -> bool:
         return bool(self.folder and session.cwd and is_within(session.cwd, self.folder))
+
+    def everywhere(self) -> "Scope":
+        """The same, in every project."""
+        return replace(self, project=None, folder=None)
 
     def describe(self, everywhere: str = "all projects") -> str:
         parts = [everywhere if self.project is None else self.project or "no known folder"]

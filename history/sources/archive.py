@@ -70,7 +70,6 @@ def archive_logs(dirs: AppDirs, logs: Iterable[Log], report: Callable[[int, int]
 
 
 def _archive(log: Log, stem: str, result: ArchiveReport) -> None:
-
     copy = Path(stem + COPY)
     held = original_size(str(copy))
     if held == log.size and not is_behind(copy.stat().st_mtime, log):
@@ -107,7 +106,6 @@ def _archive(log: Log, stem: str, result: ArchiveReport) -> None:
 
 
 def _begins_with(source: BinaryIO, copy: Path) -> bool:
-
     try:
         with zstandard.open(copy, "rb") as kept:
             return all(data == source.read(len(data)) for data in iter(lambda: kept.read(1 << 20), b""))

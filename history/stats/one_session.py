@@ -5,8 +5,7 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from ...analysis.text.redaction import presentable
-from ...analysis.text.sanitise import one_line
+from ...analysis.text.privacy import MASKED, Privacy
 from ...analysis.turns.facts import TurnFacts
 from ...parsers.core.model import Reply, Status
 from ..index.summary import Session
@@ -50,11 +49,11 @@ class SessionAnalytics(Struct):
     usage_with_subagents: Usage
 
 
-def analyse_session(cache: SessionCache, session: Session, mask: bool = True) -> SessionAnalytics:
+def analyse_session(cache: SessionCache, session: Session, privacy: Privacy = MASKED) -> SessionAnalytics:
     """Covers the whole log, with whatever it copied from a session that it resumes."""
     outline = cache.outline(session)
     retried = dict(retries_in(outline.entries))
-    names = {name: one_line(presentable(name, mask), 100) for name in {entry.tool for entry in outline.entries}}
+    names = {name: privacy.line(name, 100) for name in {entry.tool for entry in outline.entries}}
     calls = [
         CallMade(
             at, names[each.tool], each.status, each.output_size if each.status != "unknown" else None, retried.get(at)
@@ -63,14 +62,9 @@ def analyse_session(cache: SessionCache, session: Session, mask: bool = True) ->
         if each.status
     ]
     by_turn = _tokens_by_turn(cache, session, outline.replies)
-    return SessionAnalytics(
-        calls,
-        by_turn,
-        _subagents(cache, session, outline.entries),
-        _errors(cache, session, calls, mask),
-        total_usage([usage for _, usage in by_turn]),
-        _family_usage(cache, session),
-    )
+    subagents, errors = _subagents(cache, session, outline.entries), _errors(cache, session, calls, privacy)
+    usage = total_usage([usage for _, usage in by_turn])
+    return SessionAnalytics(calls, by_turn, subagents, errors, usage, _family_usage(cache, session))
 
 
 def _tokens_by_turn(cache: SessionCache, session: Session, replies: Sequence[Reply]) -> list[tuple[int, Usage]]:
@@ -106,11 +100,11 @@ def _subagents(cache: SessionCache, session: Session, entries: Sequence[TurnFact
     return [each for each in found if each.id or not unlinked] + unlinked
 
 
-def _errors(cache: SessionCache, session: Session, calls: list[CallMade], mask: bool) -> list[Error]:
+def _errors(cache: SessionCache, session: Session, calls: list[CallMade], privacy: Privacy) -> list[Error]:
     def message(number: int) -> str:
         turn = cache.turn(session, number)
         text = "" if turn is None else turn.call.output if turn.call else turn.text
-        return one_line(presentable(text, mask), _MESSAGE_LENGTH)
+        return privacy.line(text, _MESSAGE_LENGTH)
 
     retry_for = {call.retry_of: call for call in calls if call.retry_of}
     endings: dict[int, Status] = {}

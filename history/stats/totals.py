@@ -4,17 +4,19 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from datetime import date, timedelta
 from functools import cached_property
+from operator import attrgetter
 from typing import Generic, Literal, TypeVar
 
 from msgspec import Raw, Struct
 
 from ...analysis.text.redaction import presentable
 from ...analysis.text.sanitise import one_line
-from ...analysis.turns.facts import TurnFacts
+from ...analysis.turns.facts import Outline, TurnFacts
 from ...parsers.core.model import Reply
 from ..index.sqlite_store import decode
 from ..index.summary import STATUSES, Session
-from ..sessions.cache import SessionCache, oldest_first
+from ..sessions.cache import SessionCache
+from ..sessions.copies import CopyFilter, oldest_first
 from ..sessions.scope import Scope, local_day
 from .prices import Prices
 from .usage import UNKNOWN_MODEL, ToolUse, Usage, count_call, retries_in, total_tool_use, total_usage, usage_of
@@ -36,13 +38,9 @@ class StatsRow(Struct, Generic[F]):
     group_label: str | None = None
 
 
-class _Entries(Struct, array_like=True):
-    """The first half of an outline. Skipping a half is much quicker than decoding it."""
-
-    entries: list[TurnFacts]
-
-
 class _Replies(Struct, array_like=True):
+    """The second half of an outline. Skipping the first is much quicker than decoding it."""
+
     skipped: Raw
     replies: list[Reply]
 
@@ -71,20 +69,18 @@ class Statistics:
         self._covers = scope.covers if scope and (scope.since or scope.until) else None
         self._calls: list[_Cell[ToolUse]] = []
         self._replies: list[tuple[Session, str, str | None, list[Reply]]] = []
-        self._seen_turns: set[int] = set()
-        self._seen_replies: set[str] = set()
+        call_copies, reply_copies = CopyFilter(), CopyFilter(attrgetter("id"))
         self.sessions_without_tokens: list[Session] = []
         for session in oldest_first(sessions):
             data = cache.store and cache.store.part(session.sid, "outline")
             if not data:
                 continue
             if only != "tokens" and session.tool_calls:
-                self._take_calls(session, decode(data, _Entries).entries)
+                self._take_calls(session, decode(data, Outline).entries, call_copies)
             if only != "tools" and session.tokens:
-                self._take_replies(session, decode(data, _Replies).replies)
+                self._take_replies(session, reply_copies.originals(decode(data, _Replies).replies))
             elif only != "tools":
-                self._take_models(session, decode(data, _Entries).entries)
-        del self._seen_turns, self._seen_replies
+                self._take_models(session, decode(data, Outline).entries)
 
     def tools(self, by: Grouping | None = None) -> list[StatsRow[ToolUse]]:
         """Most called first."""
@@ -121,13 +117,11 @@ class Statistics:
             for session, day, model, replies in self._replies
         ]
 
-    def _take_calls(self, session: Session, entries: Sequence[TurnFacts]) -> None:
-        seen, covers, days = self._seen_turns, self._covers, self._days
+    def _take_calls(self, session: Session, entries: Sequence[TurnFacts], copies: CopyFilter) -> None:
+        covers, days = self._covers, self._days
         retries = {entries[at - 1].identity for at, _ in retries_in(entries)} if session.tool_status[_FAILED] else ()
-        calls = [entry for entry in entries if entry.kind == "tool" and entry.identity not in seen]
-        seen.update([entry.identity for entry in calls])
         uses: dict[tuple[str, str], ToolUse] = defaultdict(ToolUse)
-        for entry in calls:
+        for entry in copies.originals([each for each in entries if each.kind == "tool"]):
             moment = entry.time or session.ended
             if covers is None or covers(entry.time):
                 use = uses[days[moment // _QUARTER_HOUR], entry.tool]
@@ -138,11 +132,10 @@ class Statistics:
         self._calls += [(session, day, tool, use) for (day, tool), use in uses.items()]
 
     def _take_replies(self, session: Session, replies: Sequence[Reply]) -> None:
-        seen, covers, days = self._seen_replies, self._covers, self._days
+        covers, days = self._covers, self._days
         groups: dict[tuple[str, str | None], list[Reply]] = defaultdict(list)
         for reply in replies:
-            if reply.id not in seen and (covers is None or covers(reply.time)):
-                seen.add(reply.id)
+            if covers is None or covers(reply.time):
                 groups[days[(reply.time or session.ended) // _QUARTER_HOUR], reply.model].append(reply)
         self._replies += [(session, day, model, found) for (day, model), found in groups.items()]
 

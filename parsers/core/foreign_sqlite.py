@@ -80,7 +80,6 @@ def _has_journal(file: str) -> bool:
 
 
 def _connect(file: str, at_rest: bool) -> "Connection":
-
     # At rest, plain mode=ro would leave -wal and -shm files behind, and fail in a read-only folder.
     options, locking = "&immutable=1" if at_rest else "", "NORMAL"
     if not at_rest and not os.path.exists(file + "-shm") and not os.access(os.path.dirname(file), os.W_OK):

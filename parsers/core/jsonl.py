@@ -44,7 +44,6 @@ def open_log(path: str, offset: int = 0) -> Iterator[BinaryIO]:
 
 
 def _refuse_endless(file: BinaryIO) -> None:
-
     limit = max(LINE_LIMIT, EXPANSION_LIMIT * os.fstat(file.fileno()).st_size)
     if zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True).seek(limit + 1) > limit:
         raise LogError(f"unpacks to more than {limit // MB} MB, over {EXPANSION_LIMIT} times its size")

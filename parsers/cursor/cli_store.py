@@ -170,7 +170,6 @@ class StoreReader(Reader):
         return times.popleft() if times else None
 
     def _is_workspace(self, folder: str) -> bool:
-
         return hashlib.md5(folder.encode(), usedforsecurity=False).hexdigest() == Path(self.log.path).parent.parent.name
 
 

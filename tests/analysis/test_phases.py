@@ -1,11 +1,10 @@
 import pytest
 
 from sondage.analysis.session.phases import find_phases
-from sondage.analysis.turns.extract import entries_of
 from sondage.analysis.turns.task_boundaries import boundaries_in
 from support.claude_log import ClaudeLog
 from support.command import json_of
-from support.parsing import read_log
+from support.parsing import entries_of, read_log
 
 
 @pytest.mark.parametrize(

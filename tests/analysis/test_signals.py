@@ -9,10 +9,9 @@ import pytest
 from sondage.analysis.shell.empty_results import found_nothing
 from sondage.analysis.signals.detect import find_signals
 from sondage.analysis.signals.model import counted
-from sondage.analysis.turns.extract import entries_of
 from sondage.parsers.core.model import Call
 from support.claude_log import ClaudeLog
-from support.parsing import read_log
+from support.parsing import entries_of, read_log
 
 FAILS = "Exit code 1\nFAILED tests/test_fee.py::test_rounding - AssertionError"
 
@@ -193,13 +192,9 @@ def test_a_tools_name_is_masked_and_cut(log):
 
 
 def test_accuracy_on_the_labelled_logs(corpus):
-    command = [
-        sys.executable,
-        Path(__file__).parents[1] / "bench" / "accuracy.py",
-        corpus / "claude",
-        corpus / "labelled",
-    ]
-    lines = subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines()
+    command = [sys.executable, "-m", "bench.accuracy", corpus / "claude", corpus / "labelled"]
+    done = subprocess.run(command, cwd=Path(__file__).parents[1], capture_output=True, text=True, check=True)
+    lines = done.stdout.splitlines()
     correction, confusion = ([float(word) for word in line.split()[3::2]] for line in lines if "shipped" in line)
     assert min(correction[0], confusion[0]) >= 0.6
     assert correction[2] >= 0.65 and confusion[2] >= 0.55

@@ -7,8 +7,8 @@ from sondage.analysis.cues.cjk import AGENT_CJK, PERSON_CJK, THOUGHT_CJK
 from sondage.analysis.cues.person import PERSON
 from sondage.analysis.cues.weights import CONFUSION, CORRECTION
 from sondage.analysis.signals.detect import find_signals
-from sondage.analysis.turns.extract import entries_of
 from sondage.parsers.core.model import Call, Edit, Turn
+from support.parsing import entries_of
 
 EDIT = Turn("tool", "", call=Call("Edit", "edit", "a.py", ("a.py",), (Edit("a.py", "one", "two"),), "ok"))
 

@@ -1,6 +1,6 @@
 import pytest
 
-from sondage.app.context.run import Run
+from sondage.app.context.run import Options, Run
 from support.asking import sessions
 from support.claude_log import ClaudeLog
 from support.command import sondage, text_of
@@ -32,7 +32,7 @@ def test_the_notes_path(config, home, scratch):
     config.write_text('notes = "~/vault/agents.md"')
     run = Run()
     assert run.notes_path == home / "vault" / "agents.md"
-    run.notes = scratch / "given.md"
+    run = Run(Options(notes=scratch / "given.md"))
     assert run.notes_path == scratch / "given.md"
 
 

@@ -1,6 +1,6 @@
-"""Measures how well corrections and confusion are found, and fits the weights in analysis/weights.py.
+"""Measures how well corrections and confusion are found, and fits analysis/cues/weights.py.
 
-    python tests/bench/accuracy.py HOME... [--first-only] [--write]
+    cd tests && python -m bench.accuracy HOME... [--first-only] [--write]
 
 Each HOME holds agents' logs and a LABELS.tsv with the columns file, line, speaker and label.
 reply_labels.tsv, beside this file, holds the second set: model-labelled replies, by a checksum of their `file`.
@@ -20,9 +20,9 @@ from sondage.analysis.cues.agent import AGENT, CONFUSION_CUES
 from sondage.analysis.cues.person import PERSON
 from sondage.analysis.signals.failed_calls import undoings
 from sondage.analysis.signals.neighbours import prompt_evidence, reply_evidence
-from sondage.analysis.turns.extract import entries_of
 from sondage.parsers.core.format import Home, LogFinder
-from sondage.parsers.registry import FORMATS, read_whole
+from sondage.parsers.registry import FORMATS
+from support.parsing import entries_of, read_whole
 
 KINDS = {"human": "correction", "agent": "confusion"}
 PRIORS = {
@@ -131,7 +131,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("homes", metavar="HOME", nargs="+", type=lambda name: Path(name).resolve())
     parser.add_argument("--first-only", action="store_true", help="leave out the second set of labels")
-    parser.add_argument("--write", action="store_true", help="replace analysis/weights.py with the fitted weights")
+    parser.add_argument("--write", action="store_true", help="replace analysis/cues/weights.py with the fitted weights")
     arguments = parser.parse_args()
     for home in arguments.homes:
         if not (home / "LABELS.tsv").is_file():

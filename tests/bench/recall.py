@@ -16,7 +16,7 @@ from sondage.app.context.config import Settings
 from sondage.history.base.app_dirs import AppDirs
 from sondage.history.indexing.refresh import refresh
 from sondage.history.query.parse import parse_query
-from sondage.history.search.lexical import Search
+from sondage.history.search.lexical import search_words
 from sondage.history.semantic.search import search_by_meaning
 from sondage.history.sessions.cache import SessionCache
 from sondage.history.sessions.scope import Scope
@@ -47,9 +47,9 @@ def read_questions(cache, path):
 
 
 def best_hits(cache, text, mode, any_word, model):
-    search = Search(cache, parse_query(text, any_word), Scope())
+    search = search_words(cache, parse_query(text, any_word), Scope())
     if mode != "lexical":
-        search_by_meaning(search, mode, model, lambda done, total: None)
+        search = search_by_meaning(cache, search, mode, model, lambda done, total: None)
     return search.best(TOP)
 
 

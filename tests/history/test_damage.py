@@ -14,7 +14,7 @@ import zstandard
 
 from sondage.history.base.app_dirs import AppDirs
 from sondage.history.base.errors import SondageError
-from sondage.history.sources import homes as homes
+from sondage.history.sources import homes
 from sondage.history.sources.archive_layout import COPY, mirror_of
 from sondage.parsers.core import jsonl
 from support.asking import flag, hits, places, sessions

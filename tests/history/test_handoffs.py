@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sondage.history.decisions.handoffs import briefing, current_handoff, find_handoffs, matching_handoffs
+from sondage.history.query.parse import parse_query
 from sondage.parsers.handoffs.reader import read_handoff
 from support.claude_log import ClaudeLog
 from support.command import json_of, sondage, text_of
@@ -241,7 +242,7 @@ def test_matching(work, words, goals):
     write_handoff(
         work, "date: 2026-06-01\ngoal: Prune the pear trees\nnext: [after the frost, 防止霜冻]", "handoffs/b.yaml"
     )
-    assert [each.goal for each in matching_handoffs(find_handoffs(work), words)] == goals
+    assert [each.goal for each in matching_handoffs(find_handoffs(work), parse_query(words))] == goals
 
 
 def test_a_handoff_links_to_its_session(home, work):

@@ -14,6 +14,7 @@ from sondage.history.base.errors import BadInput, IndexDamaged
 from sondage.history.base.user_db import UserData
 from sondage.history.saved import lessons as store
 from sondage.history.saved.flags import Passage, draft_flag, save_flag
+from sondage.history.saved.lessons import Lesson
 from sondage.history.sessions.cache import SessionCache
 from support.claude_log import ClaudeLog
 from support.command import fresh_cache, json_of, sondage, text_of
@@ -70,9 +71,9 @@ def test_bad_input_is_refused_whole(data, arguments, reason):
 
 def test_the_store_checks_choices_for_callers_without_a_command_line(data):
     with pytest.raises(BadInput, match="learning, error, pattern"):
-        store.add_lesson(data, "x", "y", category="hunch")
+        store.add_lesson(data, Lesson("x", "y", category="hunch"))
     with pytest.raises(BadInput, match="normal, high"):
-        store.add_lesson(data, "x", "y", importance="urgent")
+        store.add_lesson(data, Lesson("x", "y", importance="urgent"))
 
 
 def test_content_from_standard_input(monkeypatch):
@@ -103,7 +104,7 @@ def test_absorbing_loses_nothing(data, log):
 
 def test_a_merge_past_the_limit_keeps_both(data):
     for letter in "ab":
-        store.add_lesson(data, letter, f"{letter} " * 30_000)
+        store.add_lesson(data, Lesson(letter, f"{letter} " * 30_000))
     assert sondage("lessons", "edit", 1, "--absorb", 2).code == 2
     assert len(store.all_lessons(data)) == 2
 
@@ -140,9 +141,9 @@ def test_remove_prints_the_lesson_and_never_reuses_its_id():
     ],
 )
 def test_recall_is_fuzzy(data, words, titles):
-    store.add_lesson(data, "Cap webhook retries", "Five tries, then the dead queue.", tags=["billing"])
-    store.add_lesson(data, "Run migrations first", "先迁移数据库再部署")
-    store.add_lesson(data, "Rotate logs", "The café's webhook fills the disk.")
+    store.add_lesson(data, Lesson("Cap webhook retries", "Five tries, then the dead queue.", tags=["billing"]))
+    store.add_lesson(data, Lesson("Run migrations first", "先迁移数据库再部署"))
+    store.add_lesson(data, Lesson("Rotate logs", "The café's webhook fills the disk."))
     before = store.all_lessons(data)
     assert recalled(words) == titles
     assert store.all_lessons(data) == before
@@ -190,7 +191,7 @@ def test_evidence_follows_its_turn_and_outlives_the_log(log):
 def test_a_flag_becomes_a_lesson_of_its_own_project(log):
     cache = fresh_cache()
     flag = save_flag(cache.data, draft_flag(cache, Passage(cache.catalog.find(log.id), 2, 3)), "Rows, not dates")
-    lesson = store.lesson_from_flag(cache, flag)
+    lesson = store.add_lesson(cache.data, store.lesson_from_flag(flag))[0]
     assert (lesson.title, lesson.content, lesson.project) == ("Rows, not dates", "Rows, not dates", "/src/orchard")
     (added,) = json_of("lessons", "add", "--from-flag", flag.id)["lessons"]
     assert (added["content"], added["project"], added["source"]) == ("Rows, not dates", "/src/orchard", "flag")
@@ -260,7 +261,11 @@ def test_anonymize_covers_every_export(home, scratch, name):
 
 def test_writers_at_the_same_time_lose_nothing(data):
     with ThreadPoolExecutor(4) as pool:
-        list(pool.map(lambda number: store.add_lesson(UserData(data.path.parent), f"Lesson {number}", "x"), range(12)))
+        list(
+            pool.map(
+                lambda number: store.add_lesson(UserData(data.path.parent), Lesson(f"Lesson {number}", "x")), range(12)
+            )
+        )
     assert {each.title for each in store.all_lessons(data)} == {f"Lesson {number}" for number in range(12)}
 
 

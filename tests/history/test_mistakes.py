@@ -3,8 +3,9 @@ from datetime import date, timedelta
 import pytest
 from markdown_it import MarkdownIt
 
-from sondage.history.insights.findings import gather_findings, save_finding
+from sondage.app.answers.insights import findings_in, keep_finding
 from sondage.history.sessions.scope import Scope
+from support.asking import history
 from support.claude_log import ClaudeLog
 from support.command import fresh_cache, json_of, sondage, text_of
 
@@ -99,15 +100,13 @@ def test_asking_for_tests_is_a_reminder_only_after_edits(home):
 def test_a_finding_is_saved_once_with_its_evidence(home):
     for day in (1, 2):
         stale_schema(home, day)
-    cache = fresh_cache()
-    (finding,) = gather_findings(cache, Scope())
-    lesson, was_there = save_finding(cache, finding, True)
+    (finding,) = findings_in(history(), Scope())
+    lesson, was_there = keep_finding(history(), finding)
     assert (was_there, lesson.category, lesson.project) == (False, "error", "/src/orchard")
     assert "make test-db" in lesson.content
     assert "schema 2 of /tmp/db2 is stale" in lesson.evidence[0].text
     stale_schema(home, 3)
-    cache = fresh_cache()
-    assert save_finding(cache, gather_findings(cache, Scope())[0], True) == (lesson, True)
+    assert keep_finding(history(), findings_in(history(), Scope())[0]) == (lesson, True)
 
 
 def test_the_report_has_five_parts_and_says_what_is_stored(home):

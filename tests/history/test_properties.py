@@ -6,6 +6,7 @@ import shutil
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+from sondage.analysis.text.privacy import MASKED
 from sondage.analysis.text.redaction import presentable
 from sondage.analysis.text.sanitise import plain
 from sondage.history.base.errors import BadInput
@@ -17,8 +18,8 @@ from sondage.history.indexing import page_writer as paging
 from sondage.history.query.parse import FILTERS, parse_query
 from sondage.history.saved.flags import all_flags
 from sondage.history.saved.notes_export import export_flags
-from sondage.history.search.excerpts import top_hits
-from sondage.history.search.lexical import Search
+from sondage.history.search.excerpts import shown_hits
+from sondage.history.search.lexical import search_words
 from sondage.history.sessions.scope import Scope
 from sondage.parsers.core import jsonl
 from sondage.parsers.core.model import Call, Turn
@@ -90,8 +91,8 @@ def test_any_query_is_answered_or_its_filter_explained(home):
         except BadInput:
             assert any(f"{name}:" in text for name in FILTERS)
             return
-        search = Search(cache, query, Scope())
-        assert len(top_hits(search, 0)) == search.total <= 2
+        search = search_words(cache, query, Scope())
+        assert len(list(shown_hits(cache, search, search.best(), 200, MASKED))) == search.total <= 2
 
     ask()
 

@@ -1,6 +1,7 @@
 import pytest
 
-from sondage.history.search.related import related_sessions
+from sondage.app.answers.related import related_sessions
+from sondage.app.context.run import Run
 from sondage.history.sessions.scope import Scope
 from support.claude_log import ClaudeLog
 from support.command import fresh_cache, json_of, sondage, text_of
@@ -66,7 +67,7 @@ def test_a_subagents_work_counts_for_its_parent_and_family_is_left_out(home):
 def test_a_shared_secret_is_never_the_reason(home):
     one, two = (about_pruning(home).prompt("Log in with password=zanzibarquokka") for _ in range(2))
     cache = fresh_cache()
-    [(session, reason)] = related_sessions(cache, cache.catalog.find(one.id), Scope())
+    [(session, reason)] = related_sessions(Run().history, Scope(), cache.catalog.find(one.id))
     assert session.id == two.id and "zanzibar" not in reason
 
 

@@ -8,11 +8,13 @@ import sys
 import pytest
 from markdown_it import MarkdownIt
 
+from sondage.app.answers.insights import findings_in, keep_finding
+from sondage.history.insights.findings import FindingKind
 from sondage.history.review.endpoint import EndpointBackend
-from sondage.history.review.findings import cached_reviews, save_review_finding
 from sondage.history.sessions.scope import Scope
+from support.asking import history
 from support.claude_log import ClaudeLog
-from support.command import fresh_cache, json_of, sondage, text_of
+from support.command import json_of, sondage, text_of
 from support.reviewers import analysis, drips, finding, serving_endpoint, synthesis, troubled_log
 
 SECRET = "ghp_" + "q7Rw2Lk9Xz" * 4
@@ -327,19 +329,28 @@ def test_output_never_replaces_a_file_unasked_or_with_nothing(server, home, scra
     assert reviewed(server, "-o", scratch / "review.json") == json.loads((scratch / "review.json").read_text())
 
 
+def reviews_in(scope):
+    return [each for each in findings_in(history(), scope) if each.kind is FindingKind.REVIEW]
+
+
+def turns_of(finding):
+    return [each.turn for each in finding.evidence]
+
+
 def test_earlier_findings_are_listed_for_a_scope(server, home):
     orchard, vineyard = troubled_log(home), troubled_log(home, 2, cwd="/src/vineyard")
-    assert cached_reviews(fresh_cache(), Scope()) == []
+    assert reviews_in(Scope()) == []
     server.will_say(analysis(), analysis(), synthesis())
     reviewed(server)
     server.will_say(analysis(finding([3], kind="symptom_fixation")))
     reviewed(server, "--top", 1, "--model", "newer")
-    found = cached_reviews(fresh_cache(), Scope())
-    assert [(each.session.id, each.title, each.turns) for each in found] == [
+    found = reviews_in(Scope())
+    assert [(each.evidence[0].session.id, each.pattern.partition(",")[0], turns_of(each)) for each in found] == [
         (vineyard.id, "Symptom fixation", [3]),
         (orchard.id, "Human correction ignored", [2, 4]),
     ]
-    assert [each.session.id for each in cached_reviews(fresh_cache(), Scope("/src/orchard"))] == [orchard.id]
+    assert [each.evidence[0].session.id for each in reviews_in(Scope("/src/orchard"))] == [orchard.id]
+    assert [each["kind"] for each in json_of("report", "--global")["findings"]].count("Review") == 2
     assert len(server.requests) == 1
 
 
@@ -348,18 +359,17 @@ def test_earlier_findings_follow_their_turns(server, home):
     reviewed(server)
     lines = log.path.read_bytes().splitlines(keepends=True)
     log.path.write_bytes(b"".join(lines[:3] + lines[5:]))
-    assert [each.turns for each in cached_reviews(fresh_cache(), Scope())] == [[2, 3]]
+    assert [turns_of(each) for each in reviews_in(Scope())] == [[2, 3]]
     log.path.write_bytes(lines[0])
-    assert cached_reviews(fresh_cache(), Scope()) == []
+    assert reviews_in(Scope()) == []
 
 
 def test_a_finding_becomes_a_lesson(server, home):
     troubled_log(home)
     name = reviewed(server)["sessions"][0]["findings"][0]["id"]
     assert name in review(server).out
-    cache = fresh_cache()
-    lesson, _ = save_review_finding(cache, cached_reviews(cache, Scope())[0])
-    assert save_review_finding(cache, cached_reviews(cache, Scope())[0]) == (lesson, True)
+    lesson, _ = keep_finding(history(), reviews_in(Scope())[0])
+    assert keep_finding(history(), reviews_in(Scope())[0]) == (lesson, True)
     assert (lesson.title, lesson.project, lesson.source) == ("Prune by row, never by date.", "/src/orchard", "review")
     assert "+by_date" in lesson.evidence[0].text
     server.will_say(analysis(findings=[]))

@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from sondage.history.query.parse import parse_query
-from sondage.history.search.lexical import Search
+from sondage.history.search.lexical import search_words
 from sondage.history.sessions.scope import Scope
 from support.asking import flag, hits, places
 from support.claude_log import ClaudeLog
@@ -234,7 +234,7 @@ def test_extract_grep_wants_every_word_in_any_order(log):
 def test_case_and_accents_do_not_matter_in_any_script(home, written, typed):
     text = f"Maß cafe\u0301 {written} here"
     ClaudeLog(home).prompt(text)
-    search = Search(fresh_cache(), parse_query(f'"{typed}"'), Scope())
+    search = search_words(fresh_cache(), parse_query(f'"{typed}"'), Scope())
     assert search.total == 1
     assert [text[start:end] for start, end in search.highlighter.spans(text)] == [written]
 
@@ -260,7 +260,7 @@ def test_ranking_ahead_finds_the_same_leaders(home, monkeypatch, text):
         log.shell("ls", "pear " + "leaf " * number)
     cache = fresh_cache()
     with ThreadPoolExecutor(1) as helper:
-        ahead, plain = (Search(cache, parse_query(text), Scope(), helper=each).best(3) for each in (helper, None))
+        ahead, plain = (search_words(cache, parse_query(text), Scope(), helper=each).best(3) for each in (helper, None))
     assert (
         [(hit.turn, round(hit.score, 3)) for hit in ahead] == [(hit.turn, round(hit.score, 3)) for hit in plain] != []
     )

@@ -14,7 +14,7 @@ from sondage.app.context.config import Settings
 from sondage.history.base.app_dirs import AppDirs
 from sondage.history.base.errors import Abandoned, SondageError
 from sondage.history.query.parse import parse_query
-from sondage.history.search.lexical import Search
+from sondage.history.search.lexical import search_words
 from sondage.history.semantic import search as semantic
 from sondage.history.sessions.scope import Scope
 from support.claude_log import ClaudeLog
@@ -37,9 +37,7 @@ def hub_cache(pytestconfig):
 @pytest.fixture
 def embedded(hub_cache, monkeypatch):
     """The texts that the model is given from now on, queries aside."""
-    from sondage.history.semantic.embedding import (
-        Embedder,  # first, as it sets the variables that the hub's client reads
-    )
+    from sondage.history.semantic.embedding import Embedder
 
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(hub_cache))
     texts, embed_all = [], Embedder.embed_all
@@ -138,8 +136,14 @@ def test_progress_is_reported_and_abandoned_work_is_kept(embedded, home):
 
     def run(report):
         semantic._loaded.clear()
-        search = Search(fresh_cache(), parse_query("cut back branches in the orchard"), Scope())
-        semantic.search_by_meaning(search, "semantic", MODEL, report)
+        cache = fresh_cache()
+        semantic.search_by_meaning(
+            cache,
+            search_words(cache, parse_query("cut back branches in the orchard"), Scope()),
+            "semantic",
+            MODEL,
+            report,
+        )
 
     with pytest.raises(Abandoned):
         run(give_up)
@@ -152,8 +156,10 @@ def test_progress_is_reported_and_abandoned_work_is_kept(embedded, home):
 def test_a_running_explorer_sees_a_log_grow(embedded, home):
     log = ClaudeLog(home).prompt("Make the sidebar collapse on narrow screens")
     for expected in ([], [2]):
-        search = Search(fresh_cache(), parse_query(QUESTION), Scope())
-        semantic.search_by_meaning(search, "semantic", MODEL, lambda done, total: None)
+        cache = fresh_cache()
+        search = semantic.search_by_meaning(
+            cache, search_words(cache, parse_query(QUESTION), Scope()), "semantic", MODEL, lambda done, total: None
+        )
         assert [hit.turn for hit in search.best()] == expected
         log.reply(ANSWER)
 

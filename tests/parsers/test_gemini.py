@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from sondage.parsers.core.format import Home, LogFinder
 from sondage.parsers.core.model import LogError
-from sondage.parsers.registry import FORMATS, read_whole
+from sondage.parsers.registry import FORMATS
 from support.gemini_log import SAMPLES, GeminiLog
 from support.line_logs import (
     assert_is_the_sample,
@@ -20,7 +20,7 @@ from support.line_logs import (
     statuses,
     tokens,
 )
-from support.parsing import read_home
+from support.parsing import read_home, read_whole
 
 CONTEXT = "<session_context>\n- **Workspace Directories:**\n  - {}\n  - /other\n</session_context>"
 SUMMARY = "<state_snapshot>So far</state_snapshot>"

@@ -12,13 +12,12 @@ import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
-from sondage.analysis.turns.extract import entries_of
 from sondage.analysis.turns.facts import Outline
 from sondage.history.index.summary import Session, SessionMap
 from sondage.history.indexing.summarise import has_conversation, summarise
 from sondage.parsers.core.format import Home, LogFinder
 from sondage.parsers.core.model import LogError
-from sondage.parsers.registry import FORMATS, read_whole
+from sondage.parsers.registry import FORMATS
 from support.claude_log import ClaudeLog
 from support.command import json_of
 from support.databases import assert_all_sound
@@ -26,6 +25,7 @@ from support.gemini_log import GeminiLog
 from support.line_logs import only_session
 from support.mutating import change_bytes, change_records
 from support.opencode_log import OpenCodeLog
+from support.parsing import entries_of, read_whole
 from support.samples import SAMPLES, files_under
 
 

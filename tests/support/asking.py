@@ -1,5 +1,7 @@
 """Short ways to ask the product about the scratch HOME."""
 
+from sondage.analysis.text.privacy import Privacy
+from sondage.app.context.run import Run
 from sondage.history.saved.flags import Passage, draft_flag, save_flag
 from support.command import fresh_cache, json_of
 
@@ -24,4 +26,8 @@ def signals():
 def flag(log, first, last=None, note=None, excerpt=None, mask=True):
     cache = fresh_cache()
     passage = Passage(cache.catalog.find(log.id), first, last or first, excerpt)
-    return save_flag(cache.data, draft_flag(cache, passage, mask), note)
+    return save_flag(cache.data, draft_flag(cache, passage, Privacy(mask)), note)
+
+
+def history():
+    return Run().history

@@ -3,7 +3,9 @@
 import asyncio
 from contextlib import asynccontextmanager
 
-from sondage.app.context.run import Run
+from msgspec.structs import replace
+
+from sondage.app.context.run import Options, Run
 from sondage.app.explorer.app import Explorer
 
 LARGE, SMALL = (160, 45), (80, 24)
@@ -73,14 +75,12 @@ class Driver:
 
 def make_app(address=None, live=False, **options):
     """`live` starts the indexing process, as a real start does. Otherwise the index is built first."""
-    run = Run()
-    vars(run).update(options)
-    if live:
-        run.cache_as_it_is()
-    else:
+    run = Run(Options(**options))
+    if not live:
         run.refresh()
-        run.no_refresh = True
-    return Explorer(run, run.place(address) if address else None)
+        run.options = replace(run.options, no_refresh=True)
+    run.cache_as_it_is()
+    return Explorer(run, run.history.place(address) if address else None)
 
 
 @asynccontextmanager

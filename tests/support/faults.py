@@ -131,6 +131,6 @@ def index_contents():
         )
         for session in cache.catalog.sessions
     }
-    terms = cache.terms()
+    terms = cache.vocabulary()
     cache.store.close()
     return sessions, terms.searcher.num_docs if terms else 0

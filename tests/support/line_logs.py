@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 
 from sondage.parsers.core.format import Home, LogFinder
 from sondage.parsers.core.model import Edit, LogError, Reply, SessionInfo, Turn
-from sondage.parsers.registry import FORMATS, read_whole
+from sondage.parsers.registry import FORMATS
+from support.parsing import read_whole
 
 from .parsing import read_home
 

@@ -1,7 +1,8 @@
 """Reads logs with the parsers alone, with no index."""
 
+from sondage.analysis.turns.extract import entry_of
 from sondage.parsers.core.format import Home, LogFinder
-from sondage.parsers.registry import FORMATS, read_whole
+from sondage.parsers.registry import FORMATS
 
 
 def read_home(home, agent, env=None):
@@ -13,3 +14,18 @@ def read_home(home, agent, env=None):
 def read_log(log):
     """(transcript, turns) for a ClaudeLog."""
     return read_whole(next(LogFinder().logs("claude", [str(log.path)])))
+
+
+def read_whole(log, key=""):
+    """One session, all in memory. The index reads in slices instead."""
+    reader = FORMATS[log.agent].reader(log, key)
+    while reader.read():
+        pass
+    return reader.out, list(reader.out.fresh.values())
+
+
+def entries_of(turns, session_id=""):
+    entries = []
+    for number, turn in enumerate(turns, 1):
+        entries.append(entry_of(turn, session_id, number, entries[-1] if entries else None))
+    return entries

@@ -2,13 +2,14 @@
 
 import pytest
 
+from sondage.analysis.text.privacy import MASKED
 from sondage.analysis.text.quoting import diff_lines
 from sondage.parsers.core.model import Call, Edit, Turn
 from sondage.widgets.transcript.turn_body import lay_out
 
 
 def shown(turn, whole=False):
-    return "\n".join(row.text for row in lay_out(turn, 200, True, whole).rows)
+    return "\n".join(row.text for row in lay_out(turn, 200, MASKED, whole).rows)
 
 
 @pytest.mark.parametrize(

@@ -64,9 +64,7 @@ class FilterInput(LineInput):
     ]
 
     def __init__(self, placeholder: str) -> None:
-        super().__init__(
-            placeholder=placeholder, id="filter", compact=True, select_on_focus=True, max_length=LONGEST_QUERY
-        )
+        super().__init__(placeholder=placeholder, id="filter", compact=True, max_length=LONGEST_QUERY)
         self.cursor_blink = False
 
     @property

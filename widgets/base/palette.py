@@ -115,9 +115,8 @@ def _palette(dark: bool, *colours: str) -> Palette:
 def palette_of(theme: Theme) -> Palette:
     text, ground = ("#e0e0e0", "#121212") if theme.dark else ("#202020", "#efefef")
     accents = (theme.primary, theme.secondary, theme.accent, theme.warning, theme.error, theme.success)
-    return _palette(
-        theme.dark, theme.foreground or text, theme.background or ground, *(c or theme.primary for c in accents)
-    )
+    colours = (colour or theme.primary for colour in accents)
+    return _palette(theme.dark, theme.foreground or text, theme.background or ground, *colours)
 
 
 def shade(level: int) -> StyledText:

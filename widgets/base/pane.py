@@ -108,9 +108,8 @@ class Pane(Widget, can_focus=True):
         label = [(" ", ""), *fitted(label, size), (" ", "")] if size > 0 else []
         rule = "─" * (self.inner_width - width_of(label) - 1)
         before, after = ("─", rule) if corners[0] == "╭" else (rule, "─")
-        return self.palette.segments(
-            [(corners[0] + before, ink), *label, (after + corners[1], ink)], self.outer_size.width
-        )
+        parts = [(corners[0] + before, ink), *label, (after + corners[1], ink)]
+        return self.palette.segments(parts, self.outer_size.width)
 
     def action_step(self, direction: int) -> None:
         self.scroll_rows(direction)

@@ -22,9 +22,8 @@ class TextPane(Pane):
         self.on_resize()
 
     def on_resize(self) -> None:
-        self._rows = (
-            [row for line in self.lines for row in wrap(line, self.inner_width - 3)] if self.inner_width else []
-        )
+        lines = self.lines if self.inner_width else []
+        self._rows = [row for line in lines for row in wrap(line, self.inner_width - 3)]
         self.scroll_rows(0)
 
     def scroll_rows(self, rows: int) -> None:

@@ -7,7 +7,7 @@ from itertools import takewhile
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from ..base.palette import StyledText, width_of
+from ..base.palette import StyledText, fitted, width_of
 from ..base.styled_lines import StyledLine, line_of, plain_lines
 
 Code = tuple[list[StyledLine], str]  # lines still to be coloured, and their language
@@ -82,9 +82,7 @@ class _Writer:
         widths = [max(map(width_of, column)) for column in zip(*rows, strict=False)]
         if sum(widths) + 3 * len(widths) <= self._width or len(rows) == 1:
             for position, row in enumerate(rows):
-                cells = (
-                    [*cell, (" " * (width - width_of(cell) + 3), "")] for cell, width in zip(row, widths, strict=False)
-                )
+                cells = (fitted(cell, width + 3) for cell, width in zip(row, widths, strict=False))
                 self._add(line_of(*(part for cell in cells for part in cell)))
                 if not position:
                     self._add(line_of(("   ".join("─" * width for width in widths), "faint")))

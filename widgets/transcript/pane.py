@@ -47,9 +47,7 @@ class TranscriptPane(TurnScroller):
         self._pressed: ScrollPosition | None = None
         self._is_unplaced = False  # the cursor waits for a size, or for its turn's rows
         self._placed: tuple[int, ScrollPosition] | None = None  # the cursor and the top, as the last jump left them
-        self._bookmark: tuple[int, TextPosition, int] | None = (
-            None  # the turn, text and line to return to after a resize
-        )
+        self._bookmark: tuple[int, TextPosition, int] | None = None  # the turn, text and line to keep in a resize
         self._opened_for_hit: int | None = None
         self._ticks: ScrollbarMarks | None = None
 
@@ -352,7 +350,7 @@ class TranscriptPane(TurnScroller):
         if not self.document:
             return "3 Transcript", []
         session = self.document.session
-        title = ("↳ " if session.parent else "") + session.shown_title(self.document.mask)
+        title = ("↳ " if session.parent else "") + session.shown_title(self.document.privacy)
         views = (f"{self.phase} only" if self.phase != "all" else "", "dialogue only" if self.dialogue_only else "")
         hits = count_of(len(self.hits), "hit") if self.hits else ""
         if self.is_hit(self.cursor):

@@ -140,10 +140,10 @@ class TurnScroller(Pane):
         if key in self._bodies:
             return self._bodies[key]
         if not is_slow(turn):
-            return self._keep(key, lay_out(turn, width, self.document.mask, whole))
+            return self._keep(key, lay_out(turn, width, self.document.privacy, whole))
         if key not in self._in_progress:
-            ticket, mask = self._in_progress.setdefault(key, object()), self.document.mask
-            self._in_background(lambda: partial(self._take_body, key, ticket, lay_out(turn, width, mask, whole)))
+            ticket, privacy = self._in_progress.setdefault(key, object()), self.document.privacy
+            self._in_background(lambda: partial(self._take_body, key, ticket, lay_out(turn, width, privacy, whole)))
         return Body(list(wrap(line_of(("laying out…", "faint")), width)))
 
     def _take_body(self, key: BodyKey, ticket: object, body: Body) -> None:

@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from ...analysis.session.phases import phase_at
 from ...analysis.text.formatting import count_of, dotted
+from ...analysis.text.privacy import MASKED, Privacy
 from ...analysis.text.redaction import presentable
 from ...analysis.text.sanitise import one_line
 from ...history.index.summary import MACHINERY, LocatedSignal, Session, SessionMap
@@ -43,7 +44,7 @@ class Document(Struct):
     flags: Mapping[int, Flag]
     subagents: Mapping[int, str]  # what each call that started one leads to
     turn_at: Callable[[int], Turn | None]
-    mask: bool = True
+    privacy: Privacy = MASKED
 
     def turn(self, number: int) -> Turn:
         return self.turn_at(number) or Turn("event", "This turn is being indexed, or has left the log.", "damage")
@@ -130,9 +131,8 @@ class TurnBlock:
     def _gutter(self, is_first: bool, is_current: bool) -> list[StyledText]:
         document, turn = self._document, self.turn
         trouble, digits = document.troubles.get(self.number), document.gutter - 3
-        edge = (
-            ("▐", _severity(trouble)) if trouble else ("┊", "faint") if turn.aside or self._is_abandoned else (" ", "")
-        )
+        plain_edge = ("┊", "faint") if turn.aside or self._is_abandoned else (" ", "")
+        edge = ("▐", _severity(trouble)) if trouble else plain_edge
         number = f"{self.number:>{digits}}" if is_first else " " * digits
         parts = [("▌" if is_current else " ", "you"), (number, "you" if is_current else "faint"), edge, (" ", "")]
         if is_spoken(turn):
@@ -146,7 +146,7 @@ class TurnBlock:
 
     def _heading(self, highlighter: Highlighter | None) -> list[StyledText]:
         document = self._document
-        head, tail = summary(self.turn, document.session.checkout, document.mask)
+        head, tail = summary(self.turn, document.session.checkout, document.privacy)
         if not self.is_folded and not self.turn.call and head[0][0]:
             head = head[:1]
         if self.is_folded and self._hits and (count := len(self._hits.spans(self.turn.full_text[:SEARCHABLE], 999))):
@@ -159,7 +159,7 @@ class TurnBlock:
 
     def _remarks(self) -> list[ScreenRow]:
         document, call, lines = self._document, self.turn.call, []
-        error = failure_line(call, document.mask) if call and call.status == "failed" and self.is_folded else ""
+        error = failure_line(call, document.privacy) if call and call.status == "failed" and self.is_folded else ""
         if trouble := document.troubles.get(self.number):
             severity = _severity(trouble)
             reason = error if trouble.kind == "failure" and error else trouble.reason
@@ -167,7 +167,7 @@ class TurnBlock:
             lines += list(wrap(line, self._room))[:2]
         flag = document.flags.get(self.number)
         if flag and document.flags.get(self.number - 1) is not flag:
-            note = one_line(presentable(flag.note, document.mask), 500) or "flagged"
+            note = document.privacy.line(flag.note, 500) or "flagged"
             span = f"  ({flag.turns} turns)" if flag.turns > 1 else ""
             lines += wrap(line_of((note, "accent"), (span, "dim"), lead=("⚑ ", "accent bold")), self._room)
         return lines

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 
 from ...analysis.text.formatting import compact, count_of
+from ...analysis.text.privacy import UNMASKED, Privacy
 from ...analysis.text.quoting import diff_lines
-from ...analysis.text.redaction import presentable
 from ...analysis.text.sanitise import one_line
 from ...history.index.tokenizer import SEARCHABLE
 from ...parsers.core.model import Call, Turn
@@ -65,68 +65,68 @@ def is_slow(turn: Turn) -> bool:
     return size_of(turn) > QUICK_TEXT or (_is_markdown(turn) and len(turn.text) > QUICK_MARKDOWN)
 
 
-def summary(turn: Turn, checkout: str | None, mask: bool) -> tuple[list[StyledText], list[StyledText]]:
+def summary(turn: Turn, checkout: str | None, privacy: Privacy) -> tuple[list[StyledText], list[StyledText]]:
     """The folded line: what may be cut short, and what must stay in view after it."""
     call = turn.call
     if call is None:
         label = "thinking" if turn.kind == "thinking" else _EVENTS.get(turn.role, "")
         style = "bad" if turn.role in ("damage", "error", "interruption") else "" if is_spoken(turn) else "dim"
-        return [(f"{label}  " if label else "", style or "dim"), (_opening(turn.text, mask), f"{style} italic")], []
-    subject = _opening(call.subject or turn.text, mask)
+        return [(f"{label}  " if label else "", style or "dim"), (_opening(turn.text, privacy), f"{style} italic")], []
+    subject = _opening(call.subject or turn.text, privacy)
     if checkout and len(checkout) > 1:
         subject = subject.replace(f"{checkout}/", "").replace(f"{checkout}\\", "").removeprefix(f"cd {checkout} && ")
     tail = [_STATUS[call.status]]
     if call.edits and size_of(turn) < QUICK_TEXT:
-        signs = [line[:1] for edit in call.edits for line in diff_lines(edit, mask=False)]
+        signs = [line[:1] for edit in call.edits for line in diff_lines(edit, UNMASKED)]
         tail = [(f" +{signs.count('+')}", "good"), (f" -{signs.count('-')}", "bad"), *tail]
     elif call.status == "ok" and (lines := call.output.count("\n", 0, SEARCHABLE)) > 1:
         size = count_of(lines + 1, "line") if len(call.output) < SEARCHABLE else f"{compact(len(call.output))} chars"
         tail.append((f" {size}", "faint"))
-    name = one_line(_opening(call.name, mask).removeprefix("mcp__").replace("__", " "), 40)
+    name = one_line(_opening(call.name, privacy).removeprefix("mcp__").replace("__", " "), 40)
     return [(name, "accent"), (f" {subject}", "dim")], tail
 
 
-def failure_line(call: Call, mask: bool) -> str:
+def failure_line(call: Call, privacy: Privacy) -> str:
     """The line of a failed call's output that says what went wrong."""
     if len(call.output) > QUICK_TEXT:
         return ""
-    output = re.sub(r"</?tool_use_error>|\AExit code \d+\n", "", presentable(call.output, mask))
+    output = re.sub(r"</?tool_use_error>|\AExit code \d+\n", "", privacy.clean(call.output))
     found = _ERROR_LINE.search(output)
     return one_line(found[0] if found else output)
 
 
-def lay_out(turn: Turn, width: int, mask: bool, whole: bool) -> Body:
+def lay_out(turn: Turn, width: int, privacy: Privacy, whole: bool) -> Body:
     """An unfolded turn's rows, but for a call's own heading. `whole` leaves out nothing that a search may find."""
     lines: list[StyledLine] = []
     code: list[Code] = []
     call = turn.call
     if call and ("\n" in call.subject or len(call.subject) > width // 2) and not call.files:
-        lines = _text_lines(call.subject, mask, "code")
+        lines = _text_lines(call.subject, privacy, "code")
         code += [(lines[:], "bash")] if call.kind == "shell" else []
     if _is_markdown(turn) and len(turn.text) < LONGEST_MARKDOWN and _MARKUP.search(turn.text):
         from .markdown import markdown_lines
 
-        more, more_code = markdown_lines(presentable(turn.text, mask), width)
+        more, more_code = markdown_lines(privacy.clean(turn.text), width)
         lines, code = lines + more, code + more_code
     elif turn.text:
         style = "" if is_spoken(turn) or _is_markdown(turn) else "dim italic" if turn.kind == "thinking" else "dim"
-        lines += _text_lines(turn.text, mask, style)
+        lines += _text_lines(turn.text, privacy, style)
     if call:
-        _add_call(call, mask, whole, lines, code)
+        _add_call(call, privacy, whole, lines, code)
     return Body([row for line in lines for row in wrap(line, width)], code)
 
 
-def _add_call(call: Call, mask: bool, whole: bool, lines: list[StyledLine], code: list["Code"]) -> None:
+def _add_call(call: Call, privacy: Privacy, whole: bool, lines: list[StyledLine], code: list["Code"]) -> None:
     for position, edit in enumerate(call.edits):
         if edit.path != call.subject or position:
-            lines.append(line_of((_opening(edit.path, mask) if edit.path != call.subject else "⋯", "dim")))
+            lines.append(line_of((_opening(edit.path, privacy) if edit.path != call.subject else "⋯", "dim")))
         tab = "⇥   " if edit.old.expandtabs(4) == edit.new.expandtabs(4) else "\t"  # else both sides would look alike
-        hunk = [_diff_line(line.replace("\t", tab)) for line in islice(diff_lines(edit, mask, whole), 20_000)]
+        hunk = [_diff_line(line.replace("\t", tab)) for line in islice(diff_lines(edit, privacy, whole), 20_000)]
         lines += hunk
         code.append((hunk, edit.path.rpartition(".")[2]))
     is_routine = call.edits and call.status == "ok" and len(call.output) < 400 and not whole
     if call.output and not is_routine:
-        output = _text_lines(call.output, mask, "", ("│ ", "bad" if call.status == "failed" else "faint"))
+        output = _text_lines(call.output, privacy, "", ("│ ", "bad" if call.status == "failed" else "faint"))
         lines += output
         code += [(output, call.subject.rpartition(".")[2])] if call.kind == "read" and call.status == "ok" else []
 
@@ -139,8 +139,8 @@ def _diff_line(line: str) -> StyledLine:
     return StyledLine(line[1:SEARCHABLE].expandtabs(4), (), _DIFF_STYLES.get(sign, "code"), lead)
 
 
-def _text_lines(text: str, mask: bool, style: str, lead: StyledText = ("", "")) -> list[StyledLine]:
-    text = presentable(text, mask).strip("\n")
+def _text_lines(text: str, privacy: Privacy, style: str, lead: StyledText = ("", "")) -> list[StyledLine]:
+    text = privacy.clean(text).strip("\n")
     shown = "\n".join(text[:SEARCHABLE].split("\n", 50_000)[:50_000])
     lines = plain_lines(shown, style, lead)
     if len(text) > len(shown):
@@ -155,7 +155,7 @@ def _is_markdown(turn: Turn) -> bool:
     return turn.kind == "agent" or turn.role in ("brief", "plan", "compaction") or is_plan
 
 
-def _opening(text: str, mask: bool) -> str:
+def _opening(text: str, privacy: Privacy) -> str:
     if len(text) > SEARCHABLE:  # too long to mask between two frames, and never shown unmasked
         return f"({compact(len(text))} characters)"
-    return one_line(presentable(text, mask), 300)
+    return privacy.line(text, 300)

@@ -7,21 +7,25 @@ from pathlib import Path
 from typing import Any
 
 import click
+from msgspec.structs import replace
 
 from ....analysis.text.formatting import count_of, dotted
 from ....analysis.text.sanitise import one_line
 from ....history.base.errors import BadInput
-from ....history.base.repositories import is_home_or_above
+from ....history.base.output_file import check_destination, save
+from ....history.index.summary import Session
+from ....history.query.parse import parse_query
+from ....history.review.findings import review_finding
 from ....history.saved import lessons as store
 from ....history.saved.flags import Flag, all_flags
 from ....history.saved.lesson_export import lesson_json, lessons_markdown
-from ....history.saved.lessons import CATEGORIES, IMPORTANCES, Evidence, Lesson
+from ....history.saved.lesson_similarity import similar_lessons
+from ....history.saved.lessons import CATEGORIES, IMPORTANCES, Lesson
 from ....history.sessions.scope import Scope
-from ...answers.sessions import scope_json
-from ...context.output import warn
+from ...answers.saved import keep_lesson, lessons_in, project_for_lessons, quote_turns, turns_at
+from ...as_json.sessions import scope_json
 from ...context.run import Run
 from ..shared.options import command, footer, group
-from ..shared.output_file import check_destination, save
 
 _SHOWN_LINES = 12
 _SHOWN_DUPLICATES = 5
@@ -74,21 +78,22 @@ def add(
     run: Run, tags: Sequence[str], evidence: Sequence[str], from_flag: int | None, from_review: str | None, **given: Any
 ) -> None:
     """Store a lesson for this folder's project, or with --global for every project."""
-    fields = _origin(run, from_flag, from_review) | {name: value for name, value in given.items() if value is not None}
-    if "title" not in fields or "content" not in fields:
+    history, (origin, places) = run.history, _origin(run, from_flag, from_review)
+    draft = replace(origin, **{name: value for name, value in given.items() if value is not None})
+    if not origin.content and None in (given["title"], given["content"]):
         raise BadInput("Give --title and --content, or --from-flag ID, or --from-review ID.")
-    if "project" not in fields or run.everywhere or run.cwd:
-        fields["project"] = _own_project(run)
-    fields["tags"] = [*fields.get("tags", ()), *tags]
-    fields["evidence"] = [*fields.get("evidence", ()), *_evidence(run, evidence)]
-    similar = store.similar_lessons(run.cache.data, fields["title"], fields["content"])[:_SHOWN_DUPLICATES]
-    lesson = store.add_lesson(run.cache.data, mask=run.mask, **fields)
+    is_told_where = run.options.everywhere or run.options.cwd
+    project = origin.project if origin.content and not is_told_where else _own_project(run)
+    draft = replace(draft, project=project, tags=(*draft.tags, *tags))
+    lesson, was_there = keep_lesson(history, draft, [*places, *turns_at(history, evidence)])
+    similar = similar_lessons(lesson, store.all_lessons(run.cache.data))[:_SHOWN_DUPLICATES]
     if run.json:
         return run.out.json({"id": lesson.id, "lessons": _json(run, [lesson]), "similar": _json(run, similar)})
     if similar:
         run.out.line((f"This is close to {count_of(len(similar), 'lesson')} that you have:\n", "warn"))
         _print(run, similar)
-    run.out.line(f"Saved lesson {lesson.id} for {lesson.project or 'every project'}.")
+    state = "Already saved as" if was_there else "Saved"
+    run.out.line(f"{state} lesson {lesson.id} for {lesson.project or 'every project'}.")
     if similar:
         hint = f"To make one lesson of the two: sondage lessons edit {similar[0].id} --absorb {lesson.id}"
         run.out.line((hint, "dim"))
@@ -110,15 +115,17 @@ def recall(run: Run, words: Sequence[str], tags: Sequence[str], category: str | 
 @click.argument("lesson_id", metavar="ID", type=int)
 @_fields
 @click.option("--absorb", type=int, metavar="ID", help="Move all of another lesson into this one.")
-def edit(run: Run, lesson_id: int, tags: Sequence[str], evidence: Sequence[str], **changes: Any) -> None:
+def edit(
+    run: Run, lesson_id: int, tags: Sequence[str], evidence: Sequence[str], absorb: int | None, **changes: Any
+) -> None:
     """Change a lesson. --global makes it apply everywhere, and --cwd moves it to a project."""
-    changes |= {"tags": tags or None, "more_evidence": _evidence(run, evidence) or None}
+    changes |= {"tags": tags or None, "evidence": quote_turns(run.history, turns_at(run.history, evidence)) or None}
     changes = {name: value for name, value in changes.items() if value is not None}
-    if run.everywhere or run.cwd:
+    if run.options.everywhere or run.options.cwd:
         changes["project"] = _own_project(run)
-    if not changes:
+    if not changes and absorb is None:
         raise BadInput("Say what to change: --title, --content, --tags, --category, --importance or --evidence.")
-    lesson = store.edit_lesson(run.cache.data, lesson_id, mask=run.mask, **changes)
+    lesson = store.edit_lesson(run.cache.data, lesson_id, changes, absorb, run.privacy)
     if run.json:
         return run.out.json({"lessons": _json(run, [lesson])})
     _print(run, [lesson])
@@ -166,33 +173,29 @@ def export(
             return run.out.json(data)
         text = run.out.json_text(data)
     else:
-        text = lessons_markdown(run.cache, shown, run.mask, run.scrub)
+        text = lessons_markdown(run.cache, shown, run.privacy)
     if not output:
         run.out.line(text.removesuffix("\n"))
-        return warn(run.scrub(f"{summary}."))
+        return run.warn(f"{summary}.")
     save(output, text, force)
     if run.json:
         return run.out.json({"scope": scope_json(scope), "exported": len(shown), "written": str(output)})
     run.out.line(f"Wrote {summary} to {output}.")
 
 
-def _origin(run: Run, flag_id: int | None, finding_id: str | None) -> dict[str, Any]:
-    """The fields that a new lesson starts with."""
+def _origin(run: Run, flag_id: int | None, finding_id: str | None) -> tuple[Lesson, Sequence[tuple[Session, int]]]:
+    """The draft that a new lesson starts from, and the turns to quote in it."""
     if flag_id is not None and finding_id is not None:
         raise BadInput("Give one of --from-flag and --from-review.")
     if flag_id is not None:
-        return store.flag_fields(_flag(run, flag_id), run.mask)
-    if finding_id is not None:
-        from ....history.review.findings import find_finding, finding_fields
-
-        return finding_fields(run.cache, find_finding(run.cache, finding_id), run.mask)
-    return {"source": "command line"}
+        return store.lesson_from_flag(_flag(run, flag_id), run.privacy), ()
+    if finding_id is not None and (finding := review_finding(run.cache, finding_id)).draft:
+        return finding.draft, finding.evidence
+    return Lesson(source="command line"), ()
 
 
 def _own_project(run: Run) -> str | None:
-    """A home folder is no project: what is added there applies everywhere."""
-    project = run.scope(widen=run.demo).project  # the demo has no current folder
-    return None if not project or is_home_or_above(project) else project
+    return project_for_lessons(run.scope(widen=run.options.demo))  # the demo has no current folder
 
 
 def _recall(run: Run, words: Sequence[str], tags: Sequence[str], category: str | None) -> tuple[Scope, list[Lesson]]:
@@ -202,35 +205,23 @@ def _recall(run: Run, words: Sequence[str], tags: Sequence[str], category: str |
     if project is None and (own := _own_project(run)):
         project = own if any(store.belongs_to(each, own) for each in store.all_lessons(run.cache.data)) else None
     scope = Scope(project, since=asked.since, until=asked.until)
-    found = store.recall_lessons(run.cache.data, " ".join(words), tags=tags, category=category, project=project)
-    return scope, [each for each in found if scope.covers(each.updated)]
+    return scope, lessons_in(run.history, scope, parse_query(" ".join(words)), tags, category)
 
 
 def _flag(run: Run, flag_id: int) -> Flag:
-    for flag in all_flags(run.cache.data):
-        if flag.id == flag_id:
-            return flag
+    if found := [flag for flag in all_flags(run.cache.data) if flag.id == flag_id]:
+        return found[0]
     raise BadInput(f"There is no flag {flag_id}. `sondage flags --global` shows their ids.")
-
-
-def _evidence(run: Run, addresses: Sequence[str]) -> list[Evidence]:
-    quoted = []
-    for address in addresses:
-        session, turn = run.place(address)
-        if turn is None:
-            raise BadInput(f"--evidence needs a turn too, as in {run.address(session, 1)}.")
-        quoted.append(store.evidence_from(run.cache, session, turn, run.mask))
-    return quoted
 
 
 def _json(run: Run, found: Sequence[Lesson]) -> list[dict[str, Any]]:
     """Its own attempt, as is `_print`'s: starting the whole command over would repeat a change already stored."""
-    return run.attempt(lambda: [lesson_json(run.cache, each, run.mask) for each in found])
+    return run.attempt(lambda: [lesson_json(run.cache, each, run.privacy) for each in found])
 
 
 def _print(run: Run, found: Sequence[Lesson], whole: bool = False) -> None:
     for stored in found:
-        lesson = store.presentable_lesson(stored, run.mask)
+        lesson = store.presentable_lesson(stored, run.privacy)
         project = run.cache.catalog.project_name(lesson.project) if lesson.project else "every project"
         facts = (lesson.category, "high" if lesson.importance == "high" else "", project, ", ".join(lesson.tags))
         about = f"  {dotted(*facts)}"
@@ -243,8 +234,8 @@ def _print(run: Run, found: Sequence[Lesson], whole: bool = False) -> None:
             run.out.line((f"    … {rest}; `sondage lessons export` prints them all", "dim"))
         for each in lesson.evidence:
             place = run.attempt(partial(store.evidence_place, run.cache, each))
-            address = run.address(*place) if place else "(log gone)"
-            run.out.line(("    │ ", "dim"), (address, "id"), "  ", one_line(run.scrub(each.text), 120))
+            address = run.history.address(*place) if place else "(log gone)"
+            run.out.line(("    │ ", "dim"), (address, "id"), "  ", one_line(each.text, 120))
         run.out.line()
 
 

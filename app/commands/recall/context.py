@@ -1,22 +1,17 @@
 """context and expand."""
 
-from typing import TYPE_CHECKING
-
 import click
 
 from ....analysis.text.formatting import count_of, day_and_time, dotted
 from ....analysis.text.quoting import speaker_of
 from ....history.base.errors import BadInput
 from ....history.index.summary import Session
+from ....history.query.highlight import Highlighter
 from ....history.search.excerpts import Excerpt, ExcerptReader
-from ....history.sessions.scope import Scope
-from ...answers.sessions import nearby_turn_json
-from ...context.output import warn
+from ...answers.reading import turns_in_context
+from ...as_json.sessions import nearby_turn_json
 from ...context.run import Run
 from ..shared.options import command, highlighted
-
-if TYPE_CHECKING:
-    from ....history.query.highlight import Highlighter
 
 _COUNT = click.IntRange(min=0)
 
@@ -29,10 +24,10 @@ _COUNT = click.IntRange(min=0)
 @click.option("--max-chars", type=click.IntRange(min=10), default=6000, show_default=True, help="For all the turns.")
 def context(run: Run, name: str, grep: str | None, count: int, around: int, max_chars: int) -> None:
     """Show a session's best hits with their neighbours."""
-    session, number = run.place(name)
-    found = run.search(grep, Scope(only=session.key)) if grep else None
-    excerpts = ExcerptReader(run.cache, session, run.mask, run.scrub).context(found, number, count, around, max_chars)
-    total = found.counts.get(session.sid, 0) if found else None
+    session, number = run.history.place(name)
+    answer = turns_in_context(run.history, session, number, grep, count, around, max_chars)
+    excerpts, found = answer.excerpts, answer.search
+    total = found.total if found else None
     if run.json:
         turns = [nearby_turn_json(excerpt) for excerpt in excerpts]
         return run.out.json({"session": session.id, "total_turns": session.turns, "total_hits": total, "turns": turns})
@@ -52,12 +47,12 @@ def context(run: Run, name: str, grep: str | None, count: int, around: int, max_
 @click.option("--max-chars", type=_COUNT, default=1500, show_default=True, help="For each turn; 0 cuts nothing.")
 def expand(run: Run, address: str, line: int | None, radius: int, max_chars: int) -> None:
     """Show the turns around a place, tool calls included."""
-    session, number = run.place(address)
+    session, number = run.history.place(address)
     if number and line:
         raise BadInput("Give either SESSION:TURN or --line, not both.")
-    reading = ExcerptReader(run.cache, session, run.mask, run.scrub)
+    reading = ExcerptReader(run.cache, session, run.privacy)
     if line and line > (last := reading.last_line()) > 0:
-        warn(f"No turn lies past line {last:,}, so these are the last ones.")
+        run.warn(f"No turn lies past line {last:,}, so these are the last ones.")
     excerpts = reading.around(reading.turn_at_line(line) if line else number or 1, radius, max_chars)
     if run.json:
         turns = [nearby_turn_json(excerpt) for excerpt in excerpts]
@@ -69,20 +64,16 @@ def expand(run: Run, address: str, line: int | None, radius: int, max_chars: int
 
 def _print_extent(run: Run, session: Session, excerpts: list[Excerpt], advice: str) -> None:
     if len(excerpts) < session.turns:
-        whole = f"`sondage extract {run.address(session)} --tools` prints them all"
+        whole = f"`sondage extract {run.history.address(session)} --tools` prints them all"
         run.out.line((f"Showing {len(excerpts):,} of {count_of(session.turns, 'turn')}. {advice}, and {whole}.", "dim"))
 
 
-def _print_turns(run: Run, session: Session, excerpts: list[Excerpt], highlighter: "Highlighter | None") -> None:
-    run.out.line((session.shown_title(run.mask), "bold"), (f"  {session.agent} · {session.id}\n", "dim"))
+def _print_turns(run: Run, session: Session, excerpts: list[Excerpt], highlighter: Highlighter | None) -> None:
+    run.out.line((session.shown_title(run.privacy), "bold"), (f"  {session.agent} · {session.id}\n", "dim"))
     for excerpt in excerpts:
-        turn, address = excerpt.turn, run.address(session, excerpt.number)
-        facts = (
-            day_and_time(turn.time) if turn.time else "",
-            excerpt.phase.name,
-            "abandoned" if excerpt.abandoned else "",
-        )
-        heading = (speaker_of(turn), "bold"), (f"  {dotted(*facts)}", "dim")
+        turn, address = excerpt.turn, run.history.address(session, excerpt.number)
+        facts = dotted(turn.time and day_and_time(turn.time), excerpt.phase.name, excerpt.abandoned and "abandoned")
+        heading = (speaker_of(turn), "bold"), (f"  {facts}", "dim")
         run.out.line(("▸ " if excerpt.is_hit else "  ", "hit"), (address, "id"), "  ", *heading)
         run.out.line("    ", *highlighted(excerpt.text.replace("\n", "\n    "), highlighter))
         if excerpt.cut:

@@ -10,11 +10,12 @@ import msgspec
 from ....analysis.text.formatting import count_of
 from ....history.base.errors import BadInput
 from ....history.index.summary import Session
-from ....history.search.excerpts import Excerpt, ExcerptReader
+from ....history.search.excerpts import Excerpt
 from ....history.search.markdown_export import as_markdown, write_folder
 from ....history.sessions.scope import Scope
-from ...answers.sessions import scope_json, turn_json
-from ...context.output import warn
+from ...answers.reading import dialogue
+from ...answers.search import search_turns
+from ...as_json.sessions import scope_json, turn_json
 from ...context.run import Run
 from ..shared.options import command, footer
 
@@ -44,27 +45,27 @@ def extract(
         raise BadInput("Name a session, or give --out-dir to write a file for each.")
     if clean and (name or not out_dir):
         raise BadInput("--clean goes with --out-dir, and with no SESSION.")
-    named = run.place(name)[0] if name else None
+    named = run.history.place(name)[0] if name else None
     scope = Scope(only=named.key) if named else run.scope()
-    found = run.search(grep, scope) if grep else None
 
-    def dialogue(session: Session) -> Iterator[Excerpt]:
-        only = found.turns_in(session) if found else None
-        return ExcerptReader(run.cache, session, run.mask, run.scrub).dialogue(phase, tools, only, max_msg_len)
+    def turns_of(session: Session) -> Iterator[Excerpt]:
+        return dialogue(run.history, scope, session, phase, tools, grep, most=max_msg_len)
 
     if not out_dir:
         assert named
-        return _print(run, named, list(dialogue(named)))
+        return _print(run, named, list(turns_of(named)))
     sessions = [named] if named else run.limited(run.cache.catalog.select(scope), 0)
-    sessions = [session for session in sessions if not found or session.sid in found.counts]
+    if grep:
+        counts = search_turns(run.history, scope, grep).counts
+        sessions = [session for session in sessions if session.sid in counts]
 
     def render(session: Session) -> str:
-        blocks = list(as_markdown(session, dialogue(session), run.mask, quoted=True))
-        return run.scrub("\n".join(blocks)) if len(blocks) > 1 else ""  # a heading alone is worth no file
+        blocks = list(as_markdown(session, turns_of(session), run.privacy, quoted=True))
+        return run.privacy.clean("\n".join(blocks)) if len(blocks) > 1 else ""  # a heading alone is worth no file
 
     report = write_folder(out_dir, sessions, render, clean)
     for path in report.left_alone:
-        warn(f"Left {path} alone: it was edited, or not written by Sondage.")
+        run.warn(f"Left {path} alone: it was edited, or not written by Sondage.")
     if run.json:
         return run.out.json({"scope": scope_json(scope)} | msgspec.structs.asdict(report))
     removed = f" and removed {len(report.removed)}" if report.removed else ""
@@ -74,12 +75,12 @@ def extract(
 
 def _print(run: Run, session: Session, excerpts: list[Excerpt]) -> None:
     if run.json:
-        about = {"session": session.id, "title": session.shown_title(run.mask), "total_turns": session.turns}
+        about = {"session": session.id, "title": session.shown_title(run.privacy), "total_turns": session.turns}
         phases = [msgspec.structs.asdict(phase) for phase in run.cache.session_map(session).phases]
         return run.out.json(about | {"phases": phases, "turns": [turn_json(excerpt) for excerpt in excerpts]})
-    for block in as_markdown(session, excerpts, run.mask, quoted=not sys.stdout.isatty()):  # `> file.md`
+    for block in as_markdown(session, excerpts, run.privacy, quoted=not sys.stdout.isatty()):  # `> file.md`
         run.out.line(block)
     if not excerpts:
-        warn("No turn of this session matches.")
+        run.warn("No turn of this session matches.")
     if cut := sum(bool(excerpt.cut) for excerpt in excerpts):
-        warn(f"{count_of(cut, 'long turn')} cut. --max-msg-len 0 prints everything.")
+        run.warn(f"{count_of(cut, 'long turn')} cut. --max-msg-len 0 prints everything.")

@@ -14,17 +14,15 @@ from ....history.base.repositories import is_within
 from ....history.decisions.handoffs import briefing, current_handoff, find_handoffs, matching_handoffs, session_of
 from ....history.query.parse import parse_query
 from ....history.sessions.scope import Scope, local_day
-from ...answers.handoffs import decision_json, handoff_json, handoffs_of
-from ...answers.sessions import scope_json
-from ...context.output import warn
+from ...answers.handoffs import decisions_made, handoffs_in
+from ...as_json.handoffs import decision_json, handoff_json
+from ...as_json.sessions import scope_json
 from ...context.run import Run
 from ..shared.options import command, footer
 
 if TYPE_CHECKING:
     from ....history.decisions.decisions import Decision
     from ....parsers.handoffs.reader import Handoff
-
-_KINDS = {"handoff": "handoff", "plan": "approved plan", "answer": "answered question", "stated": "stated by the"}
 
 
 @command("handoffs", "sondage handoffs --now\nsondage handoffs webhook", scoped=True)
@@ -33,22 +31,25 @@ _KINDS = {"handoff": "handoff", "plan": "approved plan", "answer": "answered que
 def handoffs(run: Run, words: Sequence[str], now: bool) -> None:
     """List the handoffs and ledgers under thoughts/, newest first."""
     query = parse_query(" ".join(words))
-    is_filtered = run.filters() != Scope()
-    is_narrowed = run.everywhere or is_filtered or query.filters
-    # Only a narrower question needs the index, so that --now never waits for one.
-    found = handoffs_of(run, query.narrow(run.scope())) if is_narrowed else find_handoffs(run.folder, mask=run.mask)
-    warn_of_unread(found)
-    found = matching_handoffs(found, query) if query.words else found
+    is_filtered = run.options.filters() != Scope()
+    if now and not (run.json or run.options.everywhere or is_filtered or query.filters):
+        found = find_handoffs(run.folder, privacy=run.privacy)  # so that a session's start never waits for the index
+    else:
+        found = handoffs_in(run.history, query.narrow(run.scope(widen=False)))
+    warn_of_unread(run, found)
+    found = matching_handoffs(found, query)
     if now:
         found = [current] if (current := current_handoff(found)) else []
     shown = run.limited(found, 50)
-    place = run.filters().describe("all projects" if run.everywhere else run.folder)
+    place = run.options.filters().describe("all projects" if run.options.everywhere else run.folder)
     if run.json:
         listed = [handoff_json(run.cache.catalog, each) for each in shown]
         return run.out.json({"folder": run.folder, "total": len(found), "handoffs": listed})
     if now:
         return (
-            run.out.line(briefing(found[0])) if found else warn(f"No handoff in {place} says where the work stopped.")
+            run.out.line(briefing(found[0]))
+            if found
+            else run.warn(f"No handoff in {place} says where the work stopped.")
         )
     for each in shown:
         _print_handoff(run, each)
@@ -62,12 +63,9 @@ def handoffs(run: Run, words: Sequence[str], now: bool) -> None:
 @click.argument("words", nargs=-1)
 def decisions(run: Run, words: Sequence[str]) -> None:
     """List what was decided, over what and why, from handoffs and dialogue."""
-    from ....history.decisions.decisions import find_decisions
-
     scope = run.scope()
-    written = handoffs_of(run, scope)
-    warn_of_unread(written)
-    found = find_decisions(run.cache, scope, written, " ".join(words), run.mask)
+    warn_of_unread(run, handoffs_in(run.history, scope))
+    found = decisions_made(run.history, scope, parse_query(" ".join(words)))
     shown = run.limited(found, 50)
     if run.json:
         listed = [decision_json(each) for each in shown]
@@ -84,19 +82,18 @@ def print_decision(run: Run, decision: Decision) -> None:
     if decision.reason:
         run.out.line(("  Reason: ", "dim"), decision.reason)
     places = [f"{short_path(run, decision.path)}:{decision.line}"] if decision.kind == "handoff" else []
-    places += [run.address(decision.session, decision.turn)] if decision.session else []
-    kind = f"{_KINDS[decision.kind]} {decision.by}" if decision.kind == "stated" else _KINDS[decision.kind]
-    run.out.line("  ", ("  ".join(places), "id"), (f"  {local_day(decision.time)} · {kind}\n", "dim"))
+    places += [run.history.address(decision.session, decision.turn)] if decision.session else []
+    run.out.line("  ", ("  ".join(places), "id"), (f"  {local_day(decision.time)} · {decision.origin}\n", "dim"))
 
 
 def short_path(run: Run, path: str) -> str:
-    return os.path.relpath(path, run.folder) if is_within(path, run.folder) and not run.cwd else path
+    return os.path.relpath(path, run.folder) if is_within(path, run.folder) and not run.options.cwd else path
 
 
-def warn_of_unread(found: Iterable[Handoff]) -> None:
+def warn_of_unread(run: Run, found: Iterable[Handoff]) -> None:
     for each in found:
         if each.problem:
-            warn(f"Cannot read {each.path}: {each.problem}.")
+            run.warn(f"Cannot read {each.path}: {each.problem}.")
 
 
 def _print_handoff(run: Run, handoff: Handoff) -> None:
@@ -107,6 +104,5 @@ def _print_handoff(run: Run, handoff: Handoff) -> None:
         if text:
             run.out.line((f"  {label}: ", "dim"), one_line(text, 300))
     session = session_of(run.cache.catalog, handoff) if handoff.session_ids else None
-    run.out.line(
-        "  ", (short_path(run, handoff.path), "id"), f"  session {run.address(session)}\n" if session else "\n"
-    )
+    named = f"  session {run.history.address(session)}" if session else ""
+    run.out.line("  ", (short_path(run, handoff.path), "id"), named, "\n")

@@ -1,20 +1,25 @@
 """search."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
 import click
-from msgspec.structs import replace
 
 from ....analysis.text.formatting import count_of, dotted
 from ....analysis.text.quoting import speaker_of
 from ....analysis.text.sanitise import one_line
 from ....history.decisions.handoffs import HandoffHit
-from ....history.search.excerpts import HitGrouping, hit_counts, top_hits
+from ....history.query.parse import parse_query
+from ....history.search.excerpts import HitGrouping, hit_counts, shown_hits
+from ....history.search.lexical import unknown_words
 from ....history.sessions.scope import local_day
-from ...answers.handoffs import decision_json, handoff_hit_json, search_handoffs
-from ...answers.sessions import hit_json, scope_json
-from ...context.run import Mode, Run
+from ...answers.handoffs import search_handoffs
+from ...answers.search import Mode, search_turns
+from ...as_json.handoffs import decision_json, handoff_hit_json
+from ...as_json.sessions import hit_json, scope_json
+from ...context.output import show_progress
+from ...context.run import Run
 from ..shared.options import command, footer, highlighted
 from .handoffs import print_decision, short_path
 
@@ -40,20 +45,22 @@ def search(
     run: Run, words: Sequence[str], any_word: bool, mode: Mode, fields: str, aggregate: HitGrouping | None
 ) -> None:
     """Find the turns that hold every word, best first. Typos and fragments match too."""
-    found = run.search(" ".join(words), run.scope(), mode, any_word)
+    history, query = run.history, parse_query(" ".join(words), any_word)
+    found = search_turns(history, run.scope(), query, mode, partial(show_progress, "Embedding"))
     answer = {"query": " ".join(words), "scope": scope_json(found.scope), "total": found.total}
     summary = count_of(found.total, "hit") + (f" in {count_of(len(found.counts), 'session')}," if found.total else "")
     if aggregate:
         buckets = hit_counts(found, aggregate)
         if run.json:
             return run.out.json(answer | {"buckets": [{"key": key, "count": count} for key, count in buckets]})
-        run.out.table((">hits", aggregate), [(count, key) for key, count in buckets])
+        run.out.table({">hits": count, aggregate: key} for key, count in buckets)
         return footer(run, found.scope, summary, found.total, found.total)
-    hits = top_hits(found, 20 if run.limit is None else run.limit, 100 if fields == "summary" else 200, run.mask)
-    elsewhere = sum(found.counts_in(replace(found.scope, project=None)).values()) - found.total
-    handoffs, decisions = search_handoffs(run, found.query, found.scope)
+    best = found.best(20 if run.options.limit is None else run.options.limit)
+    hits = list(shown_hits(run.cache, found, best, 100 if fields == "summary" else 200, run.privacy))
+    written, elsewhere = search_handoffs(history, found.scope, found.query), found.elsewhere
+    handoffs, decisions = written.handoffs, written.decisions
     if run.json:
-        listed = [hit_json(hit, run.mask, fields == "summary") for hit in hits]
+        listed = [hit_json(hit, run.privacy, fields == "summary") for hit in hits]
         answer |= {
             "handoffs": [handoff_hit_json(run.cache.catalog, each) for each in run.limited(handoffs, 20)],
             "handoffs_total": len(handoffs),
@@ -62,19 +69,16 @@ def search(
         }
         return run.out.json(answer | {"hits": listed, "truncated": len(hits) < found.total, "elsewhere": elsewhere})
     for hit in hits:
-        session, address = hit.session, (run.address(hit.session, hit.number), "id")
+        session, address = hit.session, (run.history.address(hit.session, hit.number), "id")
         label = f"{hit.turn.call.name} " if hit.turn.call and fields != "summary" else ""  # printed apart, below
         snippet = highlighted(hit.snippet.removeprefix(label), found.highlighter)
         if fields == "summary":
             run.out.line(address, "  ", *snippet)
             continue
         speaker = hit.turn.call.name if hit.turn.call else speaker_of(hit.turn)
-        facts = (
-            local_day(hit.turn.time or session.ended),
-            session.agent,
-            run.cache.catalog.project_name(session.project),
-        )
-        title = one_line(session.shown_title(run.mask), 50)
+        project = run.cache.catalog.project_name(session.project)
+        facts = local_day(hit.turn.time or session.ended), session.agent, project
+        title = one_line(session.shown_title(run.privacy), 50)
         run.out.line(address, "  ", (title, "bold"), (f"  {dotted(*facts)}", "dim"))
         run.out.line((f"  {one_line(speaker, 40)}: ", "dim"), *snippet, "\n")
     _print_written(run, handoffs, decisions)
@@ -85,7 +89,7 @@ def search(
     if elsewhere:
         run.out.line((f"{count_of(elsewhere, 'hit')} in other projects: add --global.", "dim"))
     elif not found.total and mode == "lexical" and len(found.query.words) > 1:
-        unknown = ", ".join(map(repr, found.unknown_words()))
+        unknown = ", ".join(map(repr, unknown_words(run.cache, query)))
         run.out.line((f"No turn anywhere holds {unknown}." if unknown else "--any finds turns with some words.", "dim"))
 
 

@@ -9,7 +9,6 @@ import msgspec
 from ....analysis.text.formatting import count_of
 from ....history.base.errors import BadInput
 from ....history.sources.braintrust_import import import_braintrust_file, import_braintrust_project
-from ...context.output import warn
 from ...context.run import Run
 from ..shared.options import command, group
 
@@ -28,18 +27,16 @@ def braintrust(run: Run, file: Path | None, project: str | None) -> None:
         report = import_braintrust_file(file, imports)
     elif project and not file:
         key, url = os.environ.get("BRAINTRUST_API_KEY", ""), os.environ.get("BRAINTRUST_API_URL")
-        report = import_braintrust_project(project, imports, key, url, warn)
+        report = import_braintrust_project(project, imports, key, url, run.warn)
     else:
         raise BadInput("Give either a FILE or --project NAME.")
     for warning in report.warnings:
-        warn(warning)
+        run.warn(warning)
     if run.json:
         return run.out.json(msgspec.structs.asdict(report))
     others = f"{report.updated_spans:,} updated, {report.unchanged_spans:,} already there"
     run.out.line(f"{count_of(report.traces, 'trace')}: {count_of(report.new_spans, 'new span')}, {others}.")
-    run.out.line(
-        ("`sondage list --global --agent braintrust` lists those that are not also logs on this machine.", "dim")
-    )
+    run.out.line(("`sondage list --global --agent braintrust` lists those with no log on this machine.", "dim"))
 
 
 import_group.add_command(braintrust)

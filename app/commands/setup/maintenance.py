@@ -1,20 +1,18 @@
-"""index, doctor, archive and completion."""
+"""index, doctor and completion."""
 
 import time
 
 import click
 import msgspec
+from click.shell_completion import get_completion_class
 
 from ....analysis.text.formatting import count_of
-from ....history.base.errors import SondageError
 from ....history.base.repositories import is_within
 from ....history.indexing.refresh import needs_rebuild
 from ....history.sessions.cache import SessionCache
-from ....history.sessions.health import check_health, folders_read
-from ....history.sessions.scope import Scope
-from ....history.sources.archive import archive_logs, forget
+from ....history.sessions.health import Folder, check_health, folders_read
 from ....history.sources.archive_layout import archive_folder
-from ...context.output import show_progress, warn
+from ...context.output import Piece
 from ...context.run import Run
 from ..shared.options import command
 
@@ -51,16 +49,7 @@ def doctor(run: Run) -> None:
         places = {name: str(path) for name, path in own.items()}
         return run.out.json({"folders": folders, "archived_sessions": archived} | found | places)
     in_use = {each.agent for each in folders if each.logs}
-    run.out.table(
-        ("agent", ">logs", ">sessions", "folder"),
-        [
-            (each.agent, each.logs, each.sessions, each.path)
-            if each.exists
-            else ((each.agent, "dim"), None, None, (f"{each.path} (not there)", "dim"))
-            for each in folders
-            if each.exists or each.agent not in in_use
-        ],
-    )
+    run.out.table(_folder_row(each) for each in folders if each.exists or each.agent not in in_use)
     run.out.line()
     for name, path in own.items():
         run.out.line((f"{name:8}", "dim"), str(path))
@@ -75,10 +64,17 @@ def doctor(run: Run) -> None:
         run.out.line(("✓ ", "good"), "Nothing needs attention." if survey.logs else "No logs found. Try --demo.")
 
 
+def _folder_row(folder: Folder) -> dict[str, Piece | int | None]:
+    if folder.exists:
+        return {"agent": folder.agent, ">logs": folder.logs, ">sessions": folder.sessions, "folder": folder.path}
+    missing = f"{folder.path} (not there)"
+    return {"agent": (folder.agent, "dim"), ">logs": None, ">sessions": None, "folder": (missing, "dim")}
+
+
 def _checked(run: Run, rebuild: bool = False) -> SessionCache:
     has_rotted = not rebuild and needs_rebuild(run.homes)
     if has_rotted:
-        warn("Rebuilding: the index is damaged (a checksum is wrong).")
+        run.warn("Rebuilding: the index is damaged (a checksum is wrong).")
     return run.refresh(rebuild or has_rotted)
 
 
@@ -91,47 +87,10 @@ def _list(run: Run, title: str, reasons: dict[str, str]) -> None:
         run.out.line((f"  and {len(reasons) - _MOST_LISTED:,} more; --json lists all", "dim"))
 
 
-@command("archive", "sondage archive\nsondage archive --forget 3f2a91c0", scoped=True)
-@click.option("--forget", "name", metavar="SESSION", help="Delete a session's copy, and never copy it again.")
-def archive(run: Run, name: str | None) -> None:
-    """Keep copies of the logs that Claude Code and Gemini CLI delete after 30 days."""
-    places = run.homes.dirs
-    if name:
-        catalog = run.cache.catalog
-        session = catalog.find(name)
-        removed = forget(places, session.agent, catalog.paths_under(session))
-        run.refresh()
-        if run.json:
-            return run.out.json({"session": session.id, "removed": removed})
-        return run.out.line(
-            f"Removed {count_of(removed, 'copy', 'copies')} of {session.id}. It will not be copied again."
-        )
-    logs = list(run.homes.survey().logs.values())
-    run.everywhere = run.everywhere or not run.cwd
-    if (scope := run.scope()) != Scope():
-        wanted = {session.path for session in run.cache.catalog.select(scope, subagents=True)}
-        logs = [log for log in logs if log.path in wanted]
-    report = archive_logs(places, logs, lambda done, total: show_progress("Archiving", done, total))
-    for path in report.kept_longer:
-        warn(f"{path} is shorter than its copy, so the copy was kept.")
-    for path, reason in list(report.failed.items())[:_MOST_LISTED]:
-        warn(f"Could not archive {path}: {reason}")
-    if run.json:
-        run.out.json(msgspec.structs.asdict(report) | {"folder": str(archive_folder(places))})
-    else:
-        sizes = f" ({report.bytes_read / 1e6:.1f} MB into {report.bytes_written / 1e6:.1f} MB)" if report.copied else ""
-        copied = f"Copied {count_of(report.copied, 'log')}{sizes} to {archive_folder(places)}"
-        run.out.line(f"{copied}; {report.unchanged:,} already there.")
-    if report.failed:
-        raise SondageError(f"{count_of(len(report.failed), 'log')} could not be archived.")
-
-
 @command("completion", 'eval "$(sondage completion bash)"')
 @click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
 def completion(run: Run, shell: str) -> None:
     """Print the script that sets up tab completion."""
-    from click.shell_completion import get_completion_class
-
     writer = get_completion_class(shell)
     assert writer
     script = writer(click.get_current_context().find_root().command, {}, "sondage", "_SONDAGE_COMPLETE").source()

@@ -4,26 +4,25 @@ import os
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
+from msgspec.structs import replace
 
+from ....history.query.highlight import Highlighter
 from ....history.sessions.scope import Scope
 from ....parsers.registry import FORMATS
 from ...context.output import Piece
 from ...context.run import Run
-
-if TYPE_CHECKING:
-    from ....history.query.highlight import Highlighter
 
 
 def _keep(context: click.Context, option: click.Parameter, value: Any) -> None:
     """Shared options go straight into the Run, so they work both before and after a command's name."""
     run, name = context.ensure_object(Run), option.name or ""
     if isinstance(value, tuple):
-        getattr(run, name).extend(value)
-    elif value is not None and value is not False:
-        setattr(run, name, _absolute(value) if name == "cwd" else value)
+        value = (*getattr(run.options, name), *value)
+    if value is not None and value is not False:
+        run.options = replace(run.options, **{name: _absolute(value) if name == "cwd" else value})
 
 
 def _absolute(folder: str) -> str:
@@ -86,9 +85,10 @@ def command(name: str, example: str, scoped: bool = False) -> Callable[[Callable
         @wraps(function)
         def invoke(**arguments: Any) -> None:
             run = click.get_current_context().ensure_object(Run)
-            run.filters()  # a wrong date or agent is refused before any work, and whether or not it is used
+            run.options.filters()  # a wrong date or agent is refused before any work, and whether or not it is used
             run.attempt(lambda: function(run, **arguments))
-            run.attempt(run.warn_of_problems)
+            for problem in run.attempt(run.problems):
+                run.warn(problem)
 
         declared = click.command(name, epilog=example_text(example))(invoke)
         declared.params += [*scope_options(hidden=not scoped), *general_options()]
@@ -117,7 +117,7 @@ def footer(run: Run, scope: Scope, what: str, shown: int, total: int, everywhere
     run.out.line((text, "dim"))
 
 
-def highlighted(text: str, highlighter: "Highlighter | None") -> list[Piece]:
+def highlighted(text: str, highlighter: Highlighter | None) -> list[Piece]:
     pieces: list[Piece] = []
     position = 0
     for start, end in highlighter.spans(text) if highlighter else ():

@@ -1,22 +1,20 @@
 """Tokens and their cost, as every `analytics` command shows them."""
 
-from ....analysis.text.formatting import compact
+from ....analysis.text.formatting import compact, cost_text, fields_of
 from ....analysis.text.redaction import presentable
 from ....analysis.text.sanitise import one_line
 from ....history.stats.usage import Usage
-from ...answers.sessions import Json
+from ...as_json.sessions import Json
 from ...context.output import Piece
 from ...context.run import Run
 
-Cells = list[Piece | int | None]
-USAGE_HEADERS = (">requests", ">input", ">output", ">cache read", ">cache write", ">cost")
+Cells = dict[str, Piece | int | None]
 
 
 def usage_cells(usage: Usage) -> Cells:
-    cost = None
-    if usage.cost is not None:
-        cost = ("<$0.01" if 0 < usage.cost < 0.005 else f"${usage.cost:,.2f}") + ("+" if usage.cost_is_partial else "")
-    return [usage.requests, *map(compact_cell, (usage.input, usage.output, usage.cache_read, usage.cache_write)), cost]
+    tokens = fields_of(usage, "input output cache_read cache_write")
+    cells = {f">{name.replace('_', ' ')}": compact_cell(count) for name, count in tokens.items()}
+    return {">requests": usage.requests, **cells, ">cost": cost_text(usage.cost, usage.cost_is_partial)}
 
 
 def compact_cell(number: int | None) -> str | None:
@@ -32,7 +30,7 @@ def explain_cost(run: Run, usage: Usage) -> None:
 
 
 def usage_json(usage: Usage) -> Json:
-    counts = {name: getattr(usage, name) for name in ("requests", "input", "output", "cache_read", "cache_write")}
+    counts = fields_of(usage, "requests input output cache_read cache_write")
     cost = None if usage.cost is None else round(usage.cost, 6)
     return counts | {"cost": cost, "cost_is_partial": usage.cost_is_partial, "unpriced_models": _unpriced(usage)}
 

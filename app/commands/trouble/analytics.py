@@ -1,6 +1,6 @@
 """analytics tools, tokens and models."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any, get_args
 
 import click
@@ -10,15 +10,15 @@ from ....analysis.text.formatting import count_of
 from ....history.sessions.scope import Scope
 from ....history.stats.totals import Grouping, Statistics, StatsPart, StatsRow
 from ....history.stats.usage import ToolUse, Usage
-from ...answers.sessions import Json, scope_json
+from ...answers.statistics import statistics_of
+from ...as_json.sessions import Json, scope_json
 from ...context.output import Piece
 from ...context.run import Run
 from ..shared.options import command, footer, group
-from ..shared.usage_table import USAGE_HEADERS, Cells, compact_cell, explain_cost, usage_cells, usage_json
+from ..shared.usage_table import Cells, compact_cell, explain_cost, usage_cells, usage_json
 from .session_analytics import one_session
 
 _GROUPINGS = click.Choice(get_args(Grouping))
-_TOOL_HEADERS = (">calls", ">failed", ">rate", ">retries", ">refused", ">output", ">mean", ">largest")
 _ROWS = 40
 _TOP_SESSIONS = 3
 
@@ -33,10 +33,10 @@ def tools(run: Run, by: Grouping | None) -> None:
     rows = statistics.tools(by)
     if run.json:
         return run.out.json(_rows_json(run, scope, by, rows, statistics.tool_use, _tool_json))
-    shown = _print_rows(run, [by, "tool"], _TOOL_HEADERS, rows, statistics.tool_use, _tool_cells)
+    _print_rows(run, by, "tool", rows, statistics.tool_use, _tool_cells)
     if rows:
         run.out.line(("Output, mean and largest are in characters.", "dim"))
-    footer(run, scope, count_of(len(rows), "row" if by else "tool"), shown, len(rows))
+    footer(run, scope, count_of(len(rows), "row" if by else "tool"), len(run.limited(rows, _ROWS)), len(rows))
 
 
 @command("tokens", "sondage analytics tokens --group-by project --global", scoped=True)
@@ -44,7 +44,7 @@ def tools(run: Run, by: Grouping | None) -> None:
 def tokens(run: Run, by: Grouping) -> None:
     """Tokens and estimated cost by day, week, project or agent."""
     scope, statistics = _gather(run, "tokens")
-    _show_usage(run, scope, statistics, by, [by], statistics.tokens(by))
+    _show_usage(run, scope, statistics, by, by, statistics.tokens(by))
 
 
 @command("models", "sondage analytics models --group-by week", scoped=True)
@@ -52,7 +52,7 @@ def tokens(run: Run, by: Grouping) -> None:
 def models(run: Run, by: Grouping | None) -> None:
     """Tokens and estimated cost for each model."""
     scope, statistics = _gather(run, "tokens")
-    _show_usage(run, scope, statistics, by, [by, "model"], statistics.models(by))
+    _show_usage(run, scope, statistics, by, "model", statistics.models(by))
 
 
 for _each in (tools, tokens, models, one_session):
@@ -61,49 +61,36 @@ for _each in (tools, tokens, models, one_session):
 
 def _gather(run: Run, half: StatsPart) -> tuple[Scope, Statistics]:
     scope = run.scope()
-    return scope, Statistics(run.cache, run.cache.catalog.select(scope, subagents=True), scope, half)
+    return scope, statistics_of(run.history, scope, only=half)
 
 
 def _show_usage(
-    run: Run,
-    scope: Scope,
-    statistics: Statistics,
-    by: str | None,
-    titles: list[str | None],
-    rows: list[StatsRow[Usage]],
+    run: Run, scope: Scope, statistics: Statistics, by: str | None, noun: str, rows: list[StatsRow[Usage]]
 ) -> None:
     silent = len(statistics.sessions_without_tokens)
     if run.json:
         answer = _rows_json(run, scope, by, rows, statistics.usage, usage_json)
         return run.out.json(answer | {"sessions_without_tokens": silent})
-    shown = _print_rows(run, titles, USAGE_HEADERS, rows, statistics.usage, usage_cells)
+    split = None if by == noun else by
+    _print_rows(run, split, noun, rows, statistics.usage, usage_cells)
     explain_cost(run, statistics.usage)
     if silent:
         run.out.line((f"No tokens are recorded for {count_of(silent, 'session')}.", "warn"))
-    noun, *others = filter(None, titles)
-    footer(run, scope, count_of(len(rows), "row" if others else noun), shown, len(rows))
+    footer(run, scope, count_of(len(rows), "row" if split else noun), len(run.limited(rows, _ROWS)), len(rows))
 
 
 def _print_rows(
-    run: Run,
-    titles: list[str | None],
-    headers: Sequence[str],
-    rows: list[StatsRow[Any]],
-    total: Any,
-    cells: Callable[[Any], Cells],
-) -> int:
-    """Returns how many rows it showed. The total covers them all."""
-    named = [title for title in titles if title]
-    shown = run.limited(rows, _ROWS)
-    lines = [
-        [*([row.group_label] if row.group else []), (row.label, "bold"), *cells(row.figures), len(row.sessions)]
-        for row in shown
-    ]
+    run: Run, by: str | None, noun: str, rows: list[StatsRow[Any]], total: Any, cells: Callable[[Any], Cells]
+) -> None:
+    """The total covers the rows that are not shown too."""
+    lines: list[Cells] = []
+    for row in run.limited(rows, _ROWS):
+        group = {by: row.group_label} if by else {}
+        lines.append({**group, noun: (row.label, "bold"), **cells(row.figures), ">sessions": len(row.sessions)})
     if len(rows) > 1:
         sessions = len({session for row in rows for session in row.sessions})
-        lines.append([("total", "dim"), *[""] * (len(named) - 1), *cells(total), sessions])
-    run.out.table([*named, *headers, ">sessions"], lines)
-    return len(shown)
+        lines.append({by or noun: ("total", "dim"), **cells(total), ">sessions": sessions})
+    run.out.table(lines)
 
 
 def _rows_json(
@@ -129,5 +116,12 @@ def _tool_cells(use: ToolUse) -> Cells:
     rate: Piece | None = None if use.failure_rate is None else f"{use.failure_rate:.1%}"
     if use.fails_often:
         rate = str(rate), "bad"
-    sizes = map(compact_cell, (use.output_size, use.mean_output, use.largest_output))
-    return [use.calls, use.failed, rate, use.retries, use.refused, *sizes]
+    sizes = zip((">output", ">mean", ">largest"), (use.output_size, use.mean_output, use.largest_output), strict=True)
+    counts = {
+        ">calls": use.calls,
+        ">failed": use.failed,
+        ">rate": rate,
+        ">retries": use.retries,
+        ">refused": use.refused,
+    }
+    return counts | {header: compact_cell(size) for header, size in sizes}

@@ -1,13 +1,13 @@
 """mistakes."""
 
 from ....analysis.text.formatting import count_of, day_span, dotted
-from ....analysis.text.sanitise import one_line
 from ....history.insights.activity import Activities
-from ....history.insights.instructions import Instruction, instructions_file, repeated_instructions
+from ....history.insights.instructions import Instruction, instructions_file
 from ....history.insights.mistake_advice import resolution_text, suggested_fix
-from ....history.insights.mistakes import Mistake, find_mistakes, trend_of
-from ...answers import insights as views
-from ...answers.sessions import scope_json
+from ....history.insights.mistakes import Mistake, trend_of
+from ...answers.insights import mistakes_in
+from ...as_json.insights import instruction_json, mistake_json
+from ...as_json.sessions import scope_json
 from ...context.run import Run
 from ..shared.options import command, footer
 
@@ -15,20 +15,13 @@ from ..shared.options import command, footer
 @command("mistakes", "sondage mistakes --days 30", scoped=True)
 def mistakes(run: Run) -> None:
     """Show errors that recur with what fixed them, and instructions that you had to repeat."""
-    activities = Activities(run.cache, run.scope())
-    found, instructions = find_mistakes(activities), repeated_instructions(activities)
+    activities, found, instructions = mistakes_in(run.history, run.scope())
     shown, said = (50, 50) if run.json else (12, 8)
     errors, repeated = run.limited(found, shown), run.limited(instructions, said)
     if run.json:
-        return run.out.json(
-            {
-                "scope": scope_json(activities.scope),
-                "total": len(found),
-                "mistakes": [views.mistake_json(activities, each) for each in errors],
-                "instructions_total": len(instructions),
-                "instructions": [views.instruction_json(each) for each in repeated],
-            }
-        )
+        listed = {"total": len(found), "mistakes": [mistake_json(activities, each) for each in errors]}
+        told = {"instructions_total": len(instructions), "instructions": list(map(instruction_json, repeated))}
+        return run.out.json({"scope": scope_json(activities.scope)} | listed | told)
     for mistake in errors:
         _print_mistake(run, activities, mistake)
     for instruction in repeated:
@@ -47,7 +40,7 @@ def _print_mistake(run: Run, activities: Activities, mistake: Mistake) -> None:
     run.out.line((mistake.title, "bold"))
     run.out.line((f"  {dotted(*facts)}", "dim"))
     for case in mistake.examples(2):
-        run.out.line("  ", (run.address(*case.place), "id"), "  ", one_line(run.scrub(case.event.message), 110))
+        run.out.line("  ", (run.history.address(*case.place), "id"), "  ", run.privacy.line(case.event.message, 110))
     run.out.line(f"  {resolution_text(mistake)}")
     run.out.line(("  Fix: ", "good"), suggested_fix(mistake), "\n")
 
@@ -55,5 +48,5 @@ def _print_mistake(run: Run, activities: Activities, mistake: Mistake) -> None:
 def _print_instruction(run: Run, instruction: Instruction) -> None:
     run.out.line((f"{instruction.title} in {count_of(len(instruction.roots), 'session')}", "bold"))
     for case in instruction.examples(2):
-        run.out.line("  ", (run.address(*case.place), "id"), "  ", one_line(run.scrub(case.event.text), 110))
+        run.out.line("  ", (run.history.address(*case.place), "id"), "  ", run.privacy.line(case.event.text, 110))
     run.out.line((f"  Add to {instructions_file(instruction.roots)}: ", "good"), instruction.line, "\n")

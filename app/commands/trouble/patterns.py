@@ -7,12 +7,15 @@ import click
 
 from ....analysis.text.formatting import compact, count_of
 from ....history.base.errors import BadInput
-from ....history.insights.activity import Activities, outcomes_text
+from ....history.base.output_file import save_new
+from ....history.insights.activity import outcomes_text
 from ....history.insights.comparisons import ENOUGH_SESSIONS, Comparison, compare
-from ....history.insights.sequences import LEAST_CONFIDENCE, LEAST_FREQUENCY, Pattern, find_patterns
+from ....history.insights.sequences import LEAST_CONFIDENCE, LEAST_FREQUENCY, Pattern
+from ....history.insights.skill import choose_pattern, skill_markdown, skill_name
 from ....history.insights.workflows import Workflow, find_workflows
-from ...answers import insights as views
-from ...answers.sessions import scope_json
+from ...answers.insights import patterns_in
+from ...as_json.insights import pattern_json, workflow_json
+from ...as_json.sessions import scope_json
 from ...context.run import Run
 from ..shared.options import command, footer
 
@@ -33,23 +36,19 @@ def _thresholds(function: _Command) -> _Command:
 @_thresholds
 def patterns(run: Run, min_frequency: int, min_confidence: float) -> None:
     """Show tool sequences that recur, workflows and anti-patterns, and compare agents."""
-    activities = Activities(run.cache, run.scope())
-    found = find_patterns(activities, min_frequency, min_confidence)
+    activities, found = patterns_in(run.history, run.scope(), min_frequency, min_confidence)
     workflows, anti_patterns = find_workflows(activities)
     shown = run.limited(found.passed, 50 if run.json else 12)
     watched = run.limited(found.watch_list, 50 if run.json else 5)
     if run.json:
+        passed = {"total": len(found.passed), "patterns": list(map(pattern_json, shown))}
+        weak = {"watch_list_total": len(found.watch_list), "watch_list": list(map(pattern_json, watched))}
+        ways = {
+            "workflows": list(map(workflow_json, workflows)),
+            "anti_patterns": list(map(workflow_json, anti_patterns)),
+        }
         return run.out.json(
-            {
-                "scope": scope_json(activities.scope),
-                "total": len(found.passed),
-                "patterns": [views.pattern_json(each) for each in shown],
-                "watch_list_total": len(found.watch_list),
-                "watch_list": [views.pattern_json(each) for each in watched],
-                "workflows": [views.workflow_json(each) for each in workflows],
-                "anti_patterns": [views.workflow_json(each) for each in anti_patterns],
-                "comparisons": compare(activities),
-            }
+            {"scope": scope_json(activities.scope), **passed, **weak, **ways, "comparisons": compare(activities)}
         )
     _print_patterns(run, "Patterns (`sondage skill N` makes a skill of one)", shown, numbered=True)
     cut = f", {len(watched):,} of {len(found.watch_list):,}" if len(watched) < len(found.watch_list) else ""
@@ -69,15 +68,15 @@ def skill(
     run: Run, wanted: Sequence[str], name: str | None, out_dir: Path | None, min_frequency: int, min_confidence: float
 ) -> None:
     """Make a SKILL.md from a pattern, given by its number or name in `patterns`."""
-    from ....history.insights.skill import choose_pattern, skill_markdown, skill_name, write_skill
-
     if name is not None and name != skill_name(name):
         raise BadInput(f"A skill's name is up to 64 lower-case letters, digits and single hyphens: {skill_name(name)}.")
-    activities = Activities(run.cache, run.scope())
-    pattern = choose_pattern(find_patterns(activities, min_frequency, min_confidence), " ".join(wanted))
-    name = name or skill_name(run.scrub(pattern.name))
-    text = skill_markdown(activities, pattern, name, run.scrub)
-    path = write_skill(out_dir, name, text) if out_dir else None
+    activities, found = patterns_in(run.history, run.scope(), min_frequency, min_confidence)
+    pattern = choose_pattern(found, " ".join(wanted))
+    name = name or skill_name(run.privacy.clean(pattern.name))
+    text = skill_markdown(activities, pattern, name, run.privacy)
+    path = out_dir / name / "SKILL.md" if out_dir else None
+    if path:
+        save_new(path, text, BadInput(f"{path} already exists. Give another --name or --out-dir."))
     if run.json:
         return run.out.json({"name": name, "text": text, "written": path and str(path)})
     run.out.line(f"Wrote {path}." if path else text.rstrip("\n"))
@@ -92,21 +91,18 @@ def _print_patterns(run: Run, title: str, found: Sequence[Pattern], numbered: bo
         return
     run.out.line((title, "bold"))
     run.out.table(
-        (">#", ">times", ">sessions", ">clean", "example", "steps"),
-        [
-            (
-                number if numbered else "",
-                each.frequency,
-                each.sessions,
-                _share(each.confidence),
-                (run.address(*each.examples(1)[0]), "id"),
-                " → ".join(
-                    f"{step} ({ran})" if ran and ran not in step else step
-                    for step, ran in zip(each.steps, each.commands, strict=True)
-                ),
-            )
-            for number, each in enumerate(found, 1)
-        ],
+        {
+            ">#": number if numbered else "",
+            ">times": each.frequency,
+            ">sessions": each.sessions,
+            ">clean": _share(each.confidence),
+            "example": (run.history.address(*each.examples(1)[0]), "id"),
+            "steps": " → ".join(
+                f"{step} ({ran})" if ran and ran not in step else step
+                for step, ran in zip(each.steps, each.commands, strict=True)
+            ),
+        }
+        for number, each in enumerate(found, 1)
     )
     run.out.line()
 
@@ -116,18 +112,15 @@ def _print_workflows(run: Run, title: str, found: Sequence[Workflow]) -> None:
         return
     run.out.line((title, "bold"))
     run.out.table(
-        ("what", ">times", ">sessions", ">~tokens", "example", "sessions ended"),
-        [
-            (
-                each.kind.title,
-                len(each.cases),
-                len(each.roots),
-                compact(each.tokens),
-                (run.address(*each.examples(1)[0]), "id"),
-                outcomes_text(each.outcomes),
-            )
-            for each in found
-        ],
+        {
+            "what": each.kind.title,
+            ">times": len(each.cases),
+            ">sessions": len(each.roots),
+            ">~tokens": compact(each.tokens),
+            "example": (run.history.address(*each.examples(1)[0]), "id"),
+            "sessions ended": outcomes_text(each.outcomes),
+        }
+        for each in found
     )
     run.out.line()
 
@@ -137,19 +130,18 @@ def _print_comparisons(run: Run, rows: Sequence[Comparison]) -> None:
         return
     run.out.line(("Agents and models", "bold"), (f" (* under {ENOUGH_SESSIONS} sessions: too few to judge)", "dim"))
     run.out.table(
-        ("work", "agent", "model", ">sessions", ">succeeded", ">failed steps", ">corrections", ">output tokens"),
-        [
-            (
-                row.work,
-                row.agent,
-                row.model,
-                f"*{row.sessions:,}" if row.is_small_sample else row.sessions,
-                f"{row.outcomes['success']} of {known}" if (known := row.sessions - row.outcomes["unknown"]) else None,
-                _share(row.failed_steps),
-                f"{row.corrections:.1f}",
-                None if row.output_tokens is None else compact(row.output_tokens),
-            )
-            for row in rows
-        ],
+        {
+            "work": row.work,
+            "agent": row.agent,
+            "model": row.model,
+            ">sessions": f"*{row.sessions:,}" if row.is_small_sample else row.sessions,
+            ">succeeded": f"{row.outcomes['success']} of {known}"
+            if (known := row.sessions - row.outcomes["unknown"])
+            else None,
+            ">failed steps": _share(row.failed_steps),
+            ">corrections": f"{row.corrections:.1f}",
+            ">output tokens": None if row.output_tokens is None else compact(row.output_tokens),
+        }
+        for row in rows
     )
     run.out.line()

@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 import click
-from msgspec.structs import replace
 
 from ....analysis.text.formatting import count_of
 from ....analysis.text.sanitise import one_line
 from ....history.base.errors import BadInput, SondageError
+from ....history.base.output_file import check_destination, save
 from ....history.index.summary import Session
 from ....history.review.answers import AnswerCache
 from ....history.review.backends import BACKENDS, Backend, choose_backend
@@ -19,11 +19,9 @@ from ....history.review.report import ReviewReport, review_json
 from ....history.review.run import Review
 from ....history.review.scan_input import ScannedSession, read_hotspots, sessions_named
 from ....history.sessions.scope import Scope
-from ...answers.sessions import scope_json
-from ...context.output import warn
+from ...as_json.sessions import scope_json
 from ...context.run import Run
 from ..shared.options import command, footer
-from ..shared.output_file import check_destination, save
 
 
 def _hotspots(context: click.Context, option: click.Parameter, file: BinaryIO | None) -> list[ScannedSession] | None:
@@ -36,9 +34,7 @@ def _hotspots(context: click.Context, option: click.Parameter, file: BinaryIO | 
     scoped=True,
 )
 @click.option("--top", type=click.IntRange(min=0), metavar="N", help="How many sessions; 0 for all.  [default: 5]")
-@click.option(
-    "--input", "hotspots", type=click.File("rb"), callback=_hotspots, help="What `scan --json` printed, or -."
-)
+@click.option("--input", "hotspots", type=click.File("rb"), callback=_hotspots, help="The output of scan --json, or -.")
 @click.option(
     "--max-transcript",
     type=click.IntRange(SMALLEST_TRANSCRIPT, 1_000_000),
@@ -56,13 +52,7 @@ def _hotspots(context: click.Context, option: click.Parameter, file: BinaryIO | 
 @click.option("--backend", type=click.Choice(BACKENDS), help="Else the one configured, or the first installed.")
 @click.option("--model", metavar="NAME", help="Else the backend's own choice.")
 @click.option("--url", metavar="URL", help="An OpenAI-compatible endpoint. Its key comes from SONDAGE_API_KEY.")
-@click.option(
-    "--timeout",
-    type=float,
-    default=180,
-    metavar="SECONDS",
-    help="For each request.  [default: 180]",
-)
+@click.option("--timeout", type=float, default=180, metavar="SECONDS", help="For each request.  [default: 180]")
 def review(
     run: Run,
     top: int | None,
@@ -85,19 +75,19 @@ def review(
     reviewer = _backend(run, backend, model, url)
     if output:
         check_destination(output, force)
-    scope, subjects = _subjects(run, hotspots, next(each for each in (top, run.limit, 5) if each is not None))
-    transcripts = [transcript_of(run.cache, each, max_transcript, run.mask, run.scrub) for each in subjects]
-    work = Review(AnswerCache(run.homes.dirs), reviewer, transcripts, not skip_synthesis, fresh, run.scrub)
+    scope, subjects = _subjects(run, hotspots, next(each for each in (top, run.options.limit, 5) if each is not None))
+    transcripts = [transcript_of(run.cache, each, max_transcript, run.privacy) for each in subjects]
+    work = Review(AnswerCache(run.homes.dirs), reviewer, transcripts, not skip_synthesis, fresh, run.privacy)
     if not subjects and not run.json:
         return footer(run, scope, "No troubled session to review", 0, 0)
     if dry_run:
         return _print_dry_run(run, scope, work)
     if work.requests():
         reviewer.check()
-        warn(_plan(run, scope, work))
+        run.warn(_plan(run, scope, work))
         if not yes:
             _ask_first(reads_input=hotspots is not None)
-        work.send(timeout, lambda session: warn(f"Asking about {_name(run, session)}…"))
+        work.send(timeout, lambda session: run.warn(f"Asking about {_name(run, session)}…"))
     _deliver(run, scope, work, output, force)
 
 
@@ -112,39 +102,38 @@ def _backend(run: Run, kind: str | None, model: str | None, url: str | None) -> 
 
 
 def _subjects(run: Run, hotspots: list[ScannedSession] | None, top: int) -> tuple[Scope, list[Subject]]:
-    scope = run.scope(widen=run.demo)  # the demo has no current folder
+    scope = run.scope(widen=run.options.demo)  # the demo has no current folder
     if hotspots is None:
         return scope, worst_sessions(run.cache, scope, top)
-    if not run.cwd:  # the sessions were named, so the current folder has no say
-        scope = replace(scope, project=None, folder=None)
+    if not run.options.cwd:  # the sessions were named, so the current folder has no say
+        scope = scope.everywhere()
     sessions, problems = sessions_named(run.cache.catalog, hotspots)
     for problem in problems:
-        warn(f"Left out: {problem}")
+        run.warn(f"Left out: {problem}")
     subjects = list(subjects_of(run.cache, filter(scope.holds, sessions), scope))
     if passed_over := len(sessions) - len(subjects):
-        warn(f"Left out {count_of(passed_over, 'session')}: outside the scope, or only repeating another's trouble.")
+        run.warn(f"Left out {count_of(passed_over, 'session')}: outside the scope, or only repeating another's.")
     return scope, subjects[: top or None]
 
 
 def _name(run: Run, session: Session | None) -> str:
-    return run.address(session) if session else "the sessions together"
+    return run.history.address(session) if session else "the sessions together"
 
 
 def _plan(run: Run, scope: Scope, work: Review) -> str:
     lines = [f"To review {count_of(len(work.sessions), 'session')} in {scope.describe()}:"]
     for each in work.sessions:
-        session = each.session
+        session, title = each.session, each.session.shown_title(run.privacy)
         amount = f"{len(each.transcript.quotes):,} of {session.turns:,} turns, about {each.prompt.tokens:,} tokens"
-        about = f"{run.cache.catalog.project_name(session.project)}: {one_line(session.shown_title(run.mask), 50)}"
-        lines.append(
-            f"  {run.address(session)}  score {session.score}  {'cached' if each.is_cached else amount}  {about}"
-        )
+        about = f"{run.cache.catalog.project_name(session.project)}: {one_line(title, 50)}"
+        amount = "cached" if each.is_cached else amount
+        lines.append(f"  {run.history.address(session)}  score {session.score}  {amount}  {about}")
     if work.may_synthesise:
         lines.append("  then one more request, with the findings and the names of the files around them")
     tokens = sum(prompt.tokens for _, prompt in work.requests())
-    masking = "Secrets are masked; code and paths are not." if run.mask else "Secrets are NOT masked."
+    masking = "Secrets are masked; code and paths are not." if run.privacy.mask else "Secrets are NOT masked."
     lines.append(f"About {tokens:,} tokens go to {work.backend.destination}. {masking}")
-    return run.scrub("\n".join(lines))
+    return "\n".join(lines)
 
 
 def _ask_first(reads_input: bool) -> None:
@@ -182,11 +171,11 @@ def _print_dry_run(run: Run, scope: Scope, work: Review) -> None:
 
 
 def _deliver(run: Run, scope: Scope, work: Review, output: Path | None, force: bool) -> None:
-    report = ReviewReport(work, run.cache.catalog, run.mask, run.scrub).markdown(scope.describe())
-    data = {"scope": scope_json(scope)} | review_json(work, run.mask)
+    report = ReviewReport(work, run.cache.catalog, run.privacy).markdown(scope.describe())
+    data = {"scope": scope_json(scope)} | review_json(work, run.privacy)
     problem = None
     if output and len(work.unanswered) == len(work.sessions):
-        warn(f"There is no answer to write, so {output} was left alone.")
+        run.warn(f"There is no answer to write, so {output} was left alone.")
         output = None
     if output:
         try:
@@ -198,11 +187,11 @@ def _deliver(run: Run, scope: Scope, work: Review, output: Path | None, force: b
     else:
         run.out.line(f"Wrote {output}." if output and not problem else report.removesuffix("\n"))
     if work.cache_problem:
-        warn(work.cache_problem)
+        run.warn(work.cache_problem)
     failures = [(each.session, each.failure) for each in work.sessions]
     for session, failure in (*failures, (None, work.synthesis_failure)):
         if failure:
-            warn(run.scrub(f"Failed, {_name(run, session)}: {failure}"))
+            run.warn(f"Failed, {_name(run, session)}: {failure}")
     if problem or work.failures:
         advice = f"Run it again{', with --force,' if output else ''} to retry only those."
         raise SondageError(problem or f"{count_of(work.failures, 'request')} failed. {advice}")

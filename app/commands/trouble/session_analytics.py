@@ -10,11 +10,11 @@ from ....analysis.text.sanitise import one_line
 from ....history.base.errors import BadInput
 from ....history.index.summary import Session
 from ....history.stats.one_session import SessionAnalytics, Subagent, analyse_session
-from ...answers.sessions import Json, scope_json, session_json
+from ...as_json.sessions import Json, scope_json, session_json
 from ...context.output import Piece
 from ...context.run import Run
 from ..shared.options import command, footer
-from ..shared.usage_table import USAGE_HEADERS, Cells, explain_cost, usage_cells, usage_json
+from ..shared.usage_table import Cells, explain_cost, usage_cells, usage_json
 
 _ROWS = 15
 _MARKS = {"failed": " ✗", "refused": " (refused)", "cancelled": " (cancelled)"}
@@ -28,10 +28,10 @@ def one_session(run: Run, name: str | None, recent: bool) -> None:
     if name is not None and recent:
         raise BadInput("Give either SESSION or --recent, not both.")
     scope = run.scope() if name is None else None
-    session = next(iter(run.cache.catalog.select(scope)), None) if scope else run.place(name or "")[0]
+    session = next(iter(run.cache.catalog.select(scope)), None) if scope else run.history.place(name or "")[0]
     about = {"scope": scope_json(scope)} if scope else {}
     if session:
-        found = analyse_session(run.cache, session, run.mask)
+        found = analyse_session(run.cache, session, run.privacy)
         if run.json:
             return run.out.json(about | _session_json(run, session, found))
         _print_session(run, session, found)
@@ -46,7 +46,7 @@ def _session_json(run: Run, session: Session, found: SessionAnalytics) -> Json:
         {
             "turn": each.turn,
             "id": each.id,
-            "title": each.session.shown_title(run.mask) if each.session else None,
+            "title": each.session.shown_title(run.privacy) if each.session else None,
             "tool_calls": each.session.tool_calls if each.session else None,
             "usage": usage_json(each.usage) if each.usage else None,
         }
@@ -59,7 +59,7 @@ def _session_json(run: Run, session: Session, found: SessionAnalytics) -> Json:
         "errors": found.errors,
     }
     return {
-        "session": session_json(session, run.mask),
+        "session": session_json(session, run.privacy),
         "usage": usage_json(found.usage),
         "usage_with_subagents": usage_json(found.usage_with_subagents),
         "retries": sum(call.retry_of is not None for call in found.calls) if session.records_results else None,
@@ -76,13 +76,13 @@ def _print_session(run: Run, session: Session, found: SessionAnalytics) -> None:
         return shown
 
     def address(turn: int | None) -> Piece | None:
-        return (run.address(session, turn), "id") if turn else None
+        return (run.history.address(session, turn), "id") if turn else None
 
-    run.out.line((session.shown_title(run.mask), "bold"), (f"  {session.agent} · {session.id}\n", "dim"))
-    totals = [["this session", *usage_cells(found.usage)]]
+    run.out.line((session.shown_title(run.privacy), "bold"), (f"  {session.agent} · {session.id}\n", "dim"))
+    totals = {"this session": found.usage}
     if any(each.session for each in found.subagents):
-        totals.append(["with subagents", *usage_cells(found.usage_with_subagents)])
-    run.out.table(("", *USAGE_HEADERS), totals)
+        totals["with subagents"] = found.usage_with_subagents
+    run.out.table({"": name, **usage_cells(usage)} for name, usage in totals.items())
     explain_cost(run, found.usage_with_subagents)
 
     runs = [(key, len(list(calls))) for key, calls in groupby(found.calls, lambda call: (call.tool, call.status))]
@@ -92,24 +92,19 @@ def _print_session(run: Run, session: Session, found: SessionAnalytics) -> None:
 
     dearest = sorted(found.tokens_by_turn, key=lambda pair: (-(pair[1].cost or 0), -(pair[1].tokens or 0)))
     turns = sorted(section("Tokens by turn, the dearest turns", dearest), key=lambda pair: pair[0])
-    run.out.table(("turn", *USAGE_HEADERS), [[address(turn), *usage_cells(usage)] for turn, usage in turns])
+    run.out.table({"turn": address(turn), **usage_cells(usage)} for turn, usage in turns)
 
-    run.out.table(
-        ("started at", "subagent", ">calls", ">cost", "task"),
-        [[address(each.turn), *_subagent_cells(run, each)] for each in section("Subagents", found.subagents)],
-    )
+    subagents = section("Subagents", found.subagents)
+    run.out.table({"started at": address(each.turn), **_subagent_cells(run, each)} for each in subagents)
     endings = {True: ", worked in the end", False: ", never worked", None: ""}
     run.out.table(
-        ("turn", "tool", "retried", "error"),
-        [
-            (
-                address(error.turn),
-                error.tool or "(provider)",
-                f"at {error.retried_at}{endings[error.recovered]}" if error.retried_at else None,
-                one_line(error.message, 100),
-            )
-            for error in section("Errors and retries", found.errors)
-        ],
+        {
+            "turn": address(error.turn),
+            "tool": error.tool or "(provider)",
+            "retried": f"at {error.retried_at}{endings[error.recovered]}" if error.retried_at else None,
+            "error": one_line(error.message, 100),
+        }
+        for error in section("Errors and retries", found.errors)
     )
     if not session.records_results:
         run.out.line(("\nThis log does not record tools' results, so failures and retries are unknown.", "dim"))
@@ -118,5 +113,6 @@ def _print_session(run: Run, session: Session, found: SessionAnalytics) -> None:
 def _subagent_cells(run: Run, subagent: Subagent) -> Cells:
     own, usage = subagent.session, subagent.usage
     if own is None or usage is None:
-        return [subagent.id, None, None, ("no log of its own", "dim")]
-    return [(run.address(own), "id"), own.tool_calls, usage_cells(usage)[-1], own.shown_title(run.mask)]
+        return {"subagent": subagent.id, ">calls": None, ">cost": None, "task": ("no log of its own", "dim")}
+    cost, task = usage_cells(usage)[">cost"], own.shown_title(run.privacy)
+    return {"subagent": (run.history.address(own), "id"), ">calls": own.tool_calls, ">cost": cost, "task": task}

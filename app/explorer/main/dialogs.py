@@ -9,8 +9,7 @@ from textual.screen import ModalScreen
 from textual.widgets import Input
 
 from ....analysis.text.formatting import count_of
-from ....analysis.text.redaction import presentable
-from ....analysis.text.sanitise import one_line
+from ....analysis.text.privacy import Privacy
 from ....history.saved.flags import Flag
 from ....widgets.base.bars import KeyBar, LineInput, TextBar
 from ....widgets.base.pane import key
@@ -46,13 +45,13 @@ class NoteInput(LineInput):
 class NoteDialog(Dialog):
     """Stays open if the note cannot be saved, so that its text is not lost."""
 
-    def __init__(self, flag: Flag, mask: bool, save: Callable[[str], Awaitable[None]]) -> None:
-        self._shown_note, self._stored_note = presentable(flag.note, mask), flag.note
+    def __init__(self, flag: Flag, privacy: Privacy, save: Callable[[str], Awaitable[None]]) -> None:
+        self._shown_note, self._stored_note = privacy.clean(flag.note), flag.note
         self._note = NoteInput(self._shown_note, "A note, if you like", compact=True, select_on_focus=False)
         self._note.cursor_blink = False
         self._save = save
         what = f"turn {flag.turn}" if flag.turns == 1 else f"{count_of(flag.turns, 'turn')} from {flag.turn}"
-        super().__init__(f"⚑ Flag {what}", one_line(presentable(flag.text, mask)), self._note)
+        super().__init__(f"⚑ Flag {what}", privacy.line(flag.text), self._note)
 
     def on_mount(self) -> None:
         self.set_focus(self._note)

@@ -6,10 +6,10 @@ from functools import partial
 
 from ....history.base.errors import Abandoned, BadInput
 from ....history.heatmap.grid import Grid, by_position, by_time
-from ....history.heatmap.scan import Scan, scan_sessions
-from ....history.heatmap.subsystem_map import SubsystemMaps
+from ....history.heatmap.scan import Scan
 from ....history.search.listing import Listing
 from ....widgets.heatmap import Heatmap
+from ...answers.trouble import scan_trouble
 from ...context.run import Run
 from .jobs import PAUSE, Latest
 from .transcript_controller import TurnPlace
@@ -22,7 +22,6 @@ class HeatmapController:
     def __init__(self, run: Run, heatmap: Heatmap, is_urgent: Callable[[], bool]) -> None:
         """It waits while `is_urgent()`: Python runs one thread at a time, so it would slow the keys down."""
         self._run, self._heatmap, self._is_urgent = run, heatmap, is_urgent
-        self._maps, self._by_folder = SubsystemMaps(run.cache), SubsystemMaps(run.cache, derive=True)
         self._scanned: tuple[Listing, Scan, str] | None = None
         self.job = Latest(heatmap)
 
@@ -49,15 +48,15 @@ class HeatmapController:
 
         give_way()
         if not self._scanned or self._scanned[0] is not listing:
+            ask = partial(scan_trouble, self._run.history, listing.scope, listing.sessions, give_way=give_way)
             try:
-                self._scanned = listing, scan_sessions(self._maps, listing.sessions, listing.scope, give_way), ""
+                self._scanned = listing, ask(), ""
             except BadInput as mistake:  # in one project's subsystems file, which must not blank out the others
                 if listing.scope.project is not None:
                     return str(mistake)
-                scan = scan_sessions(self._by_folder, listing.sessions, listing.scope, give_way)
-                self._scanned = listing, scan, str(mistake)
+                self._scanned = listing, ask(derive=True), str(mistake)
         _, scan, warning = self._scanned
-        grid = by_position(scan, columns, self._run.mask) if by_session else by_time(scan, columns, give_way)
+        grid = by_position(scan, columns, self._run.privacy) if by_session else by_time(scan, columns, give_way)
         grid.title += f" · ⚠ by folder, because of {warning}" if warning and not by_session else ""
         return grid
 

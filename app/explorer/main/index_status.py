@@ -1,7 +1,6 @@
 """Follows the indexing process, and keeps the cache current with it."""
 
 import threading
-from collections.abc import Callable
 
 from textual.app import App
 from textual.message import Message
@@ -26,11 +25,14 @@ class Reported(Message):
         self.watcher, self.report = watcher, report
 
 
+class IndexStatusChanged(Message):
+    pass
+
+
 class IndexStatus:
-    def __init__(self, run: Run, app: App[object], watcher: Watcher | None, told: Callable[[], None]) -> None:
-        """`told` is called whenever the status may have changed."""
-        self._run, self._app, self._watcher, self._told = run, app, watcher, told
-        self.progress: Progress | None = None if run.no_refresh and not watcher else Progress()
+    def __init__(self, run: Run, app: App[object], watcher: Watcher | None) -> None:
+        self._run, self._app, self._watcher = run, app, watcher
+        self.progress: Progress | None = None if run.options.no_refresh and not watcher else Progress()
         self.failure = ""
         self.health: Health | None = None
         self.job: Latest | None = None
@@ -45,7 +47,7 @@ class IndexStatus:
         self.job = job
         if self.progress:
             self._listen(self._watcher or Watcher(self._run.homes))
-        self._told()
+        self._app.post_message(IndexStatusChanged())
 
     def stop(self) -> None:
         if self._watcher:
@@ -82,9 +84,8 @@ class IndexStatus:
             return [("another Sondage is indexing", "dim")]
         if progress and progress.total > _WORTH_A_BAR:
             cells = _BAR_CELLS * progress.done // progress.total
-            return [
-                (f"indexing {'━' * cells}{'╌' * (_BAR_CELLS - cells)} {progress.done / progress.total:.0%}", "warn")
-            ]
+            bar = ("━" * cells).ljust(_BAR_CELLS, "╌")
+            return [(f"indexing {bar} {progress.done / progress.total:.0%}", "warn")]
         if health and (worry := _worry(health)):
             return [(f"⚠ {worry} (!)", "warn")]
         return [("indexed" if health else "checking" if progress else "", "faint")]
@@ -106,9 +107,9 @@ class IndexStatus:
 
         def show(health: Health | None) -> None:
             self.health = health or self.health
-            if health and self._run.demo:
+            if health and self._run.options.demo:
                 health.at_risk = []
-            self._app.call_later(self._told)
+            self._app.post_message(IndexStatusChanged())
 
         if self.job:
             self.job.start(reload, show)

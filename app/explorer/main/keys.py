@@ -56,6 +56,4 @@ EVERYWHERE = [
 
 
 def shown_key(keys: str) -> str:
-    return " ".join(
-        format_key(each) if len(format_key(each)) == 1 and each != "enter" else each for each in keys.split(",")
-    )
+    return " ".join(format_key(at) if len(format_key(at)) == 1 and at != "enter" else at for at in keys.split(","))

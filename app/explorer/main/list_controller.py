@@ -1,7 +1,7 @@
 """Turns the filter bar's text into the projects and sessions that are listed."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from importlib import import_module
@@ -10,23 +10,25 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct, field
 from msgspec.structs import replace
+from textual.message import Message
 
 from ....analysis.text.formatting import count_of
-from ....analysis.text.redaction import presentable
 from ....analysis.text.sanitise import one_line
 from ....history.base.errors import Abandoned, IndexDamaged, SondageError
-from ....history.base.repositories import folder_name
+from ....history.decisions.handoffs import matching_handoffs
 from ....history.index.summary import Session
 from ....history.query.parse import Query, parse_query
 from ....history.search.listing import Key, Listing, SessionRow, SortOrder, build_listing
+from ....history.search.result import SearchResult
 from ....history.sessions.scope import Scope
 from ....widgets.base.palette import StyledText
 from ....widgets.lists import ProjectList, SessionList
+from ...answers.handoffs import handoffs_in
+from ...answers.search import Mode, search_turns
 from ...context.run import Run
 from .jobs import PAUSE, Latest
 
 if TYPE_CHECKING:
-    from ....history.search.lexical import Search
     from ....parsers.handoffs.reader import Handoff
 
 _SNIPPET_TIME = 0.005  # seconds
@@ -49,12 +51,20 @@ class ListResult(Struct):
     mistake: str = ""  # why the text is no query
 
 
+class ListingChanged(Message):
+    def __init__(self, is_new: bool) -> None:
+        """It is new unless only the index or the unfolded rows changed."""
+        super().__init__()
+        self.is_new = is_new
+
+
+class StatusChanged(Message):
+    """The filter bar has something else to say: progress, a mistake or a count."""
+
+
 class ListController:
-    def __init__(
-        self, run: Run, projects: ProjectList, sessions: SessionList, scope: Scope, told: Callable[[bool], None]
-    ) -> None:
-        """`told(is_new)` is called after each answer: new unless only the index or the unfolded rows changed."""
-        self._run, self._projects, self._sessions, self._told = run, projects, sessions, told
+    def __init__(self, run: Run, projects: ProjectList, sessions: SessionList, scope: Scope) -> None:
+        self._run, self._projects, self._sessions = run, projects, sessions
         self.request = ListRequest(scope)
         self.answer = ListResult(self.request)
         self.mistake = ""
@@ -64,7 +74,7 @@ class ListController:
         self.handoffs = 0  # that hold the words
         self._handoffs: tuple[Scope | None, float, list[Handoff]] = None, 0, []
         self._ranker = ThreadPoolExecutor(1)
-        self._searched: tuple[object, Search] | None = None
+        self._searched: tuple[object, SearchResult] | None = None
 
     @property
     def listing(self) -> Listing:
@@ -77,12 +87,8 @@ class ListController:
         return " ".join(f'"{word.text}"' if word.quoted else word.text for word in words)
 
     def scope_name(self, with_text: bool) -> str:
-        request = self.answer.request
-        name = (
-            "all projects"
-            if request.scope.project is None
-            else self._run.cache.catalog.project_name(request.scope.project)
-        )
+        request, catalog = self.answer.request, self._run.cache.catalog
+        name = "all projects" if request.scope.project is None else catalog.project_name(request.scope.project)
         return f"{name} · {one_line(request.text, 40)}" if request.text and with_text else name
 
     def ask(self, **changes: object) -> None:
@@ -94,10 +100,9 @@ class ListController:
         """Load what searching needs while the fingers are still on their way to the first letter."""
 
         def load() -> None:
-            for module in ("....history.search.lexical", "rapidfuzz.process"):
-                import_module(module, __package__)
-            presentable("")
-            self._run.cache.terms()
+            import_module("rapidfuzz.process")
+            self._run.privacy.clean("token")
+            self._run.cache.vocabulary()
 
         self._loading.start(load, lambda _: None)
 
@@ -120,7 +125,9 @@ class ListController:
 
     def describe_rows_in_view(self) -> None:
         if rows := [row for row in self._rows_near(self._sessions.first, self.listing) if row.snippet is None]:
-            work = partial(self.listing.describe, rows, self._sessions.snippet_width, self._run.mask)
+            work = partial(
+                self.listing.describe, self._run.cache, rows, self._sessions.snippet_width, self._run.privacy
+            )
             self._snippets.start(work, lambda _: self._sessions.put_first(self._sessions.first), _A_FRAME)
 
     def status(self) -> list[StyledText]:
@@ -135,7 +142,7 @@ class ListController:
         if search := self.listing.search:
             found = f"{count_of(search.total, 'hit')} in {count_of(listed, 'session')}" if listed else "no hits"
             parts.append((found, "you" if listed else "warn"))
-        return parts + [(f"{count_of(self.handoffs, 'handoff')} (H)", "agent")] * bool(self.handoffs)
+        return [*parts, (f"{count_of(self.handoffs, 'handoff')} (H)", "agent")] if self.handoffs else parts
 
     def _work_out(self, request: ListRequest) -> ListResult:
         try:
@@ -152,16 +159,12 @@ class ListController:
         listing = build_listing(self._run.cache, request.scope, query, order, request.expanded, search)
         if request.by_meaning and query.words and not listing.projects[0].sessions and not query.filters:
             listing.why_empty = "No turn holds those words, and none is close to them in meaning."
-        listing.describe(
-            _for_a_moment(self._rows_near(0, listing)[: self._sessions.capacity]),
-            self._sessions.snippet_width,
-            self._run.mask,
-        )
+        rows = _for_a_moment(self._rows_near(0, listing)[: self._sessions.capacity])
+        listing.describe(self._run.cache, rows, self._sessions.snippet_width, self._run.privacy)
         return ListResult(request, listing, order)
 
-    def _search(self, query: Query, request: ListRequest) -> "Search":
+    def _search(self, query: Query, request: ListRequest) -> SearchResult:
         """Raises Abandoned if newer text came before it was done."""
-        from ....history.search.lexical import Search
 
         def is_stale() -> bool:
             return (self.request.text, self.request.by_meaning) != (request.text, request.by_meaning)
@@ -170,31 +173,25 @@ class ListController:
             if is_stale():
                 raise Abandoned
             self.embedding = done / total
-            self._sessions.call_later(self._told, False)
+            self._sessions.post_message(StatusChanged())
 
-        cache = self._run.cache
-        key = query, request.scope, request.by_meaning, cache.catalog
+        key = query, request.scope, request.by_meaning, self._run.cache.catalog
         if self._searched and self._searched[0] == key and not query.has("is", "flagged"):
             return self._searched[1]
-        search = Search(cache, query, request.scope, is_stale, self._ranker)
-        if request.by_meaning:
-            from ....history.semantic.search import search_by_meaning
-
-            search_by_meaning(search, "hybrid", self._run.config.settings.semantic_model, report)
+        mode: Mode = "hybrid" if request.by_meaning else "lexical"
+        search = search_turns(self._run.history, request.scope, query, mode, report, is_stale, self._ranker)
         self._searched = key, search
         return search
 
     def _count_handoffs(self) -> int:
-        from ....history.decisions.handoffs import matching_handoffs
-
         scope, now = self.listing.scope, time.monotonic()
         if self._handoffs[0] != scope or now > self._handoffs[1]:
-            self._handoffs = scope, now + _HANDOFFS_KEPT, handoffs_in(self._run, scope)
-        return len(matching_handoffs(self._handoffs[2], self.words)) if self._handoffs[2] else 0
+            self._handoffs = scope, now + _HANDOFFS_KEPT, handoffs_in(self._run.history, scope)
+        return len(matching_handoffs(self._handoffs[2], parse_query(self.words)))
 
     def _show_handoffs(self, count: int) -> None:
         self.handoffs = count if self.words else 0
-        self._told(False)
+        self._sessions.post_message(StatusChanged())
 
     def _rows_near(self, first: int, listing: Listing) -> list[SessionRow]:
         return listing.rows[first : first + self._sessions.capacity + 4] if listing.search else []
@@ -202,7 +199,8 @@ class ListController:
     def _show(self, answer: ListResult) -> None:
         self.mistake = answer.mistake
         if answer.mistake:  # most often a filter that is half typed: the lists stay as they are
-            return self._told(False)
+            self._sessions.post_message(StatusChanged())
+            return
         before, self.answer, sessions = self.answer.request, answer, self._sessions
         listing, request = answer.listing, answer.request
         is_new = replace(before, expanded=request.expanded) != request
@@ -222,23 +220,10 @@ class ListController:
         self.handoffs = 0 if is_new else self.handoffs
         if self.words:
             self._counting.start(self._count_handoffs, self._show_handoffs, PAUSE)
-        self._told(is_new and not (has_cleared and current))
+        sessions.post_message(ListingChanged(is_new and not (has_cleared and current)))
 
 
 def _for_a_moment(rows: list[SessionRow]) -> Iterator[SessionRow]:
     """A snippet from a huge turn must not hold up the list: those that are left over follow it."""
     deadline = time.monotonic() + _SNIPPET_TIME
     return takewhile(lambda _: time.monotonic() < deadline, rows)
-
-
-def handoffs_in(run: Run, scope: Scope) -> list["Handoff"]:
-    """Those of the listed projects, and of the current folder even if it has no sessions."""
-    from ....history.decisions.handoffs import find_handoffs, handoffs_within
-
-    catalog = run.cache.catalog
-    folders = [project.path for project in catalog.projects if project.path and scope.project in (None, project.path)]
-    here = catalog.scope_at(run.folder, widen=False).project
-    is_here = scope.project in (None, here) or (
-        run.demo and folder_name(run.folder) == folder_name(scope.project or "")
-    )
-    return handoffs_within(catalog, scope, find_handoffs(*([run.folder] if is_here else []), *folders, mask=run.mask))

@@ -10,7 +10,6 @@ from textual.app import App
 
 from ....analysis.text.formatting import count_of
 from ....analysis.text.quoting import block_quote
-from ....analysis.text.redaction import presentable
 from ....analysis.text.sanitise import one_line, plain
 from ....history.base.errors import SondageError
 from ....history.index.summary import Session
@@ -19,6 +18,7 @@ from ....history.saved.notes_export import export_flags, open_command
 from ....parsers.registry import FORMATS
 from ....widgets.transcript.pane import TranscriptPane
 from ...context.run import Run
+from .dialogs import NoteDialog
 from .jobs import in_thread
 from .transcript_controller import TranscriptController
 
@@ -28,15 +28,13 @@ class PassageActions:
         self._run, self._transcript, self._reader = run, transcript, reading
 
     async def flag(self) -> None:
-        from .dialogs import NoteDialog
-
         flag = await self._flag_here()
 
         async def save(note: str) -> None:
             await self._save(flag, note)
             self._transcript.notify("Flagged. Press e to export it.")
 
-        await self._transcript.app.push_screen(NoteDialog(flag, self._run.mask, save))
+        await self._transcript.app.push_screen(NoteDialog(flag, self._run.privacy, save))
 
     async def export(self) -> None:
         flag = await self._save(await self._flag_here(), None)
@@ -44,15 +42,15 @@ class PassageActions:
 
     async def copy_passage(self) -> None:
         passage = self._passage()
-        flag = await in_thread(partial(draft_flag, self._run.cache, passage, self._run.mask))
-        text = f"{block_quote(flag.text)}\n\n{open_command(flag.session, flag.turn, self._run.demo)}\n"
-        self._transcript.app.copy_to_clipboard(self._run.scrub(text))
+        flag = await in_thread(partial(draft_flag, self._run.cache, passage, self._run.privacy))
+        text = f"{block_quote(flag.text)}\n\n{open_command(flag.session, flag.turn, self._run.options.demo)}\n"
+        self._transcript.app.copy_to_clipboard(self._run.privacy.clean(text))
         self._transcript.clear_selection()
         self._transcript.notify(f"Copied {count_of(len(flag.text), 'character')} with the address.")
 
     def copy_resume_command(self) -> None:
         command = resume_line(self._run.cache.catalog.root(self._passage().session))
-        if presentable(command, self._run.mask) != command:
+        if self._run.privacy.for_storage.clean(command) != command:
             raise SondageError("This session's id or folder looks like a secret. Start with --no-redact to copy it.")
         self._transcript.app.copy_to_clipboard(command)
         self._transcript.notify(one_line(command, 300), title="Copied")
@@ -73,7 +71,7 @@ class PassageActions:
         passage, cache, document = self._passage(), self._run.cache, self._transcript.document
         if document and not self._transcript.selection and passage.first in document.flags:
             return document.flags[passage.first]
-        draft = await in_thread(partial(draft_flag, cache, passage, self._run.mask))
+        draft = await in_thread(partial(draft_flag, cache, passage, self._run.privacy))
         return await in_thread(partial(existing_flag, cache.data, draft)) or draft
 
     async def _save(self, flag: Flag, note: str | None) -> Flag:
@@ -86,7 +84,7 @@ class PassageActions:
 
 async def export(app: App[object], run: Run, flags: Sequence[Flag]) -> None:
     try:
-        written = await in_thread(lambda: export_flags(run.cache, flags, run.notes_path, run.mask, run.scrub))
+        written = await in_thread(lambda: export_flags(run.cache, flags, run.notes_path, run.privacy))
     except SondageError as error:
         raise SondageError(f"{str(error).rstrip('.')}. The flag is kept.") from error
     path = run.notes_path

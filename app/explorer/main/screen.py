@@ -9,8 +9,10 @@ from textual import events, on
 from textual.screen import Screen
 from textual.widgets import Input
 
+from ....analysis.text.formatting import dotted
 from ....analysis.text.sanitise import one_line
 from ....history.index.summary import Session
+from ....history.semantic import search as semantic
 from ....widgets.base.palette import StyledText
 from ....widgets.base.row_list import RowList
 from ....widgets.heatmap import Heatmap
@@ -20,7 +22,7 @@ from ...context.run import Run
 from .heatmap_controller import HeatmapController
 from .keys import FINDING, KEEPING, SCREENS, VIEWING
 from .layout import Panes
-from .list_controller import ListController
+from .list_controller import ListController, ListingChanged, StatusChanged
 from .passage_actions import PassageActions
 from .transcript_controller import Trail, TranscriptController
 
@@ -34,15 +36,13 @@ class MainScreen(Panes):
     def __init__(self, run: Run, start: tuple[Session, int | None] | None) -> None:
         super().__init__()
         self.run, self._start = run, start
-        self.sessions.mask = run.mask
+        self.sessions.privacy = run.privacy
         self.index_status: list[StyledText] = []
         self.last_input = 0.0
-        scope = run.scope()
-        self.lists = ListController(run, self.projects, self.sessions, scope, self._listed)
+        self.lists = ListController(run, self.projects, self.sessions, run.scope())
         self.reading = TranscriptController(run, self.transcript)
         self.passages = PassageActions(run, self.transcript, self.reading)
         self.heat = HeatmapController(run, self.heatmap, self._is_answering)
-        self._heated = self.lists.listing
         self._is_painted = False
 
     @property
@@ -68,13 +68,13 @@ class MainScreen(Panes):
             self.reading.open(*self._start)
         else:
             self._preview()
-        self._heated = self.lists.listing
-        self.heat.update(self._heated, at_once=True)
+        self.heat.update(self.lists.listing, at_once=True)
 
     def index_changed(self) -> None:
         self.lists.ask(**({"scope": self.run.scope()} if self.is_untouched else {}))
         self.reading.reload()
 
+    @on(StatusChanged)
     def show_status(self) -> None:
         self.filter_bar.show_status([*self.lists.status(), *self.index_status])
 
@@ -135,8 +135,8 @@ class MainScreen(Panes):
             await self._show_reading()
         elif heatmap.current and (places := self.heat.places()):
             name = heatmap.current.label
-            label = (
-                f"{one_line(name, 30) if heatmap.by_session else name[-30:]} · {heatmap.grid.columns[heatmap.column]}"
+            label = dotted(
+                one_line(name, 30) if heatmap.by_session else name[-30:], heatmap.grid.columns[heatmap.column]
             )
             await self.follow(Trail(label, places, lambda: self.action_pane(3)))
         else:
@@ -225,9 +225,7 @@ class MainScreen(Panes):
             self.notify(f"No {'later' if direction > 0 else 'earlier'} phase in this session.")
 
     def action_meaning(self) -> None:
-        from ....history.semantic.search import require_extra
-
-        require_extra()
+        semantic.require_extra()
         self.lists.ask(by_meaning=not self.lists.request.by_meaning)
         self.show_status()
 
@@ -279,19 +277,18 @@ class MainScreen(Panes):
         else:
             self.give_focus(self.projects)
 
-    def _listed(self, is_new: bool) -> None:
+    @on(ListingChanged)
+    def _listed(self, event: ListingChanged) -> None:
         listing, reading = self.lists.listing, self.reading
         self.show_status()
-        if listing is self._heated:
-            return
         self.arrange_panes()
         self.transcript.no_session_message = "" if listing.search or listing.rows else listing.why_empty
         if not self._is_painted:
             return
-        has_other_hits, reading.search, self._heated = reading.search is not listing.search, listing.search, listing
+        has_other_hits, reading.search = reading.search is not listing.search, listing.search
         if self.is_untouched:
             self.sessions.put_cursor(0)
-        if is_new or self.is_untouched or not reading.session:
+        if event.is_new or self.is_untouched or not reading.session:
             self._preview()
         elif has_other_hits:
             reading.reload()

@@ -3,7 +3,6 @@
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
@@ -11,14 +10,12 @@ from ....analysis.text.formatting import count_of
 from ....history.base.errors import IndexDamaged, SondageError
 from ....history.index.summary import Session
 from ....history.saved.flags import flagged_turns
+from ....history.search.result import SearchResult
 from ....parsers.core.model import Turn
 from ....widgets.transcript.pane import TranscriptPane
 from ....widgets.transcript.turn_block import Document
 from ...context.run import Run
 from .jobs import Failed, Latest
-
-if TYPE_CHECKING:
-    from ....history.search.lexical import Search
 
 TurnPlace = tuple[Session, int]
 
@@ -37,7 +34,7 @@ class TranscriptController:
         self._run, self._transcript = run, transcript
         self.job = Latest(transcript)
         self.session: Session | None = None  # the one asked for, which may not be shown yet
-        self.search: Search | None = None
+        self.search: SearchResult | None = None
         self.trail: Trail | None = None
         self.callers: list[TurnPlace] = []  # the calls by which subagents were entered
         self._wanted_turn: Callable[[Sequence[int]], int | None] | None = None
@@ -94,7 +91,7 @@ class TranscriptController:
         def load() -> tuple[Document | None, Sequence[int], int | None]:
             if session is None:
                 return None, (), None
-            hits = search.turns_in(session) if search else ()
+            hits = search.hits.turns_in(session) if search else ()
             document, number = self._document(session), choose and choose(hits)
             document.turn(number or 1)  # so that its page is in memory by the time it is painted
             return document, hits, number
@@ -122,7 +119,7 @@ class TranscriptController:
             for number, child in self._children(session).items()
         }
         turn_at = partial(self._turn, session)
-        return Document(session, cache.session_map(session), troubles, flags, subagents, turn_at, self._run.mask)
+        return Document(session, cache.session_map(session), troubles, flags, subagents, turn_at, self._run.privacy)
 
     def _children(self, session: Session) -> dict[int, Session]:
         cache = self._run.cache

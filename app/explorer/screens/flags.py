@@ -3,10 +3,11 @@
 from functools import partial
 
 from ....analysis.text.formatting import day_and_time, dotted, short_day
-from ....history.saved.flags import Flag, flags_in, place_of, remove_flag, save_flag
+from ....history.saved.flags import Flag, place_of, remove_flag, save_flag
 from ....history.saved.lessons import lesson_from_flag
 from ....widgets.base.pane import key
 from ....widgets.base.styled_lines import StyledLine, line_of
+from ...answers.saved import flags_in, keep_lesson
 from ..main.dialogs import ConfirmDialog, NoteDialog
 from ..main.jobs import in_thread
 from ..main.passage_actions import export
@@ -27,7 +28,7 @@ class FlagsScreen(ListScreen[Flag]):
     nothing = "No flags here yet. Press f on a turn."
 
     def load(self) -> list[Item[Flag]]:
-        return [self._item(flag) for flag in reversed(flags_in(self.run.cache, self.main.lists.request.scope))]
+        return [self._item(flag) for flag in reversed(flags_in(self.run.history, self.main.lists.request.scope))]
 
     def describe(self, value: Flag) -> list[StyledLine]:
         facts = (value.speaker, value.agent, day_and_time(value.time) if value.time else "", value.phase)
@@ -46,7 +47,7 @@ class FlagsScreen(ListScreen[Flag]):
                 await in_thread(partial(save_flag, self.run.cache.data, flag, note))
                 self._changed()
 
-            await self.app.push_screen(NoteDialog(flag, self.run.mask, save))
+            await self.app.push_screen(NoteDialog(flag, self.run.privacy, save))
 
     async def action_remove(self) -> None:
         if flag := await self.chosen():
@@ -67,8 +68,8 @@ class FlagsScreen(ListScreen[Flag]):
 
     async def action_save_lesson(self) -> None:
         if flag := await self.chosen():
-            lesson = await in_thread(partial(lesson_from_flag, self.run.cache, flag, mask=self.run.mask))
-            self.notify(f"Saved as lesson {lesson.id}. L lists them.")
+            draft = lesson_from_flag(flag, self.run.privacy)
+            self.say_saved(*await in_thread(partial(keep_lesson, self.run.history, draft)))
 
     def _changed(self) -> None:
         self.reload()

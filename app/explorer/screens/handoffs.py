@@ -1,15 +1,14 @@
 """The handoffs, and the decisions from them and from dialogue."""
 
 from ....analysis.text.formatting import day_and_time, dotted, short_day
-from ....history.decisions.decisions import Decision, find_decisions
+from ....history.decisions.decisions import Decision
 from ....history.decisions.handoffs import current_handoff, session_of
+from ....history.query.parse import Query
 from ....parsers.handoffs.reader import Handoff
 from ....widgets.base.styled_lines import StyledLine, line_of
-from ..main.list_controller import handoffs_in
+from ...answers.handoffs import decisions_made, handoffs_in
 from ..main.transcript_controller import TurnPlace
 from .list_screen import Item, ListScreen
-
-_SOURCES = {"handoff": "handoff", "plan": "approved plan", "answer": "answered question", "stated": "stated"}
 
 
 def _bullets(texts: tuple[str, ...]) -> list[StyledLine]:
@@ -23,14 +22,14 @@ class HandoffsScreen(ListScreen[Handoff]):
     takes_the_words = True
 
     def load(self) -> list[Item[Handoff]]:
-        handoffs = handoffs_in(self.run, self.listing.scope)
+        handoffs = handoffs_in(self.run.history, self.listing.scope)
         latest = current_handoff(handoffs)
         return [
             Item(
                 each,
                 [(self.line(each.goal or each.title), "bold")],
                 [(self.line(dotted(short_day(each.time), each.stream, each.problem or each.kind)), "dim")],
-                [("where we were", "you")] if each is latest else [(self.line(each.status or "", 20), "dim")],
+                [("where we were", "you")] if each is latest else [(self.line(each.status or "", limit=20), "dim")],
                 each.text,
             )
             for each in handoffs
@@ -38,10 +37,7 @@ class HandoffsScreen(ListScreen[Handoff]):
 
     def describe(self, value: Handoff) -> list[StyledLine]:
         facts = (value.stream, day_and_time(value.time), value.status, value.outcome, value.branch)
-        lines = [
-            line_of((self.line(value.title), "bold")),
-            line_of((self.line(dotted(*facts)), "dim")),
-        ]
+        lines = [line_of((self.line(value.title), "bold")), line_of((self.line(dotted(*facts)), "dim"))]
         for title, text in (("Cannot be read", value.problem), ("Goal", value.goal), ("Now", value.now)):
             lines += self.section(title, self.paragraph(text) if text else ())
         decided = tuple(f"{each.choice} ({each.reason})" if each.reason else each.choice for each in value.decisions)
@@ -54,8 +50,9 @@ class HandoffsScreen(ListScreen[Handoff]):
         for title, texts in (lists | {"Done": value.done, "Learnt": value.learnings}).items():
             lines += self.section(title, _bullets(texts))
         session = session_of(self.run.cache.catalog, value)
-        lines += self.section("Session", [StyledLine(f"↵ {session.shown_title(self.run.mask)}")] if session else ())
-        return lines + self.section("File", [StyledLine(self.line(value.path, 1000)), *self.quoted(value.text, 400)])
+        lines += self.section("Session", [StyledLine(f"↵ {session.shown_title(self.run.privacy)}")] if session else ())
+        path = StyledLine(self.line(value.path, limit=1000))
+        return lines + self.section("File", [path, *self.quoted(value.text, 400)])
 
     def places(self, value: Handoff) -> list[TurnPlace]:
         session = session_of(self.run.cache.catalog, value)
@@ -68,22 +65,21 @@ class DecisionsScreen(ListScreen[Decision]):
     takes_the_words = True
 
     def load(self) -> list[Item[Decision]]:
-        scope = self.listing.scope
         return [
             Item(
                 each,
                 [(each.headline, "bold")],
-                [(dotted(short_day(each.time), _SOURCES[each.kind], each.reason), "dim")],
+                [(dotted(short_day(each.time), each.origin, each.reason), "dim")],
                 more_words=each.searched,
             )
-            for each in find_decisions(self.run.cache, scope, handoffs_in(self.run, scope), mask=self.run.mask)
+            for each in decisions_made(self.run.history, self.listing.scope, Query())
         ]
 
     def describe(self, value: Decision) -> list[StyledLine]:
-        source = [StyledLine(self.line(f"{value.path}:{value.line}", 1000))] if value.kind == "handoff" else []
+        source = [StyledLine(self.line(f"{value.path}:{value.line}", limit=1000))] if value.kind == "handoff" else []
         return [
             line_of((value.headline, "bold")),
-            line_of((f"{day_and_time(value.time)} · {_SOURCES[value.kind]}", "dim")),
+            line_of((f"{day_and_time(value.time)} · {value.origin}", "dim")),
             *self.section("Instead of", _bullets(value.alternatives)),
             *self.section("Reason", [StyledLine(value.reason)] if value.reason else ()),
             *self.section("File", source),

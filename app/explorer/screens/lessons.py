@@ -3,9 +3,11 @@
 from functools import partial
 
 from ....analysis.text.formatting import dotted, short_day
-from ....history.saved.lessons import Lesson, evidence_place, presentable_lesson, recall_lessons, remove_lesson
+from ....history.query.parse import Query
+from ....history.saved.lessons import Lesson, evidence_place, presentable_lesson, remove_lesson
 from ....widgets.base.pane import key
 from ....widgets.base.styled_lines import StyledLine, line_of
+from ...answers.saved import lessons_in
 from ..main.dialogs import ConfirmDialog
 from ..main.jobs import in_thread
 from ..main.transcript_controller import TurnPlace
@@ -15,11 +17,12 @@ from .list_screen import Item, ListScreen
 class LessonsScreen(ListScreen[Lesson]):
     BINDINGS = [key("d,delete", "remove", "remove", show=True)]
     heading = "Lessons"
+    takes_most_words = True
     nothing = "No lessons here yet. Press l on an insight (I) or a flag (F), or run `sondage lessons add`."
 
     def load(self) -> list[Item[Lesson]]:
-        lessons = recall_lessons(self.run.cache.data, project=self.listing.scope.project)
-        return [_item(presentable_lesson(lesson, self.run.mask)) for lesson in lessons]
+        lessons = lessons_in(self.run.history, self.listing.scope, Query())
+        return [_item(presentable_lesson(lesson, self.run.privacy)) for lesson in lessons]
 
     def describe(self, value: Lesson) -> list[StyledLine]:
         quotes = [line for each in value.evidence for line in (*self.quoted(each.text, 12), StyledLine(""))]
@@ -46,6 +49,5 @@ class LessonsScreen(ListScreen[Lesson]):
 def _item(lesson: Lesson) -> Item[Lesson]:
     facts = dotted(short_day(lesson.updated), lesson.category, *lesson.tags)
     importance = [("high ", "bad")] if lesson.importance == "high" else []
-    return Item(
-        lesson, [(lesson.title, "bold")], [(facts, "dim")], [*importance, (f"#{lesson.id}", "dim")], lesson.content
-    )
+    right = [*importance, (f"#{lesson.id}", "dim")]
+    return Item(lesson, [(lesson.title, "bold")], [(facts, "dim")], right, lesson.searched)

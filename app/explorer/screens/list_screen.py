@@ -12,14 +12,14 @@ from textual.containers import Container
 from textual.screen import Screen
 from textual.widgets import Input
 
-from ....analysis.text.formatting import dotted, short_day
+from ....analysis.text.formatting import count_of, dotted, short_day
 from ....analysis.text.quoting import quotable, speaker_of
-from ....analysis.text.redaction import presentable
 from ....analysis.text.sanitise import one_line
 from ....history.base.errors import BadInput
 from ....history.query.highlight import Highlighter
 from ....history.query.parse import parse_query
 from ....history.query.text_filter import TextFilter
+from ....history.saved.lessons import Lesson
 from ....widgets.base.bars import FilterBar, KeyBar
 from ....widgets.base.palette import StyledText, spread
 from ....widgets.base.pane import key
@@ -53,9 +53,7 @@ class ItemList(RowList[Item[T]]):
     highlighter: Highlighter | None = None
 
     def row_parts(self, item: Item[T], line: int, width: int) -> list[StyledText]:
-        parts = [
-            part for text, style in (item.title, item.facts)[line] for part in marked(text, self.highlighter, style)
-        ]
+        parts = [each for text, ink in (item.title, item.facts)[line] for each in marked(text, self.highlighter, ink)]
         return spread(parts, [] if line else [(" ", ""), *item.right], width)
 
 
@@ -80,12 +78,14 @@ class ListScreen(Screen[None], Generic[T], inherit_bindings=False):
     nowhere = "No log on disk holds its turns."  # said of an item that leads to none
     can_change = False  # whether what is done in a transcript alters its items
     is_about_the_hits = False  # whether the main filter narrows it, rather than only the project
+    takes_most_words = False  # whether most of the filter's words will do, when nothing holds them all
     takes_the_words = False  # whether it opens narrowed to the main filter's words, if anything holds them
 
     def __init__(self, main: MainScreen, earlier: "ListScreen[T] | None" = None) -> None:
         """`earlier` is this screen as it was left for a transcript."""
         super().__init__()
         self.main, self.run, self.listing = main, main.run, main.lists.listing
+        self.line = partial(self.run.privacy.line, limit=300)
         self.filter_bar = FilterBar("words to narrow the list")
         self.filter_bar.input.value = (
             earlier.filter_bar.input.value if earlier else main.lists.words if self.takes_the_words else ""
@@ -94,6 +94,7 @@ class ListScreen(Screen[None], Generic[T], inherit_bindings=False):
         self.detail = TextPane()
         self.job, self._describing = Latest(self), Latest(self)
         self.items: list[Item[T]] | None = earlier.items if earlier else None
+        self._texts: TextFilter | None = None
         self.list.cursor = earlier.list.cursor if earlier else 0
 
     def load(self) -> list[Item[T]]:
@@ -128,7 +129,7 @@ class ListScreen(Screen[None], Generic[T], inherit_bindings=False):
         return self.list.current.value if self.list.current else None
 
     def _take(self, items: list[Item[T]]) -> None:
-        is_first, self.items = self.items is None, items
+        is_first, self.items, self._texts = self.items is None, items, None
         self._narrow()
         if is_first and not self.list.items and self.focused is self.list and items:
             self.notify("Nothing here holds the filter's words, so all is listed.")
@@ -137,13 +138,15 @@ class ListScreen(Screen[None], Generic[T], inherit_bindings=False):
     @on(Input.Changed)
     def _narrow(self) -> None:
         if self.items is not None:
-            shown, words = self.items, self.filter_bar.input.value.strip()
-            self.list.highlighter = self.detail.highlighter = None
+            shown, words, highlighter = self.items, self.filter_bar.input.value.strip(), None
             with suppress(BadInput):  # a half-typed filter of the main bar's, which means nothing here
                 if (query := parse_query(words)).words:
-                    text_filter = TextFilter(query, [f"{item.headline}\n{item.more_words}" for item in shown])
-                    shown = [shown[at] for at in text_filter.ranked([item.headline for item in shown])]
-                    self.list.highlighter = self.detail.highlighter = text_filter.highlighter
+                    self._texts = self._texts or TextFilter(
+                        (f"{each.headline}\n{each.more_words}" for each in shown), [each.headline for each in shown]
+                    )
+                    matches = self._texts.matching(query, self.takes_most_words)
+                    shown, highlighter = [shown[at] for at in matches.positions], matches.highlighter
+            self.list.highlighter = self.detail.highlighter = highlighter
             self.list.empty_message = "Nothing holds those words." if self.items else self.nothing
             self.list.set_titles(self.heading, f"{len(shown):,} of {len(self.items):,}" if words else f"{len(shown):,}")
             self.list.show(shown, 0 if self.focused is self.filter_bar.input else self.list.cursor)
@@ -190,11 +193,12 @@ class ListScreen(Screen[None], Generic[T], inherit_bindings=False):
         else:
             self.set_focus(self.list)
 
-    def line(self, text: str, limit: int = 300) -> str:
-        return one_line(presentable(text, self.run.mask), limit)
+    def say_saved(self, lesson: Lesson, was_there: bool) -> None:
+        quoted = count_of(len(lesson.evidence), "quoted turn")
+        self.notify(f"{'Already saved' if was_there else 'Saved'} as lesson {lesson.id}, with {quoted}. L lists them.")
 
     def paragraph(self, text: str, style: str = "", lead: StyledText = ("", "")) -> list[StyledLine]:
-        return plain_lines(presentable(text, self.run.mask).strip("\n"), style, lead)
+        return plain_lines(self.run.privacy.clean(text).strip("\n"), style, lead)
 
     def section(self, title: str, lines: Iterable[StyledLine]) -> list[StyledLine]:
         body = list(lines)
@@ -210,7 +214,11 @@ class ListScreen(Screen[None], Generic[T], inherit_bindings=False):
         lines: list[StyledLine] = []
         for session, number in places[:_QUOTED_PLACES]:
             if turn := self.run.cache.turn(session, number):
-                about = (speaker_of(turn), short_day(turn.time or session.ended), session.shown_title(self.run.mask))
-                lines += [line_of((one_line(self.run.address(session, number)), "you"), ("  " + dotted(*about), "dim"))]
-                lines += [*self.quoted(quotable(turn, self.run.mask)), StyledLine("")]
+                about = (speaker_of(turn), short_day(turn.time or session.ended), session.shown_title(self.run.privacy))
+                lines += [
+                    line_of(
+                        (one_line(self.run.history.address(session, number)), "you"), ("  " + dotted(*about), "dim")
+                    )
+                ]
+                lines += [*self.quoted(quotable(turn, self.run.privacy)), StyledLine("")]
         return self.section("Evidence", lines)

@@ -8,15 +8,16 @@ from textual import on
 from textual.app import ComposeResult
 from textual.screen import Screen
 
-from ....analysis.text.formatting import compact, count_of, dotted
+from ....analysis.text.formatting import compact, cost_text, count_of, dotted
 from ....history.search.listing import SessionRow
 from ....history.stats.totals import Statistics, StatsRow
 from ....widgets.base.bars import KeyBar, TextBar
 from ....widgets.base.palette import StyledText
 from ....widgets.base.pane import key
 from ....widgets.base.row_list import RowList
-from ....widgets.charts import Chart, cost_text
+from ....widgets.charts import Chart
 from ....widgets.lists import SessionList
+from ...answers.statistics import statistics_of
 from ..main.jobs import Latest
 from ..main.screen import MainScreen
 from ..main.transcript_controller import Trail
@@ -46,14 +47,14 @@ class StatisticsScreen(Screen[None], inherit_bindings=False):
         self.main = main
         self.view: str = earlier.view if earlier else "week"
         self.tabs, self.chart, self.sessions = TextBar(), Chart(id="chart"), SessionList("Sessions", "sessions")
-        self.chart.empty_message, self.sessions.mask = "Adding up…", main.run.mask
+        self.chart.empty_message, self.sessions.privacy = "Adding up…", main.run.privacy
         self.chart.cursor = earlier.chart.cursor if earlier else 0
         self.job = Latest(self)
 
     @cached_property
     def _statistics(self) -> Statistics:
         listing = self.main.lists.listing
-        return Statistics(self.main.run.cache, listing.sessions, listing.scope)
+        return statistics_of(self.main.run.history, listing.scope, listing.sessions)
 
     def compose(self) -> ComposeResult:
         yield from (self.tabs, self.chart, self.sessions, KeyBar())
@@ -85,7 +86,7 @@ class StatisticsScreen(Screen[None], inherit_bindings=False):
             return "Tool calls", count_of(use.calls, "call") + failed, VIEWS[view](statistics)
         usage, silent = statistics.usage, len(statistics.sessions_without_tokens)
         totals = [f"{compact(usage.output)} out"] if usage.output else []
-        totals += [f"{cost_text(usage)} at list prices"] if usage.cost is not None else []
+        totals += [f"{cost_text(usage.cost, usage.cost_is_partial)} at list prices"] if usage.cost is not None else []
         totals += [f"{count_of(silent, 'session')} with no counts"] if silent else []
         return f"Tokens by {view}", dotted(*totals), VIEWS[view](statistics)
 

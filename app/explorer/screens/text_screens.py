@@ -10,7 +10,7 @@ from textual.screen import Screen
 from ....analysis.text.formatting import count_of
 from ....analysis.text.sanitise import one_line
 from ....history.query.parse import CHOICES
-from ....history.sessions.health import folders_read
+from ....history.sessions.health import Health, folders_read
 from ....widgets.base.bars import KeyBar
 from ....widgets.base.palette import StyledText, fitted
 from ....widgets.base.pane import key
@@ -72,9 +72,8 @@ class HelpScreen(TextScreen):
             return self.text.show([line_of(*row[1:], lead=row[0]) for row in rows])
         half = next(at for at in range(len(rows) // 2, len(rows)) if rows[at] == [("", "")]) + 1
         right = rows[half:] + [[]] * half
-        self.text.show(
-            [line_of(*fitted(left, _COLUMN + 3), *other) for left, other in zip(rows[:half], right, strict=False)]
-        )
+        pairs = zip(rows[:half], right, strict=False)
+        self.text.show([line_of(*fitted(left, _COLUMN + 3), *other) for left, other in pairs])
 
 
 def _block(title: str, entries: list[HelpEntry]) -> Iterator[list[StyledText]]:
@@ -88,21 +87,16 @@ class HealthScreen(TextScreen):
         warnings = [*filter(None, [index.failure]), *(index.health.warnings() if index.health else ())]
         lines = [line_of((one_line(warning, 1000), "warn"), lead=("⚠ ", "warn")) for warning in warnings]
         lines = lines or [line_of(("Nothing needs attention." if index.health else "Still reading the logs.", "good"))]
-        damaged = (
-            {path: count_of(count, "line") for path, count in index.health.damaged.items()} if index.health else {}
-        )
-        for title, reasons in (
-            ("Skipped", index.health.skipped if index.health else {}),
-            ("Read around damage", damaged),
-        ):
+        health = index.health or Health()
+        damaged = {path: count_of(count, "line") for path, count in health.damaged.items()}
+        for title, reasons in {"Skipped": health.skipped, "Read around damage": damaged}.items():
             lines += [StyledLine(""), line_of((title, "agent bold"))] if reasons else []
             for path, reason in list(reasons.items())[:_MOST_LISTED]:
                 lines.append(line_of((f"{_short(path)}: ", ""), (one_line(reason, 500), "warn"), lead=("  ", "")))
             if len(reasons) > _MOST_LISTED:
                 lines.append(line_of(("  `sondage doctor --json` lists the rest.", "dim")))
-        super().__init__(
-            "What was read", [*lines, StyledLine(""), line_of(("Folders", "agent bold")), *_folders(run, index)]
-        )
+        lines += [StyledLine(""), line_of(("Folders", "agent bold")), *_folders(run, index)]
+        super().__init__("What was read", lines)
 
 
 class WelcomeScreen(TextScreen):

@@ -221,7 +221,7 @@ def test_the_completion_script(shell):
 
 def test_every_command_is_in_the_help_and_has_an_example():
     overview = text_of("--help")
-    for name in (name for section in COMMANDS.values() for name in section):
+    for name in " ".join(names for section in COMMANDS.values() for names in section.values()).split():
         assert f"\n  {name} " in overview and f"sondage {name}" in text_of(name, "--help").partition("Example:")[2], (
             name
         )

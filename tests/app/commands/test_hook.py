@@ -9,7 +9,7 @@ import pytest
 import yaml
 from filelock import FileLock
 
-from sondage.app.mcp.server import TOOLS
+from sondage.app.mcp.tools import TOOLS, tool_name
 from sondage.history.base.app_dirs import AppDirs
 from sondage.history.index.sqlite_store import IndexStore
 from sondage.history.sources.homes import Homes
@@ -87,7 +87,7 @@ def test_the_documented_settings_run():
     (settings,) = [json.loads(block) for block in re.findall(r"```json\n(.*?)```", manual, re.S) if "hooks" in block]
     commands = [each["command"] for event in settings["hooks"].values() for each in event[0]["hooks"]]
     assert [sondage(*command.split()[1:], "--help").code for command in commands] == [0, 0]
-    assert all(f"`{name}`" in manual for name in TOOLS)
+    assert all(f"`{tool_name(tool)}`" in manual for tool in TOOLS)
 
 
 def test_the_skill_is_valid_and_names_real_commands():

@@ -7,6 +7,7 @@ import pytest
 from textual import events
 from textual.geometry import Offset
 
+from sondage.app.context.run import Options
 from sondage.app.explorer.main import screen as main_screen
 from sondage.history.semantic import search as semantic
 from support.claude_log import ClaudeLog
@@ -86,7 +87,7 @@ async def test_the_list_is_never_blank_while_the_first_index_grows(logs, home):
         user.main.index_changed()
         assert len(user.titles) == 3
         newest = ClaudeLog(home, start="2026-09-01T09:00:00").prompt("Net the cherries")
-        user.main.run.no_refresh = False
+        user.main.run.options = Options()
         user.main.run.refresh()
         await user.until(lambda: len(user.titles) == 4)
         assert user.main.sessions.cursor == 0 and user.place[0] == newest.id
@@ -221,10 +222,11 @@ async def test_a_first_index_that_fails_is_not_taken_for_an_empty_history(logs):
 async def test_search_by_meaning_says_how_far_it_is_and_holds_up_no_key(logs, monkeypatch):
     loaded, embedded = threading.Event(), threading.Event()
 
-    def slow_model(search, mode, model, report):
+    def slow_model(cache, search, mode, model, report):
         loaded.wait(30)
         report(1, 4)
         embedded.wait(60)
+        return search
 
     monkeypatch.setattr(semantic, "require_extra", lambda: None)
     monkeypatch.setattr(semantic, "search_by_meaning", slow_model)

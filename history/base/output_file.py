@@ -1,10 +1,10 @@
-"""Saving a command's answer to a file that the user named, without ever replacing one unasked."""
+"""Saves an answer to a file that the user named, without ever replacing one unasked."""
 
 import os
 from pathlib import Path
 
-from ....history.base.app_dirs import replacing
-from ....history.base.errors import BadInput, SondageError
+from .app_dirs import replacing
+from .errors import BadInput, SondageError, describe
 
 
 def check_destination(path: Path, force: bool) -> None:
@@ -22,3 +22,15 @@ def save(path: Path, text: str, force: bool) -> None:
             file.write(text.encode(errors="replace"))
     except OSError as error:
         raise SondageError(f"Cannot write {path}: {error.strerror}") from error
+
+
+def save_new(path: Path, text: str, refusal: SondageError) -> None:
+    """With its folders, and for others to read too, since it belongs in a repository."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with open(path, "x", encoding="utf-8", newline="\n") as file:
+            file.write(text)
+    except FileExistsError:
+        raise refusal from None
+    except OSError as error:
+        raise SondageError(f"Cannot write {describe(error)}") from error

@@ -8,10 +8,12 @@ from contextlib import suppress
 
 import click
 import msgspec
+from msgspec.structs import replace
 
 from ....history.base.app_dirs import AppDirs, private_folder
 from ....history.base.errors import BadInput
 from ...context.run import Run
+from ..keep.archive import archive as archive_command
 from ..shared.options import command
 
 _PATIENCE = 1.0  # seconds to wait for a hook's input
@@ -45,13 +47,12 @@ def hook(run: Run, start: bool, archive: bool, wait: bool) -> None:
     if start:
         from ..recall.handoffs import handoffs
 
-        run.cwd = run.cwd or (None if run.demo else _folder_of_session())
+        if not (run.options.cwd or run.options.demo):
+            run.options = replace(run.options, cwd=_folder_of_session())
         click.get_current_context().invoke(handoffs, now=True)
 
 
 def _catch_up(run: Run, archive: bool) -> None:
-    from .maintenance import archive as archive_command
-
     try:
         if archive:  # first, as the index can always be made later
             click.get_current_context().invoke(archive_command)
@@ -62,8 +63,8 @@ def _catch_up(run: Run, archive: bool) -> None:
 def _detach(run: Run, archive: bool) -> None:
     """The agent waits for the hook's streams to close and may end its process group, so the child shares neither."""
 
-    arguments = ["hook", "--wait", *(["--archive"] if archive else []), *(["--demo"] if run.demo else [])]
-    arguments += [f"--home={home}" for home in run.home_folders]
+    arguments = ["hook", "--wait", *(["--archive"] if archive else []), *(["--demo"] if run.options.demo else [])]
+    arguments += [f"--home={home}" for home in run.options.home_folders]
     flags = 0
     if sys.platform == "win32":
         flags = subprocess.DETACHED_PROCESS | subprocess.CREATE_NEW_PROCESS_GROUP

@@ -6,10 +6,11 @@ from math import log, sqrt
 
 from ...analysis.text.redaction import presentable
 from ...analysis.text.sanitise import one_line
-from ..index.summary import Session
-from ..sessions.cache import SessionCache
-from ..sessions.scope import Scope
-from .related_by_topic import on_same_topic
+from ...history.index.summary import Session
+from ...history.search.related_by_topic import on_same_topic
+from ...history.sessions.cache import SessionCache
+from ...history.sessions.scope import Scope
+from .history import History
 
 # Likeness runs from 0 to 1, for files and for topic alike. Below these it is chance.
 _LEAST_BY_FILES, _LEAST_BY_TOPIC = 0.05, 0.12
@@ -17,28 +18,22 @@ _DOUBT = 2.0  # keeps two sessions that touched nothing but the same everyday fi
 _FILES_NAMED, _WORDS_NAMED = 3, 4
 
 
-def related_sessions(cache: SessionCache, session: Session, scope: Scope, limit: int = 10) -> list[tuple[Session, str]]:
-    """Closest first, each with a reason in which secrets are masked. A limit of 0 gives them all.
+def related_sessions(history: History, scope: Scope, session: Session) -> list[tuple[Session, str]]:
+    """Closest first, each with a reason in which secrets are masked.
 
     Subagents' work counts for their main session, and the session's own family is left out.
     """
-    catalog = cache.catalog
+    cache, catalog = history.cache, history.cache.catalog
     roots = {each.sid: catalog.root(each) for each in catalog.sessions}
     session = catalog.by_key.get(session.key, session)
-    files = {
-        other: found for other, found in _on_same_files(cache, session, roots).items() if found[0] >= _LEAST_BY_FILES
-    }
-    topics = {
-        other: found for other, found in on_same_topic(cache, session, roots).items() if found[0] >= _LEAST_BY_TOPIC
-    }
+    files = {one: found for one, found in _on_same_files(cache, session, roots).items() if found[0] >= _LEAST_BY_FILES}
+    topics = {one: found for one, found in on_same_topic(cache, session, roots).items() if found[0] >= _LEAST_BY_TOPIC}
     nothing: tuple[float, list[str]] = 0.0, []
     ranked = sorted(
         filter(scope.holds, files.keys() | topics.keys()),
         key=lambda other: (-files.get(other, nothing)[0] - topics.get(other, nothing)[0], -other.ended, other.id),
     )
-    return [
-        (each, _reason(files.get(each, nothing)[1], topics.get(each, nothing)[1])) for each in ranked[: limit or None]
-    ]
+    return [(each, _reason(files.get(each, nothing)[1], topics.get(each, nothing)[1])) for each in ranked]
 
 
 def _on_same_files(
@@ -73,9 +68,8 @@ def _reason(files: list[str], words: list[str]) -> str:
     parts = []
     if files:
         named = ", ".join(one_line(presentable(path), 120) for path in files[:_FILES_NAMED])
-        parts.append(
-            f"files: {named}" + (f" and {len(files) - _FILES_NAMED} more" if len(files) > _FILES_NAMED else "")
-        )
+        more = len(files) - _FILES_NAMED
+        parts.append(f"files: {named} and {more} more" if more > 0 else f"files: {named}")
     if words:
         parts.append(f"topic: {', '.join(words[:_WORDS_NAMED])}")
     return "; ".join(parts)

@@ -1,0 +1,70 @@
+"""What has the user flagged and learned?"""
+
+from collections.abc import Iterable
+
+from msgspec.structs import replace
+
+from ...history.base.errors import BadInput
+from ...history.base.repositories import is_home_or_above
+from ...history.index.summary import Session
+from ...history.query.parse import Query
+from ...history.query.text_filter import TextFilter
+from ...history.saved.flags import Flag, all_flags
+from ...history.saved.lessons import Evidence, Lesson, add_lesson, all_lessons, belongs_to, evidence_from, split_tags
+from ...history.sessions.scope import Scope
+from .history import History
+
+
+def flags_in(history: History, scope: Scope) -> list[Flag]:
+    """Oldest first, those whose log is gone too."""
+
+    def is_in_scope(flag: Flag) -> bool:
+        if session := history.cache.catalog.by_key.get((flag.agent, flag.session)):
+            return scope.holds(session)
+        in_project = scope.project in (None, flag.project) and scope.branch is None
+        return in_project and (not scope.agents or flag.agent in scope.agents)
+
+    return [flag for flag in all_flags(history.cache.data) if scope.covers(flag.time) and is_in_scope(flag)]
+
+
+def lessons_in(
+    history: History, scope: Scope, query: Query, tags: Iterable[str] = (), category: str | None = None
+) -> list[Lesson]:
+    """Best match first, then the important, then the newest. Any of the tags will do."""
+    wanted = {tag.casefold() for tag in split_tags(tags)}
+    found = [
+        each
+        for each in all_lessons(history.cache.data)
+        if (not wanted or wanted & {tag.casefold() for tag in each.tags})
+        and category in (None, each.category)
+        and (scope.project is None or each.project is None or belongs_to(each, scope.project))
+        and scope.covers(each.updated)
+    ]
+    found.sort(key=lambda each: (each.importance == "high", each.updated, each.id), reverse=True)
+    texts = [history.privacy.clean(each.searched) for each in found]
+    matches = TextFilter(texts, [each.headline for each in found]).matching(query, or_most=True)
+    return [found[position] for position in matches.positions]
+
+
+def keep_lesson(history: History, draft: Lesson, places: Iterable[tuple[Session, int]] = ()) -> tuple[Lesson, bool]:
+    """Store a lesson with its own copy of some turns. Returns it, and whether it was there already."""
+    evidence = (*draft.evidence, *quote_turns(history, places))
+    return add_lesson(history.cache.data, replace(draft, evidence=evidence), history.privacy)
+
+
+def quote_turns(history: History, places: Iterable[tuple[Session, int]]) -> list[Evidence]:
+    return [evidence_from(history.cache, session, turn, history.privacy) for session, turn in places]
+
+
+def turns_at(history: History, addresses: Iterable[str], within: Scope | None = None) -> list[tuple[Session, int]]:
+    places = []
+    for session, turn in (history.place(address, within) for address in addresses):
+        if turn is None:
+            raise BadInput(f"Evidence needs a turn too, as in {history.address(session, 1)}. Nothing was saved.")
+        places.append((session, turn))
+    return places
+
+
+def project_for_lessons(scope: Scope) -> str | None:
+    """A home folder is no project: what is learned there applies everywhere."""
+    return None if not scope.project or is_home_or_above(scope.project) else scope.project

@@ -1,0 +1,48 @@
+"""archive."""
+
+import click
+import msgspec
+
+from ....analysis.text.formatting import count_of
+from ....history.base.errors import SondageError
+from ....history.sessions.scope import Scope
+from ....history.sources.archive import archive_logs, forget
+from ....history.sources.archive_layout import archive_folder
+from ...context.output import show_progress
+from ...context.run import Run
+from ..shared.options import command
+
+_MOST_LISTED = 20
+
+
+@command("archive", "sondage archive\nsondage archive --forget 3f2a91c0", scoped=True)
+@click.option("--forget", "name", metavar="SESSION", help="Delete a session's copy, and never copy it again.")
+def archive(run: Run, name: str | None) -> None:
+    """Keep copies of the logs that Claude Code and Gemini CLI delete after 30 days."""
+    dirs = run.homes.dirs
+    if name:
+        catalog = run.cache.catalog
+        session = catalog.find(name)
+        removed = forget(dirs, session.agent, catalog.paths_under(session))
+        run.refresh()
+        if run.json:
+            return run.out.json({"session": session.id, "removed": removed})
+        copies = count_of(removed, "copy", "copies")
+        return run.out.line(f"Removed {copies} of {session.id}. It will not be copied again.")
+    logs = list(run.homes.survey().logs.values())
+    if (scope := run.named_scope()) != Scope():
+        wanted = {session.path for session in run.cache.catalog.select(scope, subagents=True)}
+        logs = [log for log in logs if log.path in wanted]
+    report = archive_logs(dirs, logs, lambda done, total: show_progress("Archiving", done, total))
+    for path in report.kept_longer:
+        run.warn(f"{path} is shorter than its copy, so the copy was kept.")
+    for path, reason in list(report.failed.items())[:_MOST_LISTED]:
+        run.warn(f"Could not archive {path}: {reason}")
+    if run.json:
+        run.out.json(msgspec.structs.asdict(report) | {"folder": str(archive_folder(dirs))})
+    else:
+        sizes = f" ({report.bytes_read / 1e6:.1f} MB into {report.bytes_written / 1e6:.1f} MB)" if report.copied else ""
+        copied = f"Copied {count_of(report.copied, 'log')}{sizes} to {archive_folder(dirs)}"
+        run.out.line(f"{copied}; {report.unchanged:,} already there.")
+    if report.failed:
+        raise SondageError(f"{count_of(len(report.failed), 'log')} could not be archived.")

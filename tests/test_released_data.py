@@ -1,0 +1,51 @@
+"""What an earlier release stored opens whole. The files in released/ were written by that release, and never change."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from support.asking import places, sessions, signals
+from support.command import json_of, text_of
+
+RELEASED = Path(__file__).parent / "released" / "0.1.0"  # commit 97c68d7, in the home /srv/orchard
+SESSION = "0a0a0a0a-0000-4000-8000-000000000000"
+
+
+@pytest.fixture(autouse=True)
+def released(scratch, home):
+    data = shutil.copytree(RELEASED / "data", scratch / "state" / "data")
+    for agent in (data / "archive" / "v1").iterdir():  # the archive mirrors each log's whole path
+        (agent / home.parent.relative_to("/")).mkdir(parents=True)
+        (agent / "srv" / "orchard").rename(agent / home.relative_to("/"))
+
+
+def test_the_archive_and_the_import_give_their_sessions():
+    found = {(each["agent"], each["title"], each["turns"], each["project"]) for each in sessions("--subagents")}
+    assert found == {
+        ("claude", "Which rootstock suits the wet field?", 5, "/src/orchard"),
+        ("claude", "Medlar spacing", 2, "/src/orchard"),
+        ("gemini", "Why does the pruning job stall?", 5, "/src/orchard"),
+        ("braintrust", "Why does the pruning job stall?", 5, "/src/orchard"),
+    }
+    assert places('"wet feet"') == [(SESSION, 2)]
+
+
+def test_flags_lessons_and_verdicts_still_find_their_turns():
+    flags = json_of("flags", "--global")["flags"]
+    assert [(each["turn"], each["note"]) for each in flags] == [(2, "The rootstock is settled."), (4, "")]
+    (lesson,) = json_of("lessons", "recall", "--global")["lessons"]
+    assert (lesson["title"], lesson["tags"], lesson["project"]) == (
+        "Plant four metres apart",
+        ["spacing"],
+        "/src/orchard",
+    )
+    assert [(each["turn"], each["text"]) for each in lesson["evidence"]] == [
+        (4, "No, that's wrong: I said four metres apart.")
+    ]
+    assert [each["turn"] for each in signals() if each["session"] == SESSION] == [1, 4]
+
+
+def test_exported_notes_are_not_written_again(scratch):
+    notes = shutil.copy(RELEASED / "notes.md", scratch)
+    assert "Wrote 0 passages" in text_of("flags", "--global", "--export", notes)
