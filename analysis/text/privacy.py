@@ -1,10 +1,10 @@
 """What is hidden from a text before anyone sees it."""
 
 from collections.abc import Callable
-from functools import cache
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import asdict
 
 from .redaction import presentable
 from .sanitise import one_line
@@ -28,20 +28,14 @@ class Privacy(Struct, frozen=True):
         return one_line(self.clean(text), limit)
 
     def clean_all(self, value: Any) -> Any:
-        return with_texts(value, cache(self.clean))
+        """A value with each text in it cleaned, at any depth."""
+        if isinstance(value, dict):
+            return {key: self.clean_all(item) for key, item in value.items()}
+        if isinstance(value, list | tuple):
+            return type(value)(map(self.clean_all, value))
+        if isinstance(value, Struct):
+            return type(value)(**self.clean_all(asdict(value)))
+        return self.clean(value) if isinstance(value, str) else value
 
 
 MASKED, UNMASKED = Privacy(), Privacy(mask=False)
-
-
-def with_texts(value: Any, change: Callable[[str], str]) -> Any:
-    """A value with each text in it changed, at any depth. A key may be a path, so keys are too."""
-    if isinstance(value, str):
-        return change(value)
-    if isinstance(value, dict):
-        return {with_texts(key, change): with_texts(item, change) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return type(value)(with_texts(item, change) for item in value)
-    if isinstance(value, Struct):
-        return type(value)(**{name: with_texts(getattr(value, name), change) for name in value.__struct_fields__})
-    return value

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from difflib import SequenceMatcher
 
 from ...parsers.core.model import Edit, Turn
 from .privacy import MASKED, Privacy
@@ -26,6 +25,8 @@ def speaker_of(turn: Turn) -> str:
 
 def diff_lines(edit: Edit, privacy: Privacy = MASKED, whole: bool = False) -> Iterator[str]:
     """An edit as lines that open with +, - or a space, and @@ where unchanged lines are left out, unless `whole`."""
+
+    from difflib import SequenceMatcher
 
     keeps_ends = bool(edit.old and edit.new) and edit.old.endswith("\n") != edit.new.endswith("\n")
     bare = plain(edit.old), plain(edit.new)

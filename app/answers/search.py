@@ -1,12 +1,11 @@
 """Where was this said?"""
 
 from collections.abc import Callable
-from concurrent.futures import Executor
 from typing import Literal
 
 from ...history.base.errors import BadInput
 from ...history.query.parse import Query, parse_query
-from ...history.search.lexical import search_words
+from ...history.search.lexical import Helper, search_words
 from ...history.search.result import SearchResult
 from ...history.semantic import search as semantic
 from ...history.sessions.scope import Scope
@@ -22,7 +21,7 @@ def search_turns(
     mode: Mode = "lexical",
     on_embedding: Callable[[int, int], None] = lambda done, total: None,
     is_abandoned: Callable[[], bool] = lambda: False,
-    helper: Executor | None = None,
+    helper: Helper | None = None,
 ) -> SearchResult:
     query = parse_query(query) if isinstance(query, str) else query
     if not query.words and not query.filters:

@@ -2,7 +2,6 @@
 
 import os
 import re
-import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -48,6 +47,8 @@ class Config:
         return re.compile(pattern, re.MULTILINE).search(self._text, start)
 
     def _load(self) -> Settings:
+        import tomllib
+
         try:
             self._text = self.path.read_text(encoding="utf-8-sig")
             values = tomllib.loads(self._text)

@@ -4,18 +4,18 @@ import os
 import re
 import sys
 from collections.abc import Iterable, Mapping
-from functools import cache
 from typing import Any
 from unicodedata import east_asian_width
 
 import msgspec
 
-from ...analysis.text.privacy import Privacy, with_texts
+from ...analysis.text.privacy import Privacy
 from ...analysis.text.sanitise import plain
 
 Piece = str | tuple[str, str]  # text, or text and the name of a style
 
 _STYLES = {"bold": "1", "dim": "2", "hit": "1;33", "id": "36", "bad": "31", "good": "32", "warn": "33"}
+_STRING = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*+"')
 _UNSAFE_IN_JSON = re.compile("[\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]")
 
 
@@ -33,7 +33,11 @@ class Output:
         sys.stdout.write(self.json_text(data, self._is_terminal))
 
     def json_text(self, data: Any, indent: bool = True) -> str:
-        text = msgspec.json.encode(with_texts(msgspec.to_builtins(data), cache(self._exact_if_harmless))).decode()
+        text = msgspec.json.encode(data).decode()
+        literals = list(set(_STRING.findall(text)))  # quicker than walking the data
+        values = zip(literals, msgspec.json.decode(f"[{','.join(literals)}]"), strict=True)
+        if hidden := {literal: cleaned for literal, value in values if (cleaned := self._hidden(value))}:
+            text = _STRING.sub(lambda literal: hidden.get(literal[0], literal[0]), text)
         if not text.isascii():
             text = _UNSAFE_IN_JSON.sub(lambda unsafe: f"\\u{ord(unsafe[0]):04x}", text)
         return (msgspec.json.format(text) if indent else text) + "\n"
@@ -65,10 +69,10 @@ class Output:
     def _width(self) -> int:
         return (os.get_terminal_size().columns or 80) if self._is_terminal else sys.maxsize
 
-    def _exact_if_harmless(self, text: str) -> str:
-        """JSON can escape a control character, so a path that holds one still opens."""
+    def _hidden(self, text: str) -> str | None:
+        """As JSON, if it has something to hide. Control characters stay, escaped, so that any path still opens."""
         cleaned = self._privacy.clean(text)
-        return text if cleaned == text or cleaned == plain(text) else cleaned
+        return None if cleaned == text or cleaned == plain(text) else msgspec.json.encode(cleaned).decode()
 
     def _styled(self, text: str, piece: Piece) -> str:
         return f"\x1b[{_STYLES[piece[1]]}m{text}\x1b[0m" if self._colour and isinstance(piece, tuple) else text

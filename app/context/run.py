@@ -20,9 +20,8 @@ from ...history.indexing.progress import Progress
 from ...history.indexing.refresh import refresh
 from ...history.sessions.cache import SessionCache
 from ...history.sessions.scope import Scope, parse_agent, parse_day, parse_days
-from ...history.sources.homes import Homes, Survey, is_agent_folder
+from ...history.sources.homes import DEMO_CHECKOUT, Homes, Survey, is_agent_folder
 from ..answers.history import History
-from ..demo.install import demo_folder, demo_homes
 from .config import Config
 from .output import Output, show_progress
 
@@ -81,6 +80,8 @@ class Run:
     def homes(self) -> Homes:
         dirs, config = AppDirs.of_user(), self.config
         if self.options.demo:
+            from ..demo.install import demo_homes
+
             if self.options.home_folders:
                 self.warn("--demo reads only the invented history, so --home is not read.")
             return demo_homes(dirs)
@@ -178,7 +179,7 @@ class Run:
     def folder(self) -> str:
         """Where handoffs and the subsystems file are looked for."""
         if self.options.demo and not self.options.cwd:
-            return str(demo_folder(self.homes))
+            return str(self.homes.members[0].path / DEMO_CHECKOUT)
         try:
             return self.options.cwd or os.getcwd()
         except FileNotFoundError:  # the shell stands in a worktree that has been removed

@@ -11,11 +11,10 @@ from msgspec.json import Encoder
 from msgspec.structs import replace
 
 from ...history.base.app_dirs import AppDirs, private_folder
-from ...history.sources.homes import Homes
+from ...history.sources.homes import DEMO_CHECKOUT, Homes
 
 _SOURCE = Path(__file__).parent
 _PROJECTS = ("billing", "storefront", "forecast")
-_CHECKOUT = "src/billing"
 
 
 def demo_homes(dirs: AppDirs) -> Homes:
@@ -26,11 +25,6 @@ def demo_homes(dirs: AppDirs) -> Homes:
         _install(edition)
     own = AppDirs(edition, dirs.data / "demo", dirs.config)
     return replace(Homes.of_homes(own, [edition / "home"]), is_demo=True)
-
-
-def demo_folder(homes: Homes) -> Path:
-    """The checkout that holds the demo's handoffs."""
-    return homes.members[0].path / _CHECKOUT
 
 
 def _install(edition: Path) -> None:
@@ -61,4 +55,4 @@ def _files() -> Iterator[tuple[str, bytes]]:
                 yield name, Encoder().encode_lines(records)
     for section in (_SOURCE / "thoughts.md").read_text("utf-8").split("\n## ")[1:]:
         name, _, text = section.partition("\n")
-        yield f"{_CHECKOUT}/thoughts/{name}", dedent(text).strip().encode() + b"\n"
+        yield f"{DEMO_CHECKOUT}/thoughts/{name}", dedent(text).strip().encode() + b"\n"

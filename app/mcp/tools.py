@@ -24,7 +24,8 @@ from ..answers.search import search_turns
 from ..answers.sessions import sessions_in
 from ..answers.trouble import scan_trouble
 from ..as_json.handoffs import decision_json, handoff_hit_json, handoff_json
-from ..as_json.sessions import Json, hit_json, nearby_turn_json, scan_json, scope_json, session_json, turn_json
+from ..as_json.sessions import Json, hit_json, nearby_turn_json, scope_json, session_json, turn_json
+from ..as_json.trouble import scan_json
 from .paging import ROWS_ROOM, fitted, opening, page, size_of, within
 
 NonNegative = Annotated[int, Field(ge=0)]

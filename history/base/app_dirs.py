@@ -1,7 +1,6 @@
 """Where Sondage keeps its own files, and how it writes them."""
 
 import os
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -44,6 +43,8 @@ def private_folder(folder: Path) -> Path:
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """Write a private file that takes the place of `path` whole, or not at all."""
+
+    import tempfile
 
     handle, draft = tempfile.mkstemp(dir=path.parent, prefix=".sondage-", suffix=".part")
     try:

@@ -1,5 +1,6 @@
 """The index's version: a checksum of the code that decides what an index holds, so no change leaves a stale one."""
 
+import os
 from functools import cache
 from pathlib import Path
 from zlib import crc32
@@ -7,14 +8,17 @@ from zlib import crc32
 _WRITERS = ("parsers", "analysis", "history/base", "history/sources", "history/index", "history/indexing")
 
 
-def writer_sources() -> list[Path]:
-    package = Path(__file__).parents[2]
-    return [path for folder in _WRITERS for path in sorted((package / folder).rglob("*.py"))]
+def writer_sources() -> list[str]:
+    walks = (os.walk(Path(__file__).parents[2] / folder) for folder in _WRITERS)
+    return sorted(
+        os.path.join(at, name) for walk in walks for at, _, names in walk for name in names if name.endswith(".py")
+    )
 
 
 @cache
 def index_version() -> str:
     checksum = 0
     for path in writer_sources():
-        checksum = crc32(path.read_bytes(), checksum)
+        with open(path, "rb", buffering=0) as file:
+            checksum = crc32(file.read(), checksum)
     return f"{checksum:08x}"

@@ -1,7 +1,6 @@
 """The SQLite half of the index: for each session a summary, a guide, an outline and pages of turns."""
 
 import os
-import shutil
 import sqlite3
 import threading
 from collections.abc import Iterable, Iterator, Sequence
@@ -48,11 +47,8 @@ def current_build(index_folder: Path) -> Path | None:
 
 
 def new_build(index_folder: Path) -> Path:
-    """Start an empty index and remove the others. The caller holds the writer's lock."""
+    """Start an empty index, which takes the current one's place. The caller holds the writer's lock."""
 
-    for old in index_folder.iterdir():
-        if old.is_dir():
-            shutil.rmtree(old, ignore_errors=True)
     build = private_folder(index_folder / os.urandom(4).hex())
     with storage_errors(build):
         connection = sqlite3.connect(build / "index.sqlite")

@@ -1,19 +1,15 @@
 """Brings the index up to date with the logs."""
 
 import os
-import shutil
-import time
 from collections.abc import Callable
 from contextlib import suppress
 
 from ..base.app_dirs import private_folder
 from ..base.errors import MOVE_ADVICE, IndexDamaged, SondageError, describe
-from ..index.sqlite_store import IndexStore, current_build, new_build
+from ..index.sqlite_store import IndexStore, current_build
 from ..index.term_index import has_rotted
 from ..sources.homes import Homes, Survey, stamp_of
 from .progress import Progress
-
-_UNUSED_FOR = 7 * 24 * 3600  # seconds after which another version's index is deleted
 
 
 def is_current(homes: Homes, survey: Survey) -> bool:
@@ -54,7 +50,7 @@ def refresh(homes: Homes, rebuild: bool = False, report: Callable[[Progress], No
 def _refresh_locked(homes: Homes, rebuild: bool, report: Callable[[Progress], None]) -> Survey:
     from filelock import FileLock, Timeout
 
-    from .writer import IndexWriter
+    from .writer import IndexWriter, delete_unused_versions, start_afresh
 
     folder = private_folder(homes.index_folder)
     lock = FileLock(folder / "writer.lock")
@@ -64,7 +60,7 @@ def _refresh_locked(homes: Homes, rebuild: bool, report: Callable[[Progress], No
         report(Progress(waiting=True))
         lock.acquire()
     try:
-        _delete_unused_versions(homes)
+        delete_unused_versions(homes)
         survey = homes.survey()
         if not rebuild and (build := current_build(folder)):
             try:
@@ -72,14 +68,7 @@ def _refresh_locked(homes: Homes, rebuild: bool, report: Callable[[Progress], No
                 return survey
             except IndexDamaged:
                 pass
-        IndexWriter(new_build(folder), report).run(survey)
+        IndexWriter(start_afresh(folder), report).run(survey)
         return survey
     finally:
         lock.release()
-
-
-def _delete_unused_versions(homes: Homes) -> None:
-    for folder in homes.index_folder.parent.glob(f"{homes.name}*"):
-        with suppress(OSError):
-            if folder != homes.index_folder and time.time() - folder.stat().st_mtime > _UNUSED_FOR:
-                shutil.rmtree(folder)

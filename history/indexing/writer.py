@@ -5,23 +5,38 @@ published before that, so it can be read while the rest is still being indexed. 
 purged and done again.
 """
 
+import shutil
 import time
 from collections import Counter, defaultdict
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 from ...parsers.core.format import Log
 from ...parsers.registry import FORMATS
-from ..index.sqlite_store import IndexStore
+from ..index.sqlite_store import IndexStore, new_build
 from ..index.term_index import TermWriter
-from ..sources.homes import Survey, stamp_of
+from ..sources.homes import Homes, Survey, stamp_of
 from .index_session import Job, JobResult, Update, explain
 from .progress import Progress
 from .workers import run_jobs
 
 PUBLISH_EVERY = 0.2  # seconds, at first
 FIRST_SEARCHABLE = 2.0  # seconds; later commits come ever further apart, since each costs more
+_UNUSED_FOR = 7 * 24 * 3600  # seconds after which another version's index is deleted
+
+
+def start_afresh(index_folder: Path) -> Path:
+    for old in index_folder.glob("*/"):
+        shutil.rmtree(old, ignore_errors=True)
+    return new_build(index_folder)
+
+
+def delete_unused_versions(homes: Homes) -> None:
+    for folder in homes.index_folder.parent.glob(f"{homes.name}*"):
+        with suppress(OSError):
+            if folder != homes.index_folder and time.time() - folder.stat().st_mtime > _UNUSED_FOR:
+                shutil.rmtree(folder)
 
 
 class IndexWriter:

@@ -3,7 +3,8 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Set
-from concurrent.futures import Executor
+from functools import partial
+from typing import Any
 
 from tantivy import Occur
 from tantivy import Query as TermQuery
@@ -25,6 +26,7 @@ from .expansion import Expansion
 from .result import Hit, Hits, ListedHits, SearchResult
 from .turn_query import TurnQuery
 
+Helper = Callable[[Callable[[], list[Hit]]], Any]  # starts work on another thread, and gives its Future
 _FEW = 300  # hits to fetch before fetching them all
 
 
@@ -33,7 +35,7 @@ def search_words(
     query: Query,
     scope: Scope,
     is_abandoned: Callable[[], bool] = lambda: False,
-    helper: Executor | None = None,
+    helper: Helper | None = None,
 ) -> SearchResult:
     """Given a `helper`, the best hits are ranked on it while the counting goes on here."""
     scope, catalog, vocabulary = query.narrow(scope), cache.catalog, cache.vocabulary()
@@ -63,16 +65,16 @@ class _IndexHits:
     """Counted at once, and fetched only as they are wanted."""
 
     def __init__(
-        self, vocabulary: Vocabulary, catalog: Catalog, asked: TurnQuery, scope: Scope, helper: Executor | None
+        self, vocabulary: Vocabulary, catalog: Catalog, asked: TurnQuery, scope: Scope, helper: Helper | None
     ) -> None:
         self._vocabulary, self._catalog, self._asked = vocabulary, catalog, asked
         self._in_scope = catalog.sids_in(scope)
-        self._leading = helper.submit(self._leaders, scope != Scope()) if helper else None
+        self._leading = helper(partial(self._leaders, scope != Scope())) if helper else None
         self.counts = vocabulary.count_by_session(asked.matching, len(catalog.by_sid))
 
     def best(self, sids: Set[int], limit: int) -> list[Hit]:
         if self._leading and 0 < limit <= _FEW and sids == self._in_scope & self.counts.keys():
-            return self._leading.result()
+            return list(self._leading.result())
         total = sum(map(self.counts.__getitem__, sids))
         # Equal scores are common, and the newer turn should win: so fetch more than was asked for.
         wanted = min(total, max(_FEW, limit)) if limit else total

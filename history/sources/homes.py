@@ -14,6 +14,8 @@ from ..base.errors import BadInput
 from ..base.index_version import index_version
 from .archive_layout import copies_to_read
 
+DEMO_CHECKOUT = "src/billing"  # in the demo's home; it holds the handoffs
+
 
 class Homes(Struct, frozen=True):
     members: tuple[Home, ...]

@@ -4,11 +4,13 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 from importlib.resources import files
+from pathlib import Path
 
 import pytest
 import yaml
 
-from sondage.app.demo.install import demo_folder, demo_homes
+from sondage.app.context.run import Options, Run
+from sondage.app.demo.install import demo_homes
 from sondage.app.demo.stories import FAKE_KEY, fixed_id, read_steps, read_stories
 from sondage.history.base.app_dirs import AppDirs
 from support.command import json_of, text_of
@@ -150,7 +152,7 @@ def test_the_fake_key_is_masked():
 
 
 def test_handoffs_are_valid_and_name_real_sessions():
-    thoughts = demo_folder(demo_homes(AppDirs.of_user())) / "thoughts"
+    thoughts = Path(Run(Options(demo=True)).folder) / "thoughts"
     header, body = yaml.safe_load_all(next(thoughts.rglob("*.yaml")).read_text("utf-8"))
     assert (header["status"], len(body["decisions"])) == ("blocked", 2)
     markdown = next((thoughts / "shared").rglob("*.md")).read_text("utf-8")

@@ -275,7 +275,8 @@ def test_a_flipped_bit_in_the_terms_is_found_by_its_checksum(log, command, suffi
     assert "Rebuilding" not in sondage(command).err
     (path,) = (build_folder() / "terms").glob(f"*.{suffix}")
     data, times = path.read_bytes(), path.stat()
-    path.write_bytes(bytes([data[0] ^ 1]) + data[1:])
+    with path.open("r+b") as file:  # in place, as this process may still have it mapped
+        file.write(bytes([data[0] ^ 1]) + data[1:])
     os.utime(path, ns=(times.st_atime_ns, times.st_mtime_ns))
     assert "a checksum is wrong" in sondage(command).err
     assert index_contents() == before

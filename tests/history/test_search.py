@@ -260,7 +260,9 @@ def test_ranking_ahead_finds_the_same_leaders(home, monkeypatch, text):
         log.shell("ls", "pear " + "leaf " * number)
     cache = fresh_cache()
     with ThreadPoolExecutor(1) as helper:
-        ahead, plain = (search_words(cache, parse_query(text), Scope(), helper=each).best(3) for each in (helper, None))
+        ahead, plain = (
+            search_words(cache, parse_query(text), Scope(), helper=each).best(3) for each in (helper.submit, None)
+        )
     assert (
         [(hit.turn, round(hit.score, 3)) for hit in ahead] == [(hit.turn, round(hit.score, 3)) for hit in plain] != []
     )

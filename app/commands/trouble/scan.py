@@ -13,7 +13,8 @@ from ....history.heatmap.scan import Scan
 from ....history.heatmap.subsystem_file import IN_PROJECT, read_scheme, write_starter
 from ....history.sessions.scope import local_day
 from ...answers.trouble import scan_trouble, signals_in, subsystems_file
-from ...as_json.sessions import scan_json, scope_json
+from ...as_json.sessions import scope_json
+from ...as_json.trouble import scan_json
 from ...context.run import Run
 from ..shared.options import command, footer
 

@@ -179,7 +179,7 @@ class ListController:
         if self._searched and self._searched[0] == key and not query.has("is", "flagged"):
             return self._searched[1]
         mode: Mode = "hybrid" if request.by_meaning else "lexical"
-        search = search_turns(self._run.history, request.scope, query, mode, report, is_stale, self._ranker)
+        search = search_turns(self._run.history, request.scope, query, mode, report, is_stale, self._ranker.submit)
         self._searched = key, search
         return search
 
