@@ -1,114 +1,113 @@
 """Masks secrets. Always give it a whole text and cut afterwards, or half a key slips through."""
 
 import re
+from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
 from .sanitise import plain
+from .secret_names import Hint, hint_of
+from .secret_rules import RULES, Place, Rule
 
 MASK = "[redacted]"
 
-_NAME = (
-    r"(?i:pass(?:word|wd|phrase)|[_.-]pass|[_.;-]pwd|secret|token|credentials?|密码|パスワード"
-    r"|(?:api|access|private|secret|auth|account|signing|encryption|master|license|client)[_-]?key(?:_base)?)"
-)
-_SUFFIX = r"_\w{1,12}"  # as in API_TOKEN_PROD
-_QUOTE = r"""\\?["'`]"""
-_ASSIGNED = rf"{_NAME}(?:{_QUOTE})?\]?(?:: *\w+)? *(?::=|=>|[:=]) *"
-# A pattern with a group masks that group alone. Bare values are left when they are plainly code.
-_PATTERNS = (
-    r"-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----(?s:.*?)(?:-----END [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----|\z)",
-    r"\b(?:sk|pk|rk)[-_](?:live|test|ant|proj|or|svcacct)[-_][\w-]{12,}",
-    r"\bsk-[\w-]*[A-Za-z0-9]{20,}[\w-]*",
-    r"\b(?:gh[pousr]|hf|npm|gsk|whsec|dop_v1|shp(?:at|ss))_[A-Za-z0-9]{20,}",
-    r"\b(?:github_pat_|glpat-|pypi-AgE|xai-|GOCSPX-|ya29\.|hvs\.|AGE-SECRET-KEY-|lin_api_|AIza)[\w-]{20,}",
-    r"\b(?:xox[abeoprs]|xapp)-[A-Za-z0-9-]{10,}",
-    r"\b(?:AKIA|ASIA)[A-Z0-9]{16}\b",
-    r"\bSG\.[\w-]{16,}\.[\w-]{16,}",
-    r"\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*",
-    r"(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/([\w/-]{16,})",
-    r"://[^\s/:@]*:([^\s/]+)@",
-    r"://[^\s/:@\[]*:(\d*[^\s\d/?#\"'`,)\]>][^\s@\"'`]*)@[\w\[]",  # a password with a slash, but not a port and a path
-    r"://([\w-]{20,})@",
-    r"[?&](?:sig|(?:X-Amz-|X-Goog-)?[Ss]ignature)=([\w%+/=-]{16,})",
-    r"""\b[Cc]ookie: *([\w.-]+=[^\n"']{16,})""",
-    r"""\b(?:(?:mysql|mariadb)\w*\b[^\n|;&]*? -p|sshpass +-p *)["']?([^\s"']{3,})""",
-    rf"<\w*{_NAME}>([^<\s]{{3,}})</",
-    rf"(?i:authorization){_QUOTE}?\s*[:=]\s*(?:{_QUOTE})?(?i:bearer|basic|token) +([\w.~+/=-]{{6,}})",
-    r"\b[Bb]earer +([\w.~+/=-]{20,})",
-    r"""\bcurl\b[^\n]*? (?:-u|--user) +["']?[^\s:]+:([^\s"']+)""",
-    rf'{_ASSIGNED}"((?:[^"\\\n]|\\.){{3,}})"',
-    rf'{_ASSIGNED}\\"([^"\n]{{3,}}?)\\?"',
-    rf"{_ASSIGNED}'([^'\n]{{3,}})'",
-    rf"""{_NAME}(?:{_QUOTE}|\*\*)?[ \t]*[:=：](?:\*\*)?[ \t]*`?(?P<bare>[^\s"'`=][^\s"'`]{{3,}})""",
-    rf"""(?:{_NAME}{_SUFFIX}|(?i:_key)(?:{_SUFFIX})?)(?:{_QUOTE})? *[:=] *(?:{_QUOTE})?(?P<doubtful>[\w+/=-]{{12,}})""",
-    rf"\|[ `*]*[\w.-]*{_NAME}[ `*]*\|[ `]*(?P<cell>[^\s|`]{{8,}})[ `]*\|",
-    rf"{_NAME}: *[|>][-+]? *\n +(\S[^\n]*)",
-    r"\bmachine +\S+\s+login +\S+\s+password +(\S+)",
-    r"""--(?:password|token|api-key|secret) +["']?(?P<flag>[^\s"'-][^\s"']{3,})""",
-    r"""(?i:\b(?:password|passphrase) is:? +)["'`]?(?P<said>[^\s"'`]{6,})""",
-)
-_PLACEHOLDER = re.compile(r"\$\{.*|\$[A-Z_]+|\$\(.*|<.*|\{.*|%\(?\w+[%)]s?|\*+|\.+|…|\[redacted\].*")
-_CODE = re.compile(
-    r"[&*!]?[A-Za-z_][\w.]*(?:[(\[<{].*|\.[A-Za-z_]+[,;)!]*)|[\d.,]{1,5}[,;)]*"
-    r"|(?:(?:\w*_)?(?i:token|password|secret|key)|\w*(?:Token|Password|Secret|Key))\W*"  # a variable that holds one
-)
-_IDENTIFIER = re.compile(r"[A-Za-z_]+[,;:.)]*")
-_KEYWORD = re.compile(r"(?i:none|null|nil|true|false|undefined|string|str|bool|bytes)\W*")
-_LOOKUP = re.compile(r"(?:os|env|process|import|settings|config|self|this|z)\.|[\w.]+[(\[]$|[\w.]+\(\)")
-_RANDOM = re.compile(r"(?=.*\d.*[A-Za-z].*\d|.*[a-z]{4}\d{4})(?!.*[a-z]{3}[_/-][a-z]{3}).*")
-_MIXED = re.compile(r"(?=.*\d)(?=.*[A-Za-z]{4}).*")
-_LONGEST_HARMLESS = 500  # characters; this also keeps the search linear
-
-
-@cache
-def _secret() -> Any:
-    import re2
-
-    return re2.compile("|".join(_PATTERNS).encode())
+_NAME_BACKWARDS = re.compile(rb"(?:(?i:yek) )?[\w.\x80-\xff-]+")
+_LONGEST_NAME = 60
 
 
 def redact(text: str) -> str:
-    """Mask keys, tokens, private keys, and passwords in URLs and assignments."""
-    data = text.encode(errors="replace")
-    pieces: list[bytes] = []
-    kept = position = 0
-    while match := _secret().search(data, position):
-        start, end = match.span(match.lastindex or 0)
-        lead = data[max(match.start() - 1, 0) : start].decode(errors="replace")
-        if not match.lastindex or _is_secret(data[start:end].decode(errors="replace"), lead, match.lastgroup):
-            pieces += (data[kept:start], MASK.encode())
-            kept = position = end
-        else:  # what is harmless as a whole may still hold a secret, or a surer name for one
-            position = match.start() + 1 if match.lastgroup == b"doubtful" else start
-    return b"".join([*pieces, data[kept:]]).decode(errors="replace") if pieces else text
+    """Text with each secret replaced by MASK. Masking it again changes nothing."""
+    return split_secrets(text)[0]
 
 
-def _is_secret(value: str, lead: str, group: bytes | None) -> bool:
-    if len(value) > _LONGEST_HARMLESS:
-        return True
-    if _PLACEHOLDER.fullmatch(value):
-        return False
-    if group == b"said":
-        return not _IDENTIFIER.fullmatch(value)
-    if group == b"cell":  # far more often such a table describes the setting
-        return bool(_MIXED.fullmatch(value)) and not _CODE.fullmatch(value)
-    if group == b"doubtful":
-        return bool(_RANDOM.fullmatch(value))
-    if group != b"bare":
-        return True
-    if _KEYWORD.fullmatch(value):
-        return False
-    if lead.isupper() and not lead.endswith("= ") and not _LOOKUP.match(value):
-        return True  # an environment file: there even a word or a dotted name is the value itself
-    if _CODE.fullmatch(value):
-        return False
-    # `token: expired` is prose or a type; `token=expired` and `password: swordfish` are settings.
-    is_setting = lead.endswith("=") or lead.isupper() or "pass" in lead.lower() or len(value) >= 24
-    return is_setting or not _IDENTIFIER.fullmatch(value)
+def split_secrets(text: str) -> tuple[str, list[str]]:
+    """The masked text, and the values that were masked."""
+    secrets: list[str] = []
+    data = text.encode(errors="surrogatepass")
+    # Again until nothing is found, since a mask changes what stands next to what.
+    while (cued := _cues().Match(data)) and (spans := _spans(cued, data)):
+        pieces, kept = [], 0
+        for start, end in spans:
+            pieces.append(data[kept:start])
+            secrets.append(data[start:end].decode(errors="surrogatepass"))
+            kept = end
+        data = MASK.encode().join([*pieces, data[kept:]])
+    return data.decode(errors="surrogatepass") if secrets else text, secrets
 
 
 def presentable(text: str, mask: bool = True) -> str:
     """Log text made fit to show, copy or store."""
     text = plain(text)
     return redact(text) if mask else text
+
+
+def _spans(cued: list[int], data: bytes) -> list[tuple[int, int]]:
+    """In order, with those that overlap joined."""
+    spans: list[tuple[int, int]] = []
+    for start, end in sorted(span for number in cued for span in _found_by(RULES[number], data)):
+        if spans and start <= spans[-1][1]:
+            spans[-1] = spans[-1][0], max(end, spans[-1][1])
+        else:
+            spans.append((start, end))
+    return spans
+
+
+def _found_by(rule: Rule, data: bytes) -> Iterator[tuple[int, int]]:
+    from .secret_values import is_secret, secret_at  # most runs never need its patterns compiled
+
+    pattern, groups = _compiled(rule)
+    position = 0
+    while match := pattern.search(data, position):
+        position = match.end()
+        hint, place = rule.hint, rule.place
+        if hint and b"name" in groups:
+            name_end = match.end(groups[b"name"])
+            name = _name_before(data, name_end)
+            hint = min(hint, hint_of(name))
+            if place is Place.SETTING and name.isupper() and data.startswith((b"=", b": "), name_end):
+                place = Place.ENVIRONMENT
+        if hint is Hint.NONE:
+            continue
+        if hint and b"at" in groups:
+            span = secret_at(data, match.start(groups[b"at"]), hint, place)
+        else:
+            start, end = span = match.span(groups.get(b"value", 0))
+            if hint and not is_secret(data[start:end].decode(errors="replace"), hint):
+                continue
+        if span:
+            position = max(position, span[1])
+            yield span
+
+
+def _name_before(data: bytes, end: int) -> str:
+    found = _NAME_BACKWARDS.match(data[max(end - _LONGEST_NAME, 0) : end][::-1])
+    return found[0][::-1].decode(errors="replace") if found else ""
+
+
+@cache
+def _cues() -> Any:
+    """One pass over a text tells which rules could match, and for most texts that is none."""
+    import re2
+
+    cues = re2.Set.SearchSet(_bytewise())
+    for rule in RULES:
+        cues.Add(rule.cue.encode())
+    cues.Compile()
+    return cues
+
+
+@cache
+def _compiled(rule: Rule) -> tuple[Any, dict[bytes, int]]:
+    import re2
+
+    pattern = re2.compile((rule.cue + rule.rest).encode(), _bytewise())
+    return pattern, pattern.groupindex
+
+
+def _bytewise() -> Any:
+    import re2
+
+    options = re2.Options()
+    options.encoding = re2.Options.Encoding.LATIN1  # far smaller automata than UTF-8's
+    options.max_mem = 32 << 20
+    return options
