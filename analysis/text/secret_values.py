@@ -39,7 +39,9 @@ _EXPRESSION = re.compile(
 )
 _NEVER_IN_CODE = re.compile(r"[\w][!@#%^~)\]}]+[A-Za-z\d]")
 _NAMES_A_SECRET = re.compile(r"(?i:pass(?:word|wd)?|pwd?|token|secret|key|cred(?:ential)?s?)$")
-_TYPE = re.compile(r"(?:Str|String|Type|Field|Buffer|Array|Bytes|Input|Config|Like|Value|Data|Schema|Binding|^[uif]\d+\W*)$")
+_TYPE = re.compile(
+    r"(?:Str|String|Type|Field|Buffer|Array|Bytes|Input|Config|Like|Value|Data|Schema|Binding|^[uif]\d+\W*)$"
+)
 _LOOKUP = re.compile(r"(?:os|env|process|import|settings|config|secrets|self|this|z)\.")
 _RUN = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 _PIECE = re.compile(r"[^\W_]+")

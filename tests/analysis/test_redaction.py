@@ -1,12 +1,64 @@
+import re
+from pathlib import Path
+
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from sondage.analysis.text.anonymise import Anonymiser
-from sondage.analysis.text.redaction import MASK, presentable, redact
+from sondage.analysis.text.redaction import MASK, presentable, redact, split_secrets
 from sondage.analysis.text.sanitise import one_line, plain
 
 # Put together here, so that no scanner takes this file for a leak.
 RANDOM = "q7Zx" + "4Kp9" * 8
 PREFIXES = ["ghp_", "github_pat_", "sk-", "sk-ant-", "sk_live_", "xoxb-", "glpat-", "hf_", "npm_", "AIza"]
+PREFIXES += ["sk-proj-", "whsec_", "dop_v1_", "shpat_", "ya29.", "hvs.", "pplx-", "dckr_pat_", "orchard_sk_", "key-"]
+
+
+def samples(name):
+    lines = Path(__file__).with_name(f"{name}_samples.txt").read_text("utf-8").splitlines()
+    return [line.replace("⏎", "\n") for line in lines if line and not line.startswith("# ")]
+
+
+SECRET, HARMLESS = samples("secret"), samples("harmless")
+MARGINS = ["", "    12\t", "  12→", "deploy/app.yml:12:", "deploy/app.yml-12-", "+", "-"]
+
+
+@pytest.mark.parametrize("frame", SECRET)
+def test_an_ordinary_way_to_write_a_secret(frame):
+    keys = [RANDOM, "9c4e" + "07b1d5a3f862" * 3]
+    for secret in [*keys, "Plum4ever!", "hunter22", "wR5t(8nB!3qZ"] if "§" in frame else keys[:1]:
+        for margin in MARGINS:
+            text = "\n".join(margin + line for line in re.sub("[§¤]", secret, frame).split("\n"))
+            masked, values = split_secrets(f"one\n{text}\ntwo")
+            assert len(values) == 1 and secret in values[0], text
+            assert masked == f"one\n{text.replace(values[0], MASK)}\ntwo" == redact(masked)
+
+
+@pytest.mark.parametrize("text", HARMLESS)
+def test_ordinary_text_stays(text):
+    assert split_secrets(text) == (text, [])
+
+
+@given(st.lists(st.sampled_from([*SECRET, *HARMLESS, " ", "\n", '"', "=", "é", "\ud83d", MASK]) | st.text(max_size=3)))
+def test_masking_twice_changes_nothing(pieces):
+    masked = redact(re.sub("[§¤]", RANDOM, "".join(pieces)))
+    assert redact(masked) == masked
+
+
+def test_the_masked_values_come_in_order():
+    text = f"DB_PASSWORD=pl4in\ncurl -H 'X-Api-Key: {RANDOM}'"
+    assert split_secrets(text) == (f"DB_PASSWORD={MASK}\ncurl -H 'X-Api-Key: {MASK}'", ["pl4in", RANDOM])
+
+
+@pytest.mark.parametrize("frame", ["token={} next", 'password: "{}" next'])
+def test_a_very_long_value_goes_whole(frame):
+    assert redact(frame.format(RANDOM * 100)) == frame.format(MASK)
+
+
+def test_a_mention_of_a_private_keys_header_hides_nothing():
+    text = "Keep the `-----BEGIN " + "PRIVATE KEY-----` line.\nThen restart."
+    assert redact(text) == text
 
 
 @pytest.mark.parametrize(
