@@ -25,7 +25,7 @@ def activity_of(entries: Sequence[TurnFacts], signals: Sequence[Signal]) -> Acti
                 for text in entry.speech.stated_rules if entry.speech else ():
                     activity.stated_rules.append(StatedRule(number, entry.time, entry.identity, text, has_edited))
             continue
-        if step.error and (number in unplanned or entry.status != "failed"):
+        if step.error and number in unplanned:
             facts = step.error, step.message, step.action, step.command or entry.tool, "".join(entry.files[:1])
             recovery = recovery_of(entries, number)
             activity.failed_calls.append(

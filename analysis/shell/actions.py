@@ -16,10 +16,10 @@ EDITS = frozenset({EDIT, TEST_EDIT, DOCS_EDIT})
 LOOKS = frozenset({READ, SEARCH, DIFF, GIT_LOOK, GITHUB, WEB, TODO})
 SHIPS = frozenset({COMMIT, PUSH, PULL_REQUEST})
 
-_RUN = "run "  # any other program is an action of its own
+RUN = "run "  # any other program is an action of its own
 # A line of several commands is named after the one that comes first here.
 _ORDER = (
-    *(PULL_REQUEST, PUSH, COMMIT, TEST, LINT, TYPES, BUILD, FORMAT, INSTALL, SYNC, BRANCH, STAGE, EDIT, _RUN),
+    *(PULL_REQUEST, PUSH, COMMIT, TEST, LINT, TYPES, BUILD, FORMAT, INSTALL, SYNC, BRANCH, STAGE, EDIT, RUN),
     *(WEB, GITHUB, DIFF, GIT_LOOK, FILES, READ, SEARCH),
 )
 _MINOR = _ORDER.index(FILES)
@@ -112,7 +112,7 @@ def _command(words: tuple[str, ...]) -> tuple[int, str, str]:
     if program in _NOISE or not _WORD.fullmatch(program):
         return len(_ORDER), SHELL, ""
     action, head = _named(program, words[1:])
-    return (_ORDER.index(action), action, head) if action else (_ORDER.index(_RUN), _RUN + head, head)
+    return (_ORDER.index(action), action, head) if action else (_ORDER.index(RUN), RUN + head, head)
 
 
 def _named(program: str, arguments: tuple[str, ...]) -> tuple[str, str]:

@@ -11,7 +11,7 @@ from ..text.sanitise import one_line
 from ..turns.facts import TurnFacts
 from .failed_calls import failures, repeat_reason, undoings
 from .model import HUMAN_SIDE, Signal
-from .neighbours import prompt_evidence, reply_evidence, verdict
+from .neighbours import has_failed, prompt_evidence, reply_evidence, verdict
 
 _REMARK_TURNS = 5
 _REFUSALS: dict[str | None, str] = {"plan": "you turned down the plan", "ask": "you declined to answer"}
@@ -93,4 +93,4 @@ def _same_stumble(entries: Sequence[TurnFacts], before: Signal, signal: Signal) 
     if signal.kind == "confusion":
         return True
     # Undoing a change can take several edits. A failure is always news.
-    return "failed" not in (entries[before.turn - 1].status, entries[signal.turn - 1].status)
+    return not (has_failed(entries[before.turn - 1]) or has_failed(entries[signal.turn - 1]))

@@ -21,7 +21,7 @@ def failures(entries: Sequence[TurnFacts]) -> Iterator[tuple[int, int]]:
         if step is None:
             if entry.kind == "human":
                 only_tests_edited = None
-        elif entry.status != "failed":
+        elif not step.error:
             if entry.status == "ok":
                 streaks.pop(step.fingerprint, None)
             if entry.tool_kind == "edit" and entry.clues:
@@ -43,7 +43,7 @@ def _follows_a_run(entries: Sequence[TurnFacts], number: int) -> bool:
     """Whether a command has succeeded since the edit before this one, which closes that round of work."""
     for entry in reversed(entries[max(number - 1 - _NEAR_TURNS, 0) : number - 1]):
         if entry.tool_kind in ("shell", "edit"):
-            return entry.tool_kind == "shell" and entry.status == "ok"
+            return entry.tool_kind == "shell" and entry.status == "ok" and not has_failed(entry)
     return False
 
 
@@ -64,7 +64,7 @@ def _announced(entries: Sequence[TurnFacts], number: int) -> bool:
     for entry in reversed(entries[max(number - 1 - _NEAR_TURNS, 0) : number - 1]):
         if entry.kind == "agent":
             return bool(cues_of(entry) & AGENT.bit["expects_failure"])
-        if entry.kind == "human" or entry.status == "failed":
+        if entry.kind == "human" or has_failed(entry):
             break
     return False
 

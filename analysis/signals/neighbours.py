@@ -33,7 +33,8 @@ def cues_of(entry: TurnFacts) -> int:
 
 
 def has_failed(entry: TurnFacts) -> bool:
-    return entry.status == "failed" and not cues_of(entry) & FOUND_NOTHING
+    """By the log's word, or by the output of a check whose exit code was hidden."""
+    return bool(entry.step and entry.step.error) and not cues_of(entry) & FOUND_NOTHING
 
 
 def prompt_evidence(entries: Sequence[TurnFacts], undoing: Container[int]) -> Iterator[tuple[int, int]]:
@@ -112,7 +113,7 @@ def reply_evidence(entries: Sequence[TurnFacts]) -> Iterator[tuple[int, int]]:
     failed_at = edited_at = -_EDITS_RECENT
     complained = attempted = False  # in the latest prompt, and since it
     for number, entry in enumerate(entries, 1):
-        if not entry.clues and entry.status != "failed":
+        if not entry.clues and not has_failed(entry):
             continue
         if entry.kind == "agent":
             cues = cues_of(entry)

@@ -1,23 +1,18 @@
 """What a tool call did, in words specific enough to compare across sessions and agents."""
 
-import re
 from functools import lru_cache
 from zlib import crc32
 
 from ...parsers.core.model import Call, Turn
-from ..shell.actions import CHECKS, DOCS_EDIT, EDIT, READ, SEARCH, TEST_EDIT, WEB, shell_action
+from ..shell.actions import DOCS_EDIT, EDIT, READ, SEARCH, TEST_EDIT, WEB, shell_action
 from ..shell.empty_results import is_test_file
 from ..shell.error_signatures import error_line, signature_of
+from ..shell.hidden_failures import hides_failure
 from ..shell.split import program_name
 from .facts import CallFacts
 
 _KIND_ACTIONS = {"web": WEB, "ask": "ask the user"}
 _DOCS = (".md", ".mdx", ".rst", ".txt", ".adoc")
-_FAILURE = re.compile(
-    r"\n(?:FAIL|--- FAIL|ERROR |error[:\[]|npm (?:error|ERR!))|\b[1-9]\d* (?:failed|errors?\b)"
-    r"|ERROR task|error TS|: error: "
-)
-_TAIL = 300
 
 
 def step_of(turn: Turn, call: Call) -> CallFacts:
@@ -37,7 +32,7 @@ def step_of(turn: Turn, call: Call) -> CallFacts:
             )
         step = CallFacts(_tool_action(call), fingerprint)
         step.creates = call.kind == "edit" and not any(edit.old for edit in call.edits)
-    if call.status == "failed" or (step.action in CHECKS and _hides_failure(call)):
+    if call.status == "failed" or hides_failure(call):
         step.message = error_line(call.output, call.kind == "shell")
         step.error = signature_of(step.message) or f"{step.command or step.action} failed with no message"
         step.is_about_input = call.kind != "shell" or _names_input(step.message, call.subject)
@@ -55,11 +50,6 @@ def _tool_action(call: Call) -> str:
 @lru_cache(maxsize=1024)
 def _edit_action(path: str) -> str:
     return DOCS_EDIT if path.endswith(_DOCS) else TEST_EDIT if is_test_file(path) else EDIT
-
-
-def _hides_failure(call: Call) -> bool:
-    """`make test | tail` exits as `tail` does, so only its last lines tell."""
-    return call.status == "ok" and "|" in call.subject and bool(_FAILURE.search("\n" + call.output[-_TAIL:]))
 
 
 def _names_input(message: str, command: str) -> bool:

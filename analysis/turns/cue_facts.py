@@ -7,6 +7,7 @@ from ...parsers.core.model import Call, Turn
 from ..cues.agent import AGENT, AMISS, GOING_BACK, THOUGHT
 from ..cues.person import COMPLAINTS, PERSON, QUIBBLES
 from ..shell.empty_results import found_nothing, is_test_file, runs_tests
+from ..shell.hidden_failures import hides_failure
 from ..text.own_words import ends_of, own_words, shows_error, unquoted
 from .facts import CueFacts
 
@@ -75,9 +76,9 @@ def _of_reply(text: str) -> int:
 
 
 def _of_call(turn: Turn, call: Call) -> CueFacts | None:
-    if call.status == "failed":
-        if found_nothing(call):
-            return CueFacts(FOUND_NOTHING)
+    if call.status == "failed" and found_nothing(call):
+        return CueFacts(FOUND_NOTHING)
+    if call.status == "failed" or hides_failure(call):
         if runs_tests(call):
             announced = AGENT.found_in(turn.text[:300]) & AGENT.bit["expects_failure"]
             return CueFacts(RUNS_TESTS | MEANT_TO_FAIL if announced else RUNS_TESTS)
@@ -89,5 +90,5 @@ def _of_call(turn: Turn, call: Call) -> CueFacts | None:
         cues = EDITS_TESTS if all(map(is_test_file, call.files)) else 0
         return CueFacts(cues | (WRITES_WHOLE if len(call.edits) == 1 and not call.edits[0].old else 0), tuple(hashes))
     elif call.kind == "shell" and "2>&1" in call.subject and shows_error(call.output[-_OUTPUT_EXAMINED:]):
-        return CueFacts(PRINTS_ERROR)  # a pipe hid the exit code
+        return CueFacts(PRINTS_ERROR)  # too little for a signal, but the agent may remark on it
     return None

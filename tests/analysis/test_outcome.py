@@ -24,7 +24,7 @@ def failing(log):
         (lambda log: failing(log).reply("Done."), "failure", "though the agent says that it is done"),
         (lambda log: failing(log).edit(FILE, "b", "c"), "partial", "never passed"),
         (lambda log: failing(log).shell("ruff check").reply("So."), "partial", "test run failed"),
-        (lambda log: log.shell("pytest | tail", "1 failed, 3 passed").reply("So."), "partial", "test run failed"),
+        (lambda log: log.shell("pytest | tail", "1 failed, 3 passed").reply("So."), "failure", "test run failed"),
         (lambda log: log.reply("I was unable to count them."), "failure", "could not finish"),
         (lambda log: log.reply("Done.").prompt("No, that's wrong. I said apples."), "failure", "your correction"),
         (lambda log: log.reply("Done."), "partial", "nothing checked"),
