@@ -35,6 +35,8 @@ _TYPE = r"(?:\??: *&?[A-Za-z][\w.\[\]<>|?' ]*| string )"
 _MARGIN = r" *(?:[\w./-]+\.\w+[:-])?(?:\d+(?:→|[\t:|-]))?[+-]?[ \t]*"  # grep's prefix, a line number, a diff's sign
 _NEXT_LINE = rf"(?:\r?\n|\\n){_MARGIN}"
 _NOT_A_WORD = r"[\w+/=:.~|!@#$%^&*-]*(?:\d|[A-Z][a-z][A-Z])"
+_STRING = r"""(?:"[^"\n]*"|'[^'\n]*')"""
+_ARGUMENT = rf"(?:(?:{_STRING}|[\w.$]+|\{{[^{{}}\n]*\}}), *)"
 _SAME_COMMAND = r"(?:(?:[^\n|;&]|\\\r?\n)*?[ \t])??"
 _SAME_REQUEST = r"(?:(?:[^\n]|\\\r?\n)*?[ \t])??"  # a URL holds & and ;
 _KEY_BLOCK = r"[A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----"
@@ -93,18 +95,19 @@ _NAMED = (
     Rule(rf"\b(?:pwd|[Pp]ass){_QUOTE}?{_IS}{_AT}\\?['\"]"),
     # Any name will do if the value is no word, even in a sentence, a list, a comparison or a call.
     Rule(
-        rf"{_ANY}{_CLOSE}(?:{_IS}|{_TYPE}= *| +(?:is|was|to|as):? +| *[!=]==? *|\(| +|{_QUOTE}, *)"
+        rf"{_ANY}{_CLOSE}(?:{_IS}|{_TYPE}= *| +(?:is|was|to|as):? +| *[!=]==? *|\(|[ \t]+|{_QUOTE}, *)"
         rf"{_AT}(?:\[\]byte\(|[b\[])?{_QUOTE}?{_NOT_A_WORD}",
         hint=Hint.ISSUED,
         place=Place.SETTING,
     ),
     Rule(r"(?i:pass(?:word|phrase)) ", rf"(?:for \S+ )?(?:is|was|to):? +{_AT}['\"`]"),
+    Rule(r"(?i:password for) ", rf"\S+(?::| =| is) +{_AT}", Hint.ISSUED),
     # The value is on the next line.
-    Rule(rf"{_COMMON}{_CLOSE}{_IS}\(?\r?\n", rf"{_MARGIN}{_AT}{_QUOTE}", Hint.ISSUED, Place.STRING),
+    Rule(rf"{_COMMON}{_CLOSE}{_IS}\(?\r?\n", rf"{_MARGIN}{_AT}(?:{_QUOTE}|[\w+/=!-]+(?m:$))", Hint.ISSUED),
     Rule(rf"{_COMMON}: *[|>]", rf"[-+]? *{_NEXT_LINE}(?P<value>\S[^\n]*)"),
     # Name and value are fields of their own: Kubernetes, a plist, XML, Terraform, a table.
     Rule(
-        rf"{_COMMON}{_QUOTE}?[ ,;]*(?:{_NEXT_LINE}|{_QUOTE} |,)(?:{_QUOTE}|Parameter)?[Vv]alue{_QUOTE}?{_IS}{_AT}",
+        rf"{_COMMON}{_QUOTE}?[ ,;]*(?:{_NEXT_LINE}|[ ,;])(?:{_QUOTE}|Parameter)?[Vv]alue{_QUOTE}?{_IS}{_AT}",
         place=Place.SETTING,
     ),
     Rule(rf"{_COMMON}</key>", rf"(?:{_NEXT_LINE}| *)<string>(?P<value>[^<\n]+)</"),
@@ -118,16 +121,19 @@ _NAMED = (
     Rule(r"\b(?:[Ss]et|[Ww]ith)_?(?i:password|secret|api_?key)\(", _AT, place=Place.STRING),
     Rule(
         r"(?i:log_?in|sign_?in\w*|authenticate|auth ?=? ?|credentials?|userpassword|getconnection)\(",
-        rf"""(?:(?:"[^"\n]*"|'[^'\n]*'|[\w.]+), *){{1,2}}{_AT}(?:"[^"\n]*"|'[^'\n]*')\)""",
+        rf"{_ARGUMENT}{{1,2}}{_AT}{_STRING}\)",
         place=Place.STRING,
     ),
+    Rule(r"(?:PDO|mysqli(?:_connect)?)\(", rf"{_ARGUMENT}{{2}}{_AT}", place=Place.STRING),
+    Rule(r"jwt\.(?:sign|verify|encode|decode)\(", rf"{_ARGUMENT}{_AT}", place=Place.STRING),
     Rule(r"(?:(?i:identified (?:with \w+ )?by|(?:with|encrypted|login) password)|PASSWORD) ", rf"{_AT}['\"]"),
+    Rule(r"(?i:identified by) ", rf"{_AT}\w+;", Hint.ISSUED),
 )
 
 _COMMANDS = (
     Rule(rf"\s--?[a-z-]*{_COMMON} +{_AT}[^\s-]"),
     Rule(r"(?:ENV|setenv|setx|configure set|config set|set -[gxU]+) ", rf"[\w.:/-]*{_STRONG} +{_AT}[^\s=-]"),
-    Rule(r"\b(?:requirepass|masterauth|ConvertTo-SecureString(?: -String)?|sshpass +-p)", rf" *{_AT}[^\s-]"),
+    Rule(r"\b(?:requirepass|masterauth|bindpw|ConvertTo-SecureString(?: -String)?|sshpass +-p)", rf" *{_AT}[^\s-]"),
     Rule(r"\bmachine ", rf"\S+(?: +|{_NEXT_LINE})login +\S+(?: +|{_NEXT_LINE})password +{_AT}"),
     Rule(r"\bcurl\s", rf"""{_SAME_REQUEST}(?:-[a-zA-Z]*[uU] *|--(?:proxy-)?user[ =]+)["']?[^\s:]*:{_AT}"""),
     Rule(r"\b(?:https?|xh|ab|wget) ", rf"""{_SAME_COMMAND}(?:-[aA]|--auth)[ =]["']?[^\s:]*:{_AT}"""),
@@ -137,6 +143,8 @@ _COMMANDS = (
     Rule(r"\b(?:sqlcmd|bcp|zip|unzip|mosquitto_[ps]ub) ", rf"{_SAME_COMMAND}-P *{_AT}[^\s-]"),
     Rule(r"\b(?:redis|valkey)-cli ", rf"{_SAME_COMMAND}(?:-a|(?i:auth)) +{_AT}"),
     Rule(r"\b(?:ldap[a-z]+|security add-\w+-password) ", rf"{_SAME_COMMAND}-w +{_AT}[^\s-]"),
+    Rule(r" -[pPt] ", rf"{_AT}['\"]?[A-Za-z0-9]{{16}}", Hint.FAINT),  # whatever the program
+    Rule(r"\b(?:smbclient|lftp) ", rf"{_SAME_COMMAND}-[uU] +[^\s%,]+[%,]{_AT}"),
     Rule(r"\bopenssl ", rf"{_SAME_COMMAND}(?:-k +|-pass(?:in|out)? +pass:){_AT}"),
     Rule(r"\bssh-keygen ", rf"{_SAME_COMMAND}-N +{_AT}"),
     Rule(r"\bsecrets? (?:set|create) ", rf"{_SAME_COMMAND}(?:--body|-b|--value)[ =]{_AT}"),
