@@ -54,7 +54,7 @@ _SHAPES = (
         r"|(?:gl(?:pat|rt|dt|ptt)|xox[abeoprs]|xai|pplx|tvly|tskey|nvapi|xkeysib|GOCSPX|PMAK|NRAK|pul|AGE-SECRET-KEY)-"
         r"|(?:ya29|hv[sb]|dp\.(?:pt|st|sa))\.|AIza|ATATT|ATBB|pypi-Ag|sq0(?:atp|csp)-|dapi[0-9a-f]|npm_[A-Za-z0-9]{9})",
         r"[\w.-]{11,}[\w-]",
-        Hint.WEAK,
+        Hint.ISSUED,
     ),
     # Most vendors put a word that says what it is before a long random part.
     Rule(
@@ -62,7 +62,7 @@ _SHAPES = (
         r"[\w-]{12,}",
         Hint.FAINT,
     ),
-    Rule(r"\b(?:sk-|[srp]k_(?:live|test)_)", r"[\w-]{16,}", Hint.WEAK),
+    Rule(r"\b(?:sk-|[srp]k_(?:live|test)_)", r"[\w-]{16,}", Hint.ISSUED),
     Rule(r"\d{8}:AA", r"(?P<value>[\w-]{30,})", None),  # Telegram
     Rule(r"(?:hooks\.slack\.com/\w+|discord(?:app)?\.com/api/webhooks)/", r"(?P<value>[\w/-]{16,})", Hint.WEAK),
 )

@@ -46,6 +46,11 @@ def test_masking_twice_changes_nothing(pieces):
     assert redact(masked) == masked
 
 
+@pytest.mark.parametrize("prefix", ["sk_live_", "ghp_"])
+def test_a_vendors_key_need_not_look_random(prefix):
+    assert redact(prefix + "abcdefghijklmnop" + "1234567890") == MASK
+
+
 def test_the_masked_values_come_in_order():
     text = f"DB_PASSWORD=pl4in\ncurl -H 'X-Api-Key: {RANDOM}'"
     assert split_secrets(text) == (f"DB_PASSWORD={MASK}\ncurl -H 'X-Api-Key: {MASK}'", ["pl4in", RANDOM])
