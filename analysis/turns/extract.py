@@ -1,5 +1,7 @@
 """Works out each turn's entry in the outline."""
 
+from collections.abc import Callable
+
 from ...parsers.core.model import Turn
 from ..text.hashing import stable_hash
 from .call_facts import step_of
@@ -42,3 +44,18 @@ def entry_of(turn: Turn, session_id: str, number: int, before: TurnFacts | None)
     else:
         entry.speech = speech_facts_of(turn)
     return entry
+
+
+def update_entries(
+    entries: list[TurnFacts], fresh: dict[int, Turn], recall: Callable[[int], Turn], session_id: str
+) -> None:
+    """Work out the entries of turns that were added or changed, and of any whose identity rests on those."""
+    for number, turn in sorted(fresh.items()):
+        while True:
+            entry = entry_of(turn, session_id, number, entries[number - 2] if number > 1 else None)
+            moves_next = number < len(entries) and entries[number - 1].identity != entry.identity
+            entries[number - 1 : number] = [entry]
+            number += 1
+            if not moves_next or number in fresh:
+                break
+            turn = recall(number)

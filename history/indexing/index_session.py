@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from ...analysis.activity.extract import activity_of
 from ...analysis.text.hashing import short_hash
-from ...analysis.turns.extract import entry_of
+from ...analysis.turns.extract import update_entries
 from ...analysis.turns.facts import Outline
 from ...parsers.core.format import Log, Reader
 from ...parsers.core.model import LogError
@@ -82,9 +82,7 @@ def _read_into_pages(job: Job, store: IndexStore, reader: Reader | None, pager: 
     while more:
         out.fresh = {}
         more = reader.read()
-        for number, turn in sorted(out.fresh.items()):
-            entry = entry_of(turn, out.info.id, number, entries[number - 2] if number > 1 else None)
-            entries[number - 1 : number] = [entry]
+        update_entries(entries, out.fresh, pager.recall, out.info.id)
         for page in pager.pack(out.fresh, out.count):
             if len(pages) == _PAGES_A_MESSAGE:
                 yield Update(job.sid, pages)

@@ -32,8 +32,6 @@ from ..index.summary import (
 
 TITLE_LENGTH = 120
 _TITLE_ROLES = (("prompt", "arguments", "plan", "brief"), ("command",), ("",))
-# What a program that wraps the agent puts before the person's words.
-_PREAMBLE = re.compile(r"\A(?:\s*<(system[\w-]*)>.*?</\1>)+", re.DOTALL)
 _BARE_COMMAND = re.compile(r"/[\w:-]+\s*")  # such as /model, which some agents log as a prompt
 
 
@@ -120,7 +118,7 @@ def _fallback_title(entries: Sequence[TurnFacts], turn_at: Callable[[int], Turn]
     for roles in _TITLE_ROLES:
         for number, entry in enumerate(entries, 1):
             if entry.role in roles and entry.size and not entry.aside:
-                text = _PREAMBLE.sub("", plain(turn_at(number).input_text)).removeprefix("[image]").lstrip("# \n")
+                text = plain(turn_at(number).input_text).removeprefix("[image]").lstrip("# \n")
                 if text and (entry.role != "prompt" or not _BARE_COMMAND.fullmatch(text)):
                     return text.partition("\n")[0] if entry.role == "plan" else text
     return ""

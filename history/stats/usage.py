@@ -73,7 +73,7 @@ def usage_of(session: Session, model: str | None, replies: Sequence[Reply], pric
     if not replies:
         return Usage(lacks_counts=lacks_counts)
     fresh, output, read, written = _column_sums(map(_COUNTS, replies))
-    usage = Usage(len(replies), fresh, output, read, written, lacks_counts=lacks_counts)
+    usage = Usage(sum(reply.requests for reply in replies), fresh, output, read, written, lacks_counts=lacks_counts)
     if usage.tokens is not None:
         usage.cost = prices.cost(model, replies, session.started)
     if usage.cost is None and usage.tokens:

@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from ..claude.messages import result_status
+from ..claude.results import error_status
 from ..core.json_values import as_record, as_records, as_text, content_text, embedded_json, readable
 from ..core.model import Call, Status, Turn
 from ..core.tool_calls import tool_turn
@@ -52,7 +52,7 @@ def calls_by_line(spans: list[TraceSpan]) -> dict[int, list[TracedCall]]:
             _take_result(each.call, each.result)
         elif each.id in answers:
             each.call.output, each.call.output_line = answers[each.id]
-            status = result_status(each.call.output)
+            status = error_status(each.call.output)
             # The older hooks trace every call but those that fail.
             if traces_tools or status != "failed" or each.call.output.startswith(_ERROR_OPENINGS):
                 each.call.status = status
@@ -140,4 +140,4 @@ def _status(span: TraceSpan, error: str) -> Status:
     if isinstance(code, int) and code:
         return "failed"
     # The plugin makes an error of any text on stderr, even from a command that succeeded.
-    return result_status(error) if error and error not in as_text(details.get("stderr")) else "ok"
+    return error_status(error) if error and error not in as_text(details.get("stderr")) else "ok"

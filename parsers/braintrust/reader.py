@@ -1,7 +1,8 @@
 """A traced session's spans as turns. Model inputs repeat the history, so dialogue comes from turn spans and outputs."""
 
-from ..claude.messages import classify, own_text, refusal_reason
+from ..claude.messages import own_pieces, user_parts
 from ..claude.records import Content
+from ..claude.results import split_refusal
 from ..core.json_structs import fit
 from ..core.json_values import as_count, as_record, as_records, as_text, content_text, readable
 from ..core.model import Reply, Role, Turn, TurnKind
@@ -64,7 +65,7 @@ class _Writer:
 
     def _take_turn(self, span: TraceSpan) -> None:
         given = span.row.get("input")
-        text = own_text(fit(given, Content)) or _last_user_text(given)
+        text = _own_text(given) or _last_user_text(given)
         if not span.name.startswith("Turn") and (not text or text.startswith("Session: ")):
             return
         self.end_turn()
@@ -74,8 +75,8 @@ class _Writer:
         if len(as_text(given)) in range(_CUT_PROMPT, _CUT_PROMPT + 4) and span.line in self._first_requests:
             whole = _last_user_text(self._first_requests[span.line].row.get("input"))
             text = whole if whole.startswith(text[: _CUT_PROMPT - 3]) else text
-        kind, role, text = classify(text)
-        self._say(span, kind, text, role)
+        for kind, role, words in user_parts(text):
+            self._say(span, kind, words, role)
 
     def _take_request(self, span: TraceSpan) -> None:
         text = content_text(reply_message(span).get("content"))
@@ -102,9 +103,10 @@ class _Writer:
         self._add(span, traced.turn, part)
         if call.status == "ok" and not span.aside and (call.kind == "plan" or call.name == "EnterPlanMode"):
             self._out.planning = call.kind != "plan"
-        if call.status == "refused" and (reason := refusal_reason(call.output)):
-            call.output = call.output[: call.output.rfind(reason)].rstrip()
-            self._add(span, Turn("human", reason, "reason", span.time, call.output_line), f"{part}reason")
+        if call.status == "refused":
+            call.output, role, words = split_refusal(call.output)
+            if words:
+                self._add(span, Turn("human", words, role, span.time, call.output_line), f"{part}reason")
         if traced.result and (answers := as_record(as_record(traced.result.row.get("output")).get("answers"))):
             lines = (f"{question} → {as_text(answer)}" for question, answer in answers.items())
             self._say(traced.result, "human", "\n".join(lines), "answer")
@@ -116,4 +118,8 @@ def _model(span: TraceSpan) -> str | None:
 
 def _last_user_text(history: object) -> str:
     said = [message.get("content") for message in as_records(history) if message.get("role") == "user"]
-    return own_text(fit(said[-1], Content)) if said else ""
+    return _own_text(said[-1]) if said else ""
+
+
+def _own_text(content: object) -> str:
+    return "\n".join(own_pieces(fit(content, Content)))

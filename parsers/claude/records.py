@@ -10,6 +10,8 @@ from ..core.json_structs import Count
 class TextPiece(Struct, gc=False):
     type: str = ""
     text: str = ""
+    title: str | None = None  # these two for what a web search found
+    url: str | None = None
 
 
 class ContentBlock(TextPiece, gc=False):
@@ -19,7 +21,7 @@ class ContentBlock(TextPiece, gc=False):
     input: Any = None
     tool_use_id: str = ""
     is_error: bool | None = None
-    content: str | list[TextPiece] | None = None
+    content: str | list[TextPiece] | dict[str, Any] | None = None
 
 
 Content = str | list[ContentBlock] | None
@@ -29,12 +31,25 @@ class CacheCreation(Struct, gc=False):
     ephemeral_1h_input_tokens: Count | None = None
 
 
-class TokenCounts(Struct, gc=False):
+class Iteration(Struct, gc=False):
+    type: str = ""
+    model: str | None = None
     input_tokens: Count | None = None
     output_tokens: Count | None = None
     cache_read_input_tokens: Count | None = None
     cache_creation_input_tokens: Count | None = None
     cache_creation: CacheCreation | None = None
+
+
+class ServerToolUse(Struct, gc=False):
+    web_search_requests: Count | None = None
+
+
+class TokenCounts(Iteration, gc=False):
+    iterations: list[Iteration] | None = None
+    speed: str | None = None
+    service_tier: str | None = None
+    server_tool_use: ServerToolUse | None = None
 
 
 class ClaudeMessage(Struct, frozen=True, gc=False):
@@ -70,8 +85,11 @@ class LogLine(Struct, rename="camel", gc=False):
     session_id: str = ""
     timestamp: str = ""
     cwd: str = ""
+    relocated_cwd: str = ""
     git_branch: str | None = None
     permission_mode: str = ""
+    prompt_source: str = ""
+    tool_denial_kind: str = ""
     is_sidechain: bool = False
     is_meta: bool = False
     is_compact_summary: bool = False

@@ -1,6 +1,7 @@
 """Codex's tool calls. Results carry no error flag, so a status is pieced together from events and from their text."""
 
 import re
+from functools import partial
 from typing import Any
 
 from ..core.json_values import Record, as_record, as_records, as_text, content_text, embedded_json, readable
@@ -89,20 +90,22 @@ class Calls:
             is_failed_script = call_id == self._script and status == "failed"
             status = status if is_failed_script else self._outcomes[call_id]
         self._outcomes.pop(call_id, None)
+        event = reader.turn("event", output, "injected")
+        if not reader.out.close_call(call_id, event, status, partial(self._finish, call_id, process, event)) and output:
+            reader.out.add(event)  # a further result of a script
+
+    def _finish(self, call_id: str, process: str, result: Turn, number: int) -> None:
+        call = self._call(number)
         if call_id == self._script:
             self._script = ""
-        turn = reader.out.close_call(call_id, output, status, reader.place)
-        if turn is None or turn.call is None:
-            if output:  # its call is on a damaged line, or this is a further result of a script
-                reader.say("event", output, "injected")
-        elif call_id in self._polls:
-            self._end_poll(self._polls.pop(call_id), turn.call, is_running=bool(process))
+        if call_id in self._polls:
+            self._end_poll(self._polls.pop(call_id), call, is_running=bool(process))
         elif process:
-            self._processes[process] = self._numbers[call_id]
-        elif turn.call.kind == "subagent":
-            turn.call.child = as_text(as_record(embedded_json(output)).get("agent_id")) or turn.call.child
+            self._processes[process] = number
+        elif call.kind == "subagent":
+            call.child = as_text(as_record(embedded_json(call.output)).get("agent_id")) or call.child
         elif call_id in self._questions:
-            self._take_answers(self._questions.pop(call_id), output)
+            self._take_answers(self._questions.pop(call_id), result)
 
     def _end_poll(self, process: str, poll: Call, is_running: bool) -> None:
         """A failure stays on the poll that holds its output, so that it counts once."""
@@ -112,15 +115,15 @@ class Calls:
             command = self._call(number)
             command.status = "ok" if command.status == "unknown" else command.status
 
-    def _take_answers(self, questions: dict[str, str], output: str) -> None:
-        answers = as_record(as_record(embedded_json(output)).get("answers"))
+    def _take_answers(self, questions: dict[str, str], result: Turn) -> None:
+        answers = as_record(as_record(embedded_json(result.text)).get("answers"))
         lines = [
             f"{questions.get(key) or key} → {', '.join(chosen.splitlines())}"
             for key, answer in answers.items()
             if (chosen := readable(as_record(answer).get("answers")))
         ]
         if lines:
-            self._reader.say("human", "\n".join(lines), "answer")
+            self._reader.out.add(Turn("human", "\n".join(lines), "answer", result.time, result.line))
 
     def take_outcome(self, call_id: str, event: Record) -> None:
         """An event that reports on a call, before or after its result."""

@@ -5,20 +5,25 @@ import os
 from ..core.format import Log
 from ..core.json_values import Record, as_count, as_record, as_records, as_text, content_text, iso_time, load_record
 from ..core.jsonl import LineReader
-from ..core.model import LogError, Reply
+from ..core.model import FREE, LogError, Reply, tier_of
 from ..core.record_reader import DialogueReader, between
 from .calls import CALLS, RESULTS, Calls
 from .forks import Inheritance
-from .messages import likeness, reply_parts, request, user_blocks
+from .messages import Part, likeness, reply_parts, sent_parts, user_blocks
 
 _ITEMS = CALLS | RESULTS | {"message", "reasoning", "agent_message"}
-_SKIPPED_ITEMS = ("compaction", "compaction_summary", "context_compaction", "ghost_snapshot", "other")
-_SKIPPED_RECORDS = ("world_state", "inter_agent_communication_metadata", "session_state")
+_SKIPPED_ITEMS = frozenset(
+    """compaction compaction_summary compaction_trigger context_compaction ghost_snapshot configuration_update
+    additional_tools other""".split()  # noqa: SIM905
+)
+_SKIPPED_RECORDS = frozenset(
+    "world_state inter_agent_communication_metadata session_state retained_context security_risk_score".split()  # noqa: SIM905
+)
 _OUTCOMES = ("exec_command_end", "patch_apply_end", "mcp_tool_call_end", "collab_agent_spawn_end", "sub_agent_activity")
 # Copies of model items, and news for the screen.
 _SKIPPED_EVENTS = frozenset(
-    """agent_message agent_reasoning agent_reasoning_raw_content context_compacted thread_settings_applied
-    thread_goal_updated entered_review_mode exited_review_mode web_search_end image_generation_end item_started
+    """agent_message agent_reasoning agent_reasoning_raw_content context_compacted
+    thread_goal_updated exited_review_mode web_search_end image_generation_end item_started
     view_image_tool_call undo_completed guardian_assessment dynamic_tool_call_request dynamic_tool_call_response
     collab_agent_interaction_end collab_waiting_end collab_close_end collab_resume_end exec_command_begin
     patch_apply_begin mcp_tool_call_begin turn_diff plan_update stream_error warning""".split()  # noqa: SIM905
@@ -40,7 +45,10 @@ class CodexReader(DialogueReader):
         self._starts: list[tuple[int, int]] = []  # the ordinal and first turn of each exchange
         self._events_name_prompts = False
         self._unconfirmed: list[tuple[int, int, bool]] = []  # turn, likeness, and whether it looks typed
-        self._announced: tuple[int, int] | None = None  # a prompt whose event came before its model item
+        self._announced: dict[int, int] = {}  # by likeness, the turns whose event came before their model item
+        self._in_canned_review = False
+        self._logs_speech = False
+        self._tier = ""
         self._last_trouble = ""
         self._total: Record | None = None
         self._requests = 0
@@ -80,12 +88,15 @@ class CodexReader(DialogueReader):
         elif kind == "turn_context":
             self.model = as_text(payload.get("model")) or self.model
             self.out.info.cwd = self.out.info.cwd or as_text(payload.get("cwd")) or None
+            self._take_settings(payload)
             if mode := as_record(payload.get("collaboration_mode")).get("mode"):
                 self.out.planning = mode == "plan"
         elif kind == "token_usage_record":
             self._take_usage_record(payload)
         elif kind == "compacted":
             self.say("event", as_text(payload.get("message")).strip() or "Conversation compacted", "compaction")
+        elif kind == "realtime_item":
+            self._take_speech(payload)
         elif kind == "inter_agent_communication":
             self._take_mail(payload)
         elif kind in _ITEMS and "payload" not in record and "message" not in record:
@@ -102,6 +113,7 @@ class CodexReader(DialogueReader):
         info.cwd = info.cwd or as_text(header.get("cwd")) or None
         info.branch = info.branch or as_text(as_record(header.get("git")).get("branch")) or None
         info.started = info.started or iso_time(header.get("timestamp"))
+        self._tier = tier_of(as_text(header.get("model_provider")))
         if header.get("history_base") and self._total is None:
             self._total = {}  # it starts from a total that is in another file
         if subagent := as_record(header.get("source")).get("subagent"):
@@ -111,6 +123,20 @@ class CodexReader(DialogueReader):
             )
             self.is_subagent, self._agent_path = True, as_text(spawn.get("agent_path"))
             info.parent = parent if parent and parent != info.id else None
+
+    def _take_settings(self, settings: Record) -> None:
+        if provider := as_text(settings.get("model_provider_id")):
+            self._tier = tier_of(provider)
+        if "service_tier" in settings and self._tier != FREE:
+            self._tier = as_text(settings["service_tier"]).removeprefix("default")
+
+    def _take_speech(self, item: Record) -> None:
+        self._logs_speech, text = True, as_text(item.get("text")).strip()
+        if item.get("type") == "transcript_segment" and text:
+            if item.get("role") == "user":
+                self.say("human", text, "prompt", as_text(item.get("id")))
+            else:
+                self.say("agent", text, uid=as_text(item.get("id")))
 
     def _revert(self, ordinal: int) -> None:
         """A reverted thread goes on in a new file, which keeps the earlier ones only up to an ordinal."""
@@ -148,7 +174,7 @@ class CodexReader(DialogueReader):
         self._end_input()
 
     def _end_input(self) -> None:
-        self._unconfirmed, self._announced = [], None
+        self._unconfirmed, self._announced, self._in_canned_review = [], {}, False
 
     def _take_mail(self, mail: Record) -> None:
         """A message from another agent. From anywhere but below, it is a subagent's brief."""
@@ -161,31 +187,38 @@ class CodexReader(DialogueReader):
             context = content_text(item.get("content")).partition("<environment_context>")[2]
             self.out.info.cwd = between(context, "<cwd>", "</cwd>") or None
         is_labelled = "content_item_kinds" in as_record(item.get("internal_chat_message_metadata_passthrough"))
-        for role, text in user_blocks(item):
-            if role == "interruption":
+        self._in_canned_review = False
+        for part in user_blocks(item, self._logs_speech):
+            if part.role == "interruption":
                 self._take_trouble("")
-            elif self._announced and self._announced[1] == likeness(text):
-                turn = self.out.revise(self._announced[0])
-                turn.text, turn.line, self._announced = text, self.place, None
+            elif number := self._announced.pop(likeness(part.text), None):
+                turn = self.out.revise(number)
+                turn.text, turn.line = part.text, self.place
             else:
-                number = self.say("event", text, "injected" if role == "prompt" else role, uid)
-                self._unconfirmed.append((number, likeness(text), role == "prompt"))
+                number = self._add_part(part, uid)
+                self._unconfirmed.append((number, likeness(part.text), part.role == "prompt"))
                 # Where a log names its prompts in events, only an event makes one: the rest is the program's.
-                if role == "prompt" and (is_labelled or not self._events_name_prompts):
+                if part.role == "prompt" and (is_labelled or not self._events_name_prompts):
                     self._make_prompt(number)
+
+    def _add_part(self, part: Part, uid: str = "") -> int:
+        role = "injected" if part.role == "prompt" else part.role
+        return self.say("human" if role == "answer" else "event", part.text, role, uid and uid + part.suffix)
 
     def _take_prompt_event(self, text: str) -> None:
         self._events_name_prompts = True
-        text = request(text)
-        wanted = likeness(text)
-        same = [number for number, alike, _ in self._unconfirmed if alike == wanted]
-        candidates = same or [number for number, _, looks_typed in self._unconfirmed if looks_typed]
-        if candidates:
-            self._make_prompt(candidates[-1])
-            self._unconfirmed = [each for each in self._unconfirmed if each[0] != candidates[-1]]
-        elif text:
-            self._announced = (self.say("event", text, "injected"), wanted)
-            self._make_prompt(self.out.count)
+        # An event with no text is for a prompt of pictures alone.
+        for part in sent_parts(text, self._logs_speech) or [Part("prompt", "")]:
+            wanted = likeness(part.text)
+            same = [number for number, alike, _ in self._unconfirmed if alike == wanted]
+            candidates = same or [number for number, _, looks_typed in self._unconfirmed if looks_typed]
+            if part.role == "prompt" and candidates:
+                self._make_prompt(candidates[-1])
+                self._unconfirmed = [each for each in self._unconfirmed if each[0] != candidates[-1]]
+            elif part.text and not candidates and wanted not in self._announced:
+                self._announced[wanted] = self._add_part(part)
+                if part.role == "prompt" and not self._in_canned_review:
+                    self._make_prompt(self.out.count)
 
     def _make_prompt(self, number: int) -> None:
         turn = self.out.revise(number)
@@ -227,6 +260,10 @@ class CodexReader(DialogueReader):
             if count := min(as_count(event.get("num_turns")) or 0, len(self._prompts)):
                 self.abandon_from(self._prompts[-count])
                 del self._prompts[-count:]
+        elif kind == "entered_review_mode":  # Codex words the request, unless the person gave instructions
+            self._in_canned_review = as_record(event.get("target")).get("type") not in (None, "custom")
+        elif kind == "thread_settings_applied":
+            self._take_settings(as_record(event.get("thread_settings")))
         elif kind == "thread_name_updated":
             self._title = as_text(event.get("thread_name"))
         elif kind not in _SKIPPED_EVENTS:
@@ -262,7 +299,7 @@ class CodexReader(DialogueReader):
         fresh = None if sent is None else max(0, sent - (read or 0) - (written or 0))
         self._requests, self._has_unpaid_output = self._requests + 1, False
         reply_id = f"codex:{self.out.info.id}:{self._requests}"
-        self.out.spend(Reply(reply_id, model, self.time, fresh, output, read, written))
+        self.out.spend(Reply(reply_id, model, self.time, fresh, output, read, written, tier=self._tier))
 
 
 class _EarlierFile(LineReader[Record]):

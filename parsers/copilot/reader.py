@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from ..core.format import Log
@@ -19,6 +20,8 @@ _FAMILIES = frozenset(
     capabilities""".split()  # noqa: SIM905
 )
 _EXIT_CODE = r"<(?:shellId: \S+ completed|exited) with exit code (-?\d{1,12})>\s*$"
+_SHELL_READERS = ("read_bash", "read_powershell")
+_ANSWERS = ("User selected:", "User responded:")
 _REFUSALS = ("The user rejected", "The user declined")
 _CANCELLATIONS = ("Permission denied and could not request", "Permission to run this tool was denied")
 
@@ -30,7 +33,6 @@ class CopilotReader(DialogueReader):
         super().__init__(log, key, session_id)
         self._tokens = TokenSources()
         self._seen: set[str] = set()  # event ids
-        self._known_calls: set[str] = set()
         self._waiting: dict[str, int] = {}  # calls with no result yet, and their turns
         self._own_commands: set[str] = set()
         self._asked: dict[str, str] = {}  # the call behind each permission request
@@ -84,7 +86,8 @@ class CopilotReader(DialogueReader):
         if text := text.strip():
             origin = self._origin if kind in ("agent", "thinking") else ""
             aside = bool(self._agent)
-            self.out.add(Turn(kind, text, role, self.time, self.line, self._uid(kind), origin, model, aside=aside))
+            turn = Turn(kind, text, role, self.time, self.line, self._uid(kind), origin, model, aside=aside)
+            self.out.add_split(turn)
 
     def _uid(self, part: str) -> str:
         return self._id and f"{self._id}#{part}"
@@ -118,17 +121,21 @@ class CopilotReader(DialogueReader):
         turn.model, turn.aside = model, bool(self._agent)
         if call_id:
             turn.uid, turn.origin = self._uid(f"call:{call_id}"), f"{self._origin}:{call_id}"
-            self._known_calls.add(call_id)
-            self._waiting[call_id] = self.out.count + 1
-        self.out.open_call(call_id, turn)
+        number = self.out.open_call(call_id, turn)
+        if call_id and turn.call and turn.call.status == "unknown":
+            self._waiting[call_id] = number
 
     def _take_tool(self, name: str, data: Record) -> None:
         call_id = as_text(data.get("toolCallId"))
-        if name == "execution_start" and call_id and call_id not in self._known_calls:
+        if (
+            name == "execution_start"
+            and call_id
+            and not self.out.has_call(call_id)
+            and call_id not in self._own_commands
+        ):
             model = as_text(data.get("model")) or self._models.get(self._agent)
             self._open_call(call_id, as_text(data.get("toolName")), data.get("arguments"), model)
         elif name == "user_requested":
-            self._known_calls.add(call_id)
             self._own_commands.add(call_id)
             command = as_text(as_record(embedded_json(data.get("arguments"))).get("command"))
             self._add("event", f"! {command or as_text(data.get('toolName'))}", "command")
@@ -140,20 +147,30 @@ class CopilotReader(DialogueReader):
         output = readable(as_record(data.get("result")).get("content")) or as_text(error.get("message"))
         output = output or as_text(data.get("error"))
         self._waiting.pop(call_id, None)
-        turn = self.out.close_call(call_id, output, "ok", self.line)
-        if turn is None or turn.call is None:
-            if call_id in self._own_commands or call_id not in self._known_calls:
-                self._add("event", output, "injected")
+        if call_id in self._own_commands:
+            self._add("event", output, "injected")
             return
-        call, denied = turn.call, self._denied.pop(call_id, None)
+        status: Status = "ok"
+        denied = self._denied.pop(call_id, None)
         if data.get("success") is False or error:
-            call.status = denied or _error_status(as_text(error.get("code")), output)
-        elif (call.kind == "shell" or call.name in ("read_bash", "read_powershell")) and _exit_code(data, output):
+            status = denied or _error_status(as_text(error.get("code")), output)
+        event = Turn("event", output, "injected", self.time, self.line, self._uid("event"), aside=bool(self._agent))
+        finish = partial(self._finish_call, event, self._uid("human"), _exit_code(data, output), bool(denied))
+        self.out.close_call(call_id, event, status, finish)
+
+    def _finish_call(self, event: Turn, uid: str, exit_code: int, was_denied: bool, number: int) -> None:
+        call = self.out.revise(number).call
+        assert call
+        role: Role = "reason"
+        words = ""
+        if call.status == "refused" and not was_denied:
+            words = call.output.partition("User feedback:")[2].strip()
+        elif call.status == "ok" and call.kind == "ask" and call.output.startswith(_ANSWERS):
+            role, words = "answer", f"{call.subject} → {call.output.partition(':')[2].strip()}"
+        elif call.status == "ok" and exit_code and (call.kind == "shell" or call.name in _SHELL_READERS):
             call.status = "failed"
-        if call.status == "refused" and not denied:
-            self._add("human", output.partition("User feedback:")[2], "reason")
-        elif call.status == "ok" and call.kind == "ask" and output.startswith(("User selected:", "User responded:")):
-            self._add("human", f"{call.subject} → {output.partition(':')[2].strip()}", "answer")
+        if words:
+            self.out.add(Turn("human", words, role, event.time, event.line, uid, aside=event.aside))
 
     def _take_permission(self, name: str, data: Record) -> None:
         request, result = as_text(data.get("requestId")), as_record(data.get("result"))

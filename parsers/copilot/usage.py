@@ -4,52 +4,71 @@ from ..core.json_values import Record, as_count, as_record, as_text, epoch_time
 from ..core.model import Reply
 from ..core.transcript_builder import TranscriptBuilder
 
+_FIGURES = ("requests", "inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens")
+_Totals = dict[str, dict[str, int]]  # by model, then by figure
+
 
 class TokenSources:
-    """Usage records where there are any; else output from the messages, and input from the last shutdown."""
+    """Usage records where there are any; else output from the messages, and the rest from each run's shutdown."""
 
     def __init__(self) -> None:
         self._has_records = False
-        self._has_message_counts = False
-        self._this_run: list[str] = []  # replies taken from messages since the session was last resumed
-        self._totals: dict[float | None, list[str]] = {}  # replies taken from a shutdown, by when its count began
+        self._messages: list[Reply] = []  # of this run; only those with an output count are in the transcript
+        self._totals: _Totals = {}  # as the last shutdown gave them
+        self._began: float | None = None
 
     def start_run(self) -> None:
-        self._this_run = []
+        self._messages = []
 
     def take_record(self, out: TranscriptBuilder, reply_id: str, time: float | None, usage: Record) -> None:
         # Earlier runs keep their counts: they were written by a release that had no usage records.
-        _forget(out, self._this_run)
-        self._has_records, self._this_run = True, []
+        for message in self._messages:
+            out.replies.pop(message.id, None)
+        self._has_records, self._messages = True, []
         out.spend(_reply(reply_id, as_text(usage.get("model")), time, usage))
 
     def take_message(
         self, out: TranscriptBuilder, reply_id: str, model: str | None, time: float | None, data: Record
     ) -> None:
-        output = as_count(data.get("outputTokens"))
-        if output is not None and not self._has_records:
-            self._has_message_counts = True
-            self._this_run.append(reply_id)
-            out.spend(Reply(reply_id, model, time, output=output))
+        if not self._has_records:
+            self._messages.append(reply := Reply(reply_id, model, time, output=as_count(data.get("outputTokens"))))
+            if reply.output is not None:
+                out.spend(reply)
 
     def take_shutdown(self, out: TranscriptBuilder, event_id: str, time: float | None, data: Record) -> None:
-        metrics = as_record(data.get("modelMetrics"))
-        if self._has_records or not metrics:
+        totals = {model: _figures(as_record(each)) for model, each in as_record(data.get("modelMetrics")).items()}
+        if self._has_records or not totals:
             return
         began = epoch_time(data.get("sessionStartTime"), 1000)
-        _forget(out, self._totals.get(began, []))
-        self._totals[began] = []
-        for model, figures in metrics.items():
-            reply = _reply(f"{event_id}:{model}", model, time, as_record(as_record(figures).get("usage")))
-            if self._has_message_counts:
-                reply.output = None
-            self._totals[began].append(reply.id)
-            out.spend(reply)
+        before = self._totals if began == self._began and self._carries_on(totals) else {}
+        has_output = any(message.output is not None for message in self._messages)
+        for model, figures in totals.items():
+            share = {name: value - before.get(model, {}).get(name, 0) for name, value in figures.items()}
+            if any(share.values()):
+                own = [message for message in self._messages if message.model == model]
+                # A terminal may be closed days after the work.
+                reply = _reply(f"{event_id}:{model}", model, own[-1].time if own else time, share)
+                reply.requests = share.get("requests") or len(own) or 1
+                reply.output = None if has_output else reply.output
+                out.spend(reply)
+        for message in self._messages:
+            message.requests = 0
+        self._totals, self._began, self._messages = totals, began, []
+
+    def _carries_on(self, totals: _Totals) -> bool:
+        """Most releases add each run to the totals so far. Some count from zero, and do not say so."""
+        has_fallen = any(
+            totals.get(model, {}).get(name, 0) < value
+            for model, figures in self._totals.items()
+            for name, value in figures.items()
+        )
+        requests = sum(figures.get("requests", 0) for figures in totals.values())
+        return not has_fallen and not 0 < requests <= len(self._messages)
 
 
-def _forget(out: TranscriptBuilder, reply_ids: list[str]) -> None:
-    for reply_id in reply_ids:
-        out.replies.pop(reply_id, None)
+def _figures(metrics: Record) -> dict[str, int]:
+    given = as_record(metrics.get("usage")) | {"requests": as_record(metrics.get("requests")).get("count")}
+    return {name: value for name in _FIGURES if (value := as_count(given.get(name))) is not None}
 
 
 def _reply(reply_id: str, model: str, time: float | None, usage: Record) -> Reply:

@@ -22,6 +22,12 @@ class Home(Struct, frozen=True):
         value = self.env.get(variable)
         return Path(os.path.expanduser(value)).absolute() if value else self.path.joinpath(*default)
 
+    def app_folders(self) -> list[Path]:
+        """Where desktop programs keep their data, on each system."""
+        linux = self.folder("XDG_CONFIG_HOME", ".config"), self.path / ".config"
+        others = self.path / "Library" / "Application Support", self.folder("APPDATA", "AppData", "Roaming")
+        return list(dict.fromkeys((*linux, *others)))
+
 
 class Log(Struct, gc=False):
     """A file that holds one or more sessions."""
@@ -132,7 +138,7 @@ class Format(ABC):
         return None
 
     def companions(self, path: str) -> list[str]:
-        """Small files that the reader looks for beside a log, and that the archive keeps with it."""
+        """The side files that the reader may open for a log. The archive keeps them in the same layout round it."""
         return []
 
     def clue_for(self, cwd: str) -> str | None:

@@ -12,6 +12,7 @@ import zstandard
 
 from .format import Log, Reader
 from .model import LogError
+from .side_files import saved_output, side_stamp
 
 R = TypeVar("R")
 MB = 1 << 20
@@ -21,7 +22,6 @@ CHECKPOINT_SIZE = MB
 EXPANSION_LIMIT = 200  # times its own size that a .zst may grow to, once past LINE_LIMIT
 DAMAGE_LIMIT = 1000  # unreadable lines in a row
 _BUFFER = 120 << 10  # stays in the processor's cache, and below the size for which malloc asks the system
-_SAMPLES, _SAMPLE_SIZE = 256, 64 << 10
 
 
 @contextmanager
@@ -50,14 +50,12 @@ def _refuse_endless(file: BinaryIO) -> None:
     file.seek(0)
 
 
-def fingerprint(path: str, length: int) -> int:
-    """A checksum of a file's first `length` bytes: all of them up to 16 MB, an even sample beyond."""
-    checksum = 0
+def _checksum(path: str, start: int, end: int, checksum: int = 0) -> int:
+    """Of every byte between two offsets, carrying on from the checksum of those before."""
     with open(path, "rb", buffering=0) as file:
-        starts = range(0, length, max(_SAMPLE_SIZE, length // _SAMPLES))
-        for start in (*starts, max(0, length - _SAMPLE_SIZE)):
-            file.seek(start)
-            checksum = zlib.crc32(file.read(min(_SAMPLE_SIZE, length - start)), checksum)
+        file.seek(start)
+        while start < end and (data := file.read(min(_BUFFER, end - start))):
+            start, checksum = start + len(data), zlib.crc32(data, checksum)
     return checksum
 
 
@@ -72,7 +70,8 @@ class LineReader(Reader, Generic[R]):
         self._offset = 0
         self._line_is_open = False  # the last line read was whole but had no newline yet
         self._bad_run = 0
-        self._fingerprint: int | None = None
+        self._checked = self._checksum = 0  # how many bytes the last checkpoint covers, and their checksum
+        self._side_stamps: dict[str, str] = {}
 
     @abstractmethod
     def take(self, record: R) -> None:
@@ -89,13 +88,24 @@ class LineReader(Reader, Generic[R]):
 
     def make_checkpoint(self) -> bool:
         # A small log is read again in less time than its checkpoint would save.
-        if self.log.size >= CHECKPOINT_SIZE and not self.log.path.endswith(".zst"):
-            self._fingerprint = fingerprint(self.log.path, self._offset)
-        return self._fingerprint is not None
+        if self.log.size < CHECKPOINT_SIZE or self.log.path.endswith(".zst"):
+            return False
+        self._checksum = _checksum(self.log.path, self._checked, self._offset, self._checksum)
+        self._checked = self._offset
+        return True
 
     def can_resume(self, log: Log) -> bool:
         grew = log.size > self.log.size and log.size >= self._offset  # a live log may be read past its surveyed size
-        return grew and self._fingerprint == fingerprint(log.path, self._offset)
+        if not grew or self._checked != self._offset:
+            return False
+        has_same_side_files = all(side_stamp(path) == stamp for path, stamp in self._side_stamps.items())
+        return has_same_side_files and self._checksum == _checksum(log.path, 0, self._checked)
+
+    def read_saved(self, folder: str, name: str) -> str | None:
+        """`saved_output`, on which any checkpoint then depends."""
+        path = os.path.join(folder, name)
+        self._side_stamps[path] = side_stamp(path)
+        return saved_output(folder, name)
 
     def _read_slice(self, file: BinaryIO) -> bool:
         stop = self._offset + SLICE

@@ -1,5 +1,6 @@
 """What every log format is read into."""
 
+import re
 from typing import Literal
 
 from msgspec import Struct
@@ -25,6 +26,7 @@ Role = Literal[
     "interruption",
     "plan",  # a plan that stands outside any tool call
 ]
+FREE = "free"  # the tier of a model that runs on the person's own machine
 
 
 class Edit(Struct, array_like=True, gc=False):
@@ -87,7 +89,7 @@ class Turn(Struct, array_like=True, gc=False):
         return f"{self.input_text}\n{self.call.output}"
 
 
-class Reply(Struct, array_like=True, gc=False):
+class Reply(Struct, array_like=True, omit_defaults=True, gc=False):
     """What one request to a model cost. Input leaves out the cache; output includes reasoning."""
 
     id: str  # the same in every log that copies the reply, and different for every other reply
@@ -99,6 +101,18 @@ class Reply(Struct, array_like=True, gc=False):
     cache_write: int | None = None
     turn: int = 0  # the latest turn when it was recorded
     cached_for_an_hour: int = 0  # the part of cache_write that is billed at the higher rate for that
+    tier: str = ""  # a class of service with its own prices, such as "fast" or "flex"; or FREE
+    web_searches: int = 0  # those that the provider ran, and charges for
+    requests: int = 1  # more for the totals of a run, and 0 for a part of those totals
+
+
+def tier_of(provider: str) -> str:
+    """FREE if the name is that of a program that serves models locally."""
+    return (
+        FREE
+        if re.search(r"ollama|lm.?studio|llama.?(?:cpp|server|swap)|vllm|mlx|local|^oss$", provider.lower())
+        else ""
+    )
 
 
 class SessionInfo(Struct):

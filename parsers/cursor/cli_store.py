@@ -15,7 +15,7 @@ from ..core.format import Log, Reader
 from ..core.json_values import Record, as_record, as_records, as_text, content_text, embedded_json, epoch_time, readable
 from ..core.model import LogError, Status, Turn
 from ..core.side_files import side_record
-from .messages import DATABASE_RANK, cursor_call, folder_of, plan_mode_in, spoken, user_turn, workspace_among
+from .messages import DATABASE_RANK, add_user_turn, cursor_call, folder_of, spoken, user_turn, workspace_among
 
 if TYPE_CHECKING:
     from sqlite3 import Connection
@@ -129,7 +129,7 @@ class StoreReader(Reader):
             for block in as_records(content):
                 output = content_text(block.get("result")) or readable(block.get("result"))
                 status = _status(as_record(_options(message).get("highLevelToolCallResult")), block, output)
-                self.out.close_call(as_text(block.get("toolCallId")), output, status, None)
+                self.out.close_call(as_text(block.get("toolCallId")), Turn("event", output, "injected"), status)
         elif role != "system":
             self.out.unknown(role)
 
@@ -140,11 +140,9 @@ class StoreReader(Reader):
                 info.cwd = info.cwd or folder_of({"path": found[1].strip()})
             return
         if turn := Turn("event", text, "compaction") if is_summary else user_turn(text, info.parent is not None):
-            if turn.role == "prompt":
-                self.out.planning = plan_mode_in(text)
             turn.time = self._time_of(turn.text) or turn.time
             turn.uid = name
-            self.out.add(turn)
+            add_user_turn(self.out, turn, text)
 
     def _take_reply(self, name: str, message: Record, blocks: list[Record]) -> None:
         named = (as_text(_options(each).get("modelName")) for each in (*blocks, message))

@@ -48,7 +48,7 @@ class BubbleWriter:
         turn.time, turn.uid = self._time, self._id and f"{self._id}#{turn.role or turn.kind}"
         if turn.kind in ("agent", "thinking", "tool"):
             turn.model = self._model
-        self._out.add(turn)
+        self._out.add_split(turn)
 
     def _say(self, kind: TurnKind, text: str, role: Role = "") -> None:
         if text := text.strip():

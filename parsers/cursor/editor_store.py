@@ -18,29 +18,23 @@ from .messages import DATABASE_RANK, folder_of
 if TYPE_CHECKING:
     from sqlite3 import Connection
 
-_RANGE = "FROM cursorDiskKV WHERE key >= ? || ':' AND key < ? || ';'"
-_RECENT_SESSIONS = 20
-
 
 def composer_stamps(connection: "Connection") -> dict[str, str]:
     """A stamp for each session that is no empty draft. A subagent's key also names its parent, after a newline."""
     if "cursorDiskKV" not in table_names(connection):
         raise LogError("not a Cursor database that Sondage knows: it has no cursorDiskKV table")
     folders = _listed_folders(connection)
-    stamps, updated = {}, {}
+    stamps = {}
     parents: dict[str, str] = {}
     for session_id, value in _values(connection, "composerData"):
         composer = as_record(embedded_json(value))
-        # The index alone answers this, and a row that is replaced gets a new rowid.
-        rows = connection.execute(f"SELECT count(*), total(rowid) {_RANGE}", [f"bubbleId:{session_id}"] * 2).fetchone()
-        if rows[0] or composer.get("conversation") or composer.get("fullConversationHeadersOnly") or not composer:
-            stamps[session_id] = f"{crc32(value)} {rows} {folders.get(session_id)!a}"
-            updated[session_id] = epoch_time(composer.get("lastUpdatedAt") or composer.get("createdAt"), 1000) or 0
+        checksum = 0  # of every message, since one can change in place and leave no other trace
+        for name, bubble in _values(connection, f"bubbleId:{session_id}"):
+            checksum = crc32(bubble, crc32(name.encode(), checksum))
+        if checksum or composer.get("conversation") or composer.get("fullConversationHeadersOnly") or not composer:
+            stamps[session_id] = f"{crc32(value)} {checksum} {folders.get(session_id)!a}"
         if isinstance(children := composer.get("subagentComposerIds"), list):
             parents |= {as_text(child): session_id for child in children}
-    # A message can also change in place. Reading gigabytes for that would slow every command down.
-    for session_id in sorted(updated, key=updated.__getitem__)[-_RECENT_SESSIONS:]:
-        stamps[session_id] += f" {sum(crc32(value) for _, value in _values(connection, f'bubbleId:{session_id}'))}"
     return {f"{each}\n{parents[each]}" if each in parents else each: stamp for each, stamp in stamps.items()}
 
 
@@ -106,7 +100,7 @@ def _in_order(composer: Record, bubbles: dict[str, Record]) -> Iterator[tuple[st
 
 def _values(connection: "Connection", prefix: str) -> Iterator[tuple[str, bytes]]:
     """The rows whose keys begin `prefix:`, by the rest of the key. A null value is a deleted row."""
-    sql = f"SELECT key, CAST(value AS BLOB) {_RANGE} ORDER BY key"
+    sql = "SELECT key, CAST(value AS BLOB) FROM cursorDiskKV WHERE key >= ? || ':' AND key < ? || ';' ORDER BY key"
     for key, value in connection.execute(sql, (prefix, prefix)):
         if value and value != b"null":
             yield key[len(prefix) + 1 :], value

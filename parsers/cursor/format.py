@@ -22,7 +22,8 @@ class Cursor(Format):
 
     def find(self, home: Home, finder: LogFinder) -> Iterable[Log]:
         for root in _own_folders(home):
-            for project in _children(str(root / "projects"), finder):
+            projects = str(root / "projects")
+            for project in (projects, *_children(projects, finder)):  # a chat with no workspace has no project folder
                 transcripts = finder.files(os.path.join(project, "agent-transcripts"), (".jsonl", ".txt"))
                 yield from finder.logs(self.name, transcripts)
             chats = (chat for folder in _children(str(root / "chats"), finder) for chat in _children(folder, finder))
@@ -68,13 +69,7 @@ def _own_folders(home: Home) -> list[Path]:
 
 
 def _ide_folders(home: Home) -> list[Path]:
-    bases = [
-        home.folder("XDG_CONFIG_HOME", ".config"),
-        home.path / ".config",
-        home.path / "Library" / "Application Support",
-        home.folder("APPDATA", "AppData", "Roaming"),
-    ]
-    return [base / "Cursor" / "User" / "globalStorage" for base in dict.fromkeys(bases)]
+    return [base / "Cursor" / "User" / "globalStorage" for base in home.app_folders()]
 
 
 def _children(folder: str, finder: LogFinder) -> Iterator[str]:

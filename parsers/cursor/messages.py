@@ -9,6 +9,7 @@ from urllib.parse import unquote
 from ..core.json_values import Record, as_record, as_text, epoch_time
 from ..core.model import Turn
 from ..core.tool_calls import tool_turn
+from ..core.transcript_builder import TranscriptBuilder
 
 DATABASE_RANK = 1
 
@@ -45,6 +46,12 @@ def user_turn(text: str, is_subagent: bool) -> Turn | None:
     return turn
 
 
+def add_user_turn(out: TranscriptBuilder, turn: Turn, message: str) -> None:
+    if turn.role == "prompt":
+        out.planning = _plan_mode_in(message)
+    out.add_split(turn)
+
+
 def _after_context(text: str) -> str:
     position = 0
     while opening := re.compile(r"\s*<([a-z]+(?:_[a-z]+)+|timestamp|rules)(?: [^>\n]*)?>").match(text, position):
@@ -68,7 +75,7 @@ def _stamped_time(text: str) -> float | None:
     return epoch_time(moment.timestamp() + (offset if sign == "-" else -offset))
 
 
-def plan_mode_in(text: str) -> bool:
+def _plan_mode_in(text: str) -> bool:
     """Whether the context round a prompt reminds the model that it is planning."""
     around = text.partition("<user_query>")[0] + text.rpartition("</user_query>")[2]
     return "<system_reminder>" in around and "Plan mode is active" in around

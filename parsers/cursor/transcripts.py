@@ -10,7 +10,7 @@ from ..core.jsonl import LINE_LIMIT, MB
 from ..core.model import LogError, Turn, TurnKind
 from ..core.record_reader import DialogueReader
 from ..core.transcript_builder import TranscriptBuilder
-from .messages import cursor_call, plan_mode_in, spoken, user_turn, workspace_among
+from .messages import add_user_turn, cursor_call, spoken, user_turn, workspace_among
 
 _MARKERS = ("[Thinking]", "[Tool call]", "[Tool result]")
 
@@ -24,17 +24,16 @@ def _describe(out: TranscriptBuilder, path: str) -> None:
     project, _, inner = Path(path).as_posix().rpartition("/agent-transcripts/")
     folders = inner.split("/")[:-1]
     out.info.records_results = False
-    out.info.cwd_clue = slug(project.rpartition("/")[2]) or None
+    name = project.rpartition("/")[2]
+    out.info.cwd_clue = None if name == "projects" else slug(name) or None
     if len(folders) > 1 and folders[-1] == "subagents":
         out.info.parent = folders[-2]
 
 
 def _add_user(out: TranscriptBuilder, text: str, line: int) -> None:
     if turn := user_turn(text, out.info.parent is not None):
-        if turn.role == "prompt":
-            out.planning = plan_mode_in(text)
         turn.line = line
-        out.add(turn)
+        add_user_turn(out, turn, text)
 
 
 def _add_words(out: TranscriptBuilder, kind: TurnKind, text: str, line: int) -> None:

@@ -6,6 +6,8 @@ from pathlib import Path
 
 from ..core.format import Format, Home, Log, LogFinder, Reader
 from ..core.json_values import as_record, as_text, embedded_json
+from ..core.side_files import files_in, folder_stamp
+from .paths import output_folders, own_output_folder
 
 
 class GeminiCli(Format):
@@ -37,7 +39,10 @@ class GeminiCli(Format):
         chats = str(project / "chats")
         logs = list(finder.logs(self.name, finder.files(chats, (".json", ".jsonl"))))
         cwd = logs and (_side_file(project / ".project_root").strip() or registered)
+        outputs = output_folders(str(project))
         for log in logs:
+            if outputs and (own := own_output_folder(log.path, outputs)):
+                log.stamp += folder_stamp(own)
             if cwd:
                 log.hints["cwd"] = cwd
             if (folder := os.path.dirname(log.path)) != chats:
@@ -52,6 +57,9 @@ class GeminiCli(Format):
 
     def resume_command(self, session_id: str, cwd: str | None, path: str) -> list[str]:
         return ["gemini", "--resume", session_id]
+
+    def companions(self, path: str) -> list[str]:
+        return files_in(folder) if (folder := own_output_folder(path)) else []
 
     def clue_for(self, cwd: str) -> str:
         from .reader import project_hash

@@ -1,22 +1,25 @@
 """What the text in a Gemini CLI log means: who wrote a `user` message, and how a tool call ended."""
 
 import re
+from collections.abc import Callable
 from typing import Any
 
 from ..core.json_values import Record, as_record, as_records, as_text, embedded_json, readable
 from ..core.model import Role, Status
+from ..core.prompts import split_prompt, without_paste_tags
 from ..core.record_reader import between, with_exit_code
 
 SESSION_CONTEXT = "<session_context>"
 
 _INJECTED = (
-    "<hook_context>",
-    "<system_note>",
+    "Background execution update:\n",
     "System: ",
     "Here is the user's editor context",
     "Here is a summary of changes in the user's editor",
 )
 _PASTED_FILES = "--- Content from referenced files ---"
+_HINTS = ("User steering update:\n", "User hints:\n")
+_PREVIEW = re.compile(r"Output too large\..*?(?:For full output see|Full output available at): .*[/\\](\S+)")
 _REFUSALS = ("User denied", "User did not allow")
 _SHELL_PREAMBLE = re.compile(r"(?:Command: (?s:.*?)\nDirectory: .*\n)?(?:Output: (?:\(empty\))?)?")
 _SHELL_TRAILER = ("Process Group PGID: ", "Background PIDs: ", "Signal: ")
@@ -40,10 +43,12 @@ def is_summary(text: str) -> bool:
 def user_parts(message: Record) -> list[tuple[Role, str]]:
     """The turns that a `user` message makes, as role and text."""
     content = message.get("content")
-    if any("functionResponse" in part for part in parts(content)):
-        return []
+    if any("functionResponse" in part for part in parts(content)):  # a second copy of the results
+        texts = (as_text(part.get("text")) for part in parts(content))
+        return [("note", "\n".join(_hint(text) for text in texts if text.startswith(_HINTS)))]
     if shown := text_of(message.get("displayContent")):
-        return [("prompt", shown)]
+        added, words = split_prompt(shown)
+        return [("prompt", without_paste_tags(words)), ("injected", added)]
     text = text_of(content)
     if text.startswith("I ran the following shell command:"):
         command, _, result = text.partition("This produced the following result:")
@@ -56,11 +61,20 @@ def user_parts(message: Record) -> list[tuple[Role, str]]:
     for part in parts(content):
         words, pasted, _ = as_text(part.get("text")).partition(_PASTED_FILES)
         words = "[image]" if "inlineData" in part else words.strip()
-        if words and not words.startswith(SESSION_CONTEXT):
-            (injected if words.startswith(_INJECTED) or words == "Please continue." else typed).append(words)
+        if words.startswith(_INJECTED) or words == "Please continue.":
+            injected.append(words)
+        elif not words.startswith(SESSION_CONTEXT):
+            added, words = split_prompt(_hint(words) if words.startswith(_HINTS) else words)
+            injected.append(added)
+            typed.append(without_paste_tags(words))
         if pasted:
             break
-    return [("prompt", "\n".join(typed)), ("injected", "\n".join(injected))]
+    return [("prompt", "\n".join(filter(None, typed))), ("injected", "\n".join(filter(None, injected)))]
+
+
+def _hint(text: str) -> str:
+    """What the person typed while the agent worked."""
+    return between(text, "<user_input>", "</user_input>") or text.partition("\n")[2].strip()
 
 
 def workspace(context: str) -> str:
@@ -69,15 +83,17 @@ def workspace(context: str) -> str:
     return first[2:] if first.startswith("- ") and not first.startswith("- **") else ""
 
 
-def call_result(call: Record, name: str) -> tuple[str, Status]:
+def call_result(call: Record, name: str, read_saved: Callable[[str], str | None]) -> tuple[str, Status]:
     pieces, has_error = [], False
     for part in parts(call.get("result")):
         response = as_record(as_record(part.get("functionResponse")).get("response"))
         has_error |= bool(response.get("error"))
         pieces.append(readable(response.get("error") or response.get("output", response or part.get("text"))))
     output = "\n".join(filter(None, pieces)) or as_text(call.get("resultDisplay"))
-    if output.startswith("<untrusted_context>"):
-        output = output.removeprefix("<untrusted_context>").rstrip().removesuffix("</untrusted_context>").strip("\n")
+    output = _unwrapped(output)
+    is_masked = output.startswith("<tool_output_masked>")
+    if preview := _PREVIEW.search(output) if is_masked else _PREVIEW.match(output):
+        output = _unwrapped(read_saved(preview[1]) or output)
     status = call.get("status")
     if status == "cancelled":
         return output, "refused" if any(words in output for words in _REFUSALS) else "cancelled"
@@ -88,6 +104,12 @@ def call_result(call: Record, name: str) -> tuple[str, Status]:
     if name == "exit_plan_mode" and output.startswith(("Plan rejected", "User cancelled the plan")):
         return output, "refused"
     return _shell_result(output) if name == "run_shell_command" else (output, "ok")
+
+
+def _unwrapped(output: str) -> str:
+    if output.startswith("<untrusted_context>"):
+        return output.removeprefix("<untrusted_context>").rstrip().removesuffix("</untrusted_context>").strip("\n")
+    return output
 
 
 def _shell_result(output: str) -> tuple[str, Status]:

@@ -1,6 +1,7 @@
 """Reads a Gemini CLI session: a journal in which later lines replace earlier ones, or one JSON object."""
 
 import os
+from collections.abc import Callable
 from hashlib import sha256
 from pathlib import PurePosixPath, PureWindowsPath
 from zlib import crc32
@@ -13,13 +14,19 @@ from ..core.jsonl import LINE_LIMIT, MB, open_log
 from ..core.model import LogError, Reply, Turn
 from ..core.record_reader import DialogueReader
 from ..core.tool_calls import tool_turn
-from .messages import SESSION_CONTEXT, call_result, human_response, is_summary, parts, text_of, user_parts, workspace
+from .copies import Copies, Entry
+from .messages import SESSION_CONTEXT, call_result, human_response, parts, text_of, user_parts, workspace
+from .paths import own_output_folder
 
 _LONGEST_PATH = 1024
 
 
 def project_hash(folder: str) -> str:
     return sha256(folder.encode(errors="replace")).hexdigest()
+
+
+def _ids(value: object) -> set[str]:
+    return set(map(as_text, value)) if isinstance(value, list) else set()
 
 
 class _Message(Struct):
@@ -43,9 +50,22 @@ class JournalReader(DialogueReader):
         self._messages: dict[str, _Message] = {}
         self._id = ""
         self._message = _Message(1, False)
-        self._prompts: dict[int, int] = {}  # by checksum
+        self._copies = Copies()
+        self._ends_in_doubt = False  # the last messages are shown, though the next lines may prove them copies
         self._summaries: set[int] = set()
         self._documents: dict[str, int] = {}  # the call that last wrote each Markdown file, which may be a plan
+
+    def read(self) -> bool:
+        more = super().read()
+        if not more:
+            held = self._copies.release()
+            self._ends_in_doubt = bool(held)
+            self._take_all(held)
+            self.settle()
+        return more
+
+    def make_checkpoint(self) -> bool:
+        return not self._ends_in_doubt and super().make_checkpoint()
 
     def settle(self) -> None:
         info, hints = self.out.info, self.log.hints
@@ -57,13 +77,22 @@ class JournalReader(DialogueReader):
 
     def take(self, record: Record) -> None:
         if "$rewindTo" in record:
+            self._take_all(self._copies.release())
             self._rewind(as_text(record["$rewindTo"]))
         elif "id" in record:
-            self._take_message(record)
+            if as_text(record["id"]) in self._messages:
+                self._take_message(record)
+            elif not self._copies.hold(record, self.line):
+                self._take_all([*self._copies.release(), (record, self.line)])
         elif "$set" in record:
             changes = as_record(record["$set"])
             self._take_header(changes)
-            self._take_context(as_records(changes.get("messages")))
+            if isinstance(changes.get("messages"), list):
+                listed = as_records(changes["messages"])
+                self._take_context(listed, {as_text(each.get("id")) for each in listed}.__contains__)
+        elif "$patch" in record:  # its updates can hide results, so they are not applied
+            removed, order = (_ids(as_record(record["$patch"]).get(key)) for key in ("removeIds", "orderIds"))
+            self._take_context([], lambda name: name not in removed and (not order or name in order))
         elif "sessionId" in record and ("projectHash" in record or "messages" in record):
             self.recognised = True
             self._take_header(record)
@@ -82,22 +111,31 @@ class JournalReader(DialogueReader):
         self._hash = as_text(header.get("projectHash")) or self._hash
         self.is_subagent |= header.get("kind") == "subagent"
 
-    def _take_context(self, messages: list[Record]) -> None:
-        """The model's context repeats the history, after a compaction under new ids. Only a summary is news."""
-        for message in messages:
-            text = text_of(message.get("content")) if message.get("type") == "user" else ""
-            self._find_workspace(text)
-            message_id = as_text(message.get("id"))
-            if message_id not in self._messages:
-                if is_summary(text):
-                    self._take_message(message)
-                first = self._prompts.get(crc32(text.encode()), self.out.count + 1)
-                self._messages.setdefault(message_id, _Message(first, self.out.planning))
+    def _take_all(self, entries: list[Entry]) -> None:
+        current = self.line
+        for message, line in entries:
+            self.line = line
+            self._take_message(message)
+        self.line = current
+
+    def _take_context(self, listed: list[Record], stays: Callable[[str], bool]) -> None:
+        """The model's context was replaced. Of the messages that are new to it, those that copy nothing are shown."""
+        held = {as_text(entry[0].get("id")): entry for entry in self._copies.release()}
+        self._take_all([entry for name, entry in held.items() if not stays(name)])
+        offered = {as_text(each.get("id")): (each, self.line) for each in listed} | held
+        added = [entry for name, entry in offered.items() if name not in self._messages]
+        for entry, original in self._copies.rewrite(added, stays):
+            if original is None:
+                self._take_all([entry])
+            else:  # a rewind to the copy undoes the original
+                first = self._messages[original].first if original in self._messages else self.out.count + 1
+                self._messages[as_text(entry[0].get("id"))] = _Message(first, self.out.planning)
 
     def _rewind(self, message_id: str) -> None:
         first, planning = 1, False
         while self._messages:
             dropped_id, dropped = self._messages.popitem()
+            self._copies.context.pop(dropped_id, None)
             if dropped_id == message_id:
                 first, planning = dropped.first, dropped.planning
                 break
@@ -119,6 +157,7 @@ class JournalReader(DialogueReader):
         else:
             self.out.unknown(kind)
             return
+        self._copies.note(message)
         self.recognised = True
 
     def _put(self, part: str, turn: Turn) -> int | None:
@@ -138,14 +177,11 @@ class JournalReader(DialogueReader):
     def _take_user(self, message: Record) -> None:
         self._find_workspace(text_of(message.get("content")))
         for role, text in user_parts(message):
-            checksum = crc32(text.encode())
             if role == "compaction":
-                if checksum in self._summaries:
+                if (checksum := crc32(text.encode())) in self._summaries:
                     continue
                 self._summaries.add(checksum)
-            number = self._put(role, self.turn("human" if role == "prompt" else "event", text, role))
-            if number and role == "prompt":
-                self._prompts[checksum] = number
+            self._put(role, self.turn("human" if role in ("prompt", "note") else "event", text, role))
 
     def _take_notice(self, text: str) -> None:
         if text == "Request cancelled." and not self.is_subagent:
@@ -182,7 +218,7 @@ class JournalReader(DialogueReader):
         turn = tool_turn(name, arguments, iso_time(record.get("timestamp")) or self.time, self.place)
         turn.model, call = self.model, turn.call
         assert call
-        call.output, call.status = call_result(record, name)
+        call.output, call.status = call_result(record, name, self._read_saved)
         call.output_line = self.place if call.output else None
         call.child = as_text(record.get("agentId")) or None
         if call.child:
@@ -198,6 +234,9 @@ class JournalReader(DialogueReader):
         self._put(f"{part}:{role}", Turn("human", words, role, turn.time, self.place))
         if self._hash and not self._cwd:
             self._find_project(arguments, call.output)
+
+    def _read_saved(self, name: str) -> str | None:
+        return self.read_saved(folder, name) if (folder := own_output_folder(self.log.path)) else None
 
     def _plan(self, path: str) -> str:
         """A plan is a file that the agent wrote before it asked for approval."""

@@ -15,7 +15,7 @@ from ..core.json_values import (
     epoch_time,
     readable,
 )
-from ..core.model import Call, Reply, Role, Status, Turn, TurnKind
+from ..core.model import Call, Reply, Role, Status, Turn, TurnKind, tier_of
 from ..core.tool_calls import tool_turn
 from ..core.transcript_builder import TranscriptBuilder
 from .stores import StoredMessage, StoredSession
@@ -42,6 +42,7 @@ def write_session(out: TranscriptBuilder, stored: StoredSession) -> None:
             reply = next((each for each in stored.messages[position : position + 9] if each.role == "assistant"), None)
             writer.follow_mode(reply or message)
         writer.take(message)
+    out.info.cwd = out.info.cwd or stored.project_folder
     if first_undone and first_undone <= out.count:
         out.info.abandoned.append((first_undone, out.count))
 
@@ -81,6 +82,7 @@ class _Writer:
             self._say("event", as_text(as_record(output).get("output") or output), "injected")
         elif role == "compaction":
             self._say("event", as_text(data.get("summary")) or "Conversation compacted", "compaction")
+            self._spend(_reply(message, self._out.info.id))
         elif role == "idle":
             self._take_idle(as_text(data.get("outcome")))
         elif role not in _BOOKKEEPING_ROWS:
@@ -92,7 +94,7 @@ class _Writer:
         turn.uid = self._message.id and f"{self._message.id}#{turn.kind}{self._added[turn.kind]}"
         turn.time = turn.time or self._message.time
         self._last_role = turn.role
-        self._out.add(turn)
+        self._out.add_split(turn)
 
     def _say(self, kind: TurnKind, text: str, role: Role = "") -> None:
         if text := text.strip():
@@ -129,8 +131,7 @@ class _Writer:
     def _take_reply(self) -> None:
         data, info = self._message.data, self._out.info
         info.cwd = info.cwd or as_text(as_record(data.get("path")).get("cwd")) or None
-        model = as_text(data.get("modelID")) or as_text(as_record(data.get("model")).get("id")) or None
-        reply = _reply(self._message, info.id, model)
+        reply = _reply(self._message, info.id)
         for part in self._message.parts:
             kind, text = part.get("type"), as_text(part.get("text")).strip()
             if kind == "tool":
@@ -141,11 +142,14 @@ class _Writer:
                 self._say("event", text, "compaction")
             elif text:
                 speaker: TurnKind = "agent" if kind == "text" else "thinking"
-                self._add(Turn(speaker, text, time=_start_of(part), origin=reply.id, model=model))
-        if reply.input or reply.output or reply.cache_read or reply.cache_write:  # all 0 until the request ends
-            self._out.spend(reply)
+                self._add(Turn(speaker, text, time=_start_of(part), origin=reply.id, model=reply.model))
+        self._spend(reply)
         if data.get("error"):
             self._take_error(data["error"])
+
+    def _spend(self, reply: Reply) -> None:
+        if reply.input or reply.output or reply.cache_read or reply.cache_write:  # all 0 until the request ends
+            self._out.spend(reply)
 
     def _take_call(self, part: Record, reply: Reply) -> None:
         state = as_record(part.get("state"))
@@ -190,7 +194,10 @@ class _Writer:
         self._say("event", "Interrupted", "injected" if self._out.info.parent else "interruption")
 
 
-def _reply(message: StoredMessage, session_id: str, model: str | None) -> Reply:
+def _reply(message: StoredMessage, session_id: str) -> Reply:
+    named = as_record(message.data.get("model"))
+    model = as_text(message.data.get("modelID") or named.get("id")) or None
+    provider = as_text(message.data.get("providerID") or named.get("providerID"))
     tokens = as_record(message.data.get("tokens"))
     cache = as_record(tokens.get("cache"))
     fresh, output, reasoning = (as_count(tokens.get(key)) for key in ("input", "output", "reasoning"))
@@ -206,7 +213,7 @@ def _reply(message: StoredMessage, session_id: str, model: str | None) -> Reply:
     ]
     mark = crc32(readable([model, fresh, read, *content]).encode())
     reply_id = f"opencode:{message.time}:{mark:x}" if message.time else f"opencode:{session_id}:{message.id}"
-    return Reply(reply_id, model, message.time, fresh, output, read, written)
+    return Reply(reply_id, model, message.time, fresh, output, read, written, tier=tier_of(provider))
 
 
 def _status(call: Call, state: Record, metadata: Record) -> Status:

@@ -33,6 +33,7 @@ class StoredSession(Struct):
     info: SessionInfo
     messages: list[StoredMessage]
     reverted_from: str = ""  # the first message that the person has undone
+    project_folder: str | None = None  # for a session that names no folder of its own
 
 
 def database_stamps(connection: "Connection") -> dict[str, str]:
@@ -41,6 +42,7 @@ def database_stamps(connection: "Connection") -> dict[str, str]:
     if tables and not tables & _CHILD_TABLES.keys():
         raise LogError("not an OpenCode database that Sondage knows: it has no session or session_v2 table")
     stamps: dict[str, str] = {}
+    folders = _project_folders(connection, tables)
     for parent, children in _CHILD_TABLES.items():
         if parent not in tables:
             continue
@@ -48,6 +50,7 @@ def database_stamps(connection: "Connection") -> dict[str, str]:
             raise LogError(f"not an OpenCode database that Sondage knows: it has no {children[0]} table")
         found = {
             row["id"]: repr([parent, *map(row.get, ("time_updated", "title", "directory", "parent_id", "revert"))])
+            + ascii(folders.get(row.get("project_id")))
             for row in _rows(connection, f"SELECT * FROM {parent}")
             if as_text(row.get("id"))
         }
@@ -71,8 +74,19 @@ def database_session(connection: "Connection", session_id: str) -> StoredSession
             times = row.get("time_created"), row.get("time_updated")
             info = _info(session_id, rank, row, row.get("parent_id"), *times)
             load = _messages_v2 if rank == 2 else _messages_v1
-            return StoredSession(info, list(load(connection, session_id, tables)), _reverted_from(row))
+            folder = _project_folders(connection, tables).get(row.get("project_id"))
+            return StoredSession(info, list(load(connection, session_id, tables)), _reverted_from(row), folder)
     return StoredSession(SessionInfo(session_id), [])  # deleted a moment ago
+
+
+def _project_folders(connection: "Connection", tables: set[str]) -> dict[Any, str | None]:
+    rows = _rows(connection, "SELECT * FROM project") if "project" in tables else ()
+    return {row.get("id"): _worktree(row) for row in rows}
+
+
+def _worktree(project: Record) -> str | None:
+    folder = as_text(project.get("worktree"))
+    return folder if folder not in ("", "/") else None  # "/" stands for any folder outside a repository
 
 
 def _messages_v1(connection: "Connection", session_id: str, tables: set[str]) -> Iterator[StoredMessage]:
@@ -99,7 +113,7 @@ def _messages_v2(connection: "Connection", session_id: str, tables: set[str]) ->
 def tree_stamp(path: str, finder: LogFinder) -> str:
     """Looks only at the newest message: a stat of every part would slow each command down."""
     storage, messages = _tree_folders(path)
-    stamp = side_stamp(messages)
+    stamp = side_stamp(messages) + side_stamp(_project_file(path))
     for newest in names_in(messages, finder)[-1:]:
         parts = os.path.join(storage, "part", newest.removesuffix(".json"))
         stamp += side_stamp(os.path.join(messages, newest)) + side_stamp(parts)
@@ -124,13 +138,18 @@ def tree_session(path: str) -> StoredSession:
     info = _info(
         os.path.basename(folder), 0, session, session.get("parentID"), time.get("created"), time.get("updated")
     )
-    return StoredSession(info, messages, _reverted_from(session))
+    return StoredSession(info, messages, _reverted_from(session), _worktree(side_record(_project_file(path))))
 
 
 def _tree_folders(path: str) -> tuple[str, str]:
     """The storage folder, and the folder of messages, for storage/session/<project>/<id>.json."""
     storage, _, _, name = path.rsplit(os.sep, 3)
     return storage, os.path.join(storage, "message", name.removesuffix(".json"))
+
+
+def _project_file(path: str) -> str:
+    storage, _, project, _ = path.rsplit(os.sep, 3)
+    return os.path.join(storage, "project", f"{project}.json")
 
 
 def _json_files(folder: str) -> Iterator[tuple[str, Record]]:

@@ -5,7 +5,7 @@ from zlib import crc32
 
 from ..core.format import Log
 from ..core.json_values import Record, as_count, as_record, as_records, as_text, content_text, epoch_time, iso_time
-from ..core.model import Reply, Role, Status, TurnKind
+from ..core.model import Reply, Role, Status, TurnKind, tier_of
 from ..core.record_reader import DialogueReader
 from ..core.tool_calls import tool_turn
 
@@ -22,6 +22,7 @@ class PiReader(DialogueReader):
         super().__init__(log, key, session_id)
         self._has_header = False
         self._id = ""
+        self._provider = ""
         self._positions: dict[str, int] = {}
         self._entries: list[tuple[int, int, int]] = []  # its parent's position, its first turn and its last
 
@@ -63,6 +64,7 @@ class PiReader(DialogueReader):
             self._take_message(as_record(entry.get("message")))
         elif kind == "model_change":
             self.model = as_text(entry.get("modelId")) or self.model
+            self._provider = as_text(entry.get("provider"))
         elif kind == "session_info":
             self.out.info.title = as_text(entry.get("name")).strip() or None
         elif kind == "compaction":
@@ -113,7 +115,7 @@ class PiReader(DialogueReader):
             start = end + len(f"</{tag[1]}>")
             while text[start : start + 1].isspace():
                 start += 1
-        self._add("human", text[start:] or " ".join(files), "prompt")
+        self.out.add_split(self.turn("human", text[start:] or " ".join(files), "prompt", self._id))
 
     def _take_reply(self, message: Record) -> None:
         self.model = as_text(message.get("model")) or self.model
@@ -139,7 +141,7 @@ class PiReader(DialogueReader):
     def _take_result(self, message: Record, output: str) -> None:
         call_id = as_text(message.get("toolCallId"))
         status = _error_status(output) if message.get("isError") is True else "ok"
-        if self.out.close_call(call_id, output, status, self.place) is None:
+        if not self.out.close_call(call_id, self.turn("event", output, "injected", self._id), status):
             self._add("event", output, "injected")
         self._spend(message, call_id)
 
@@ -155,7 +157,10 @@ class PiReader(DialogueReader):
         model = as_text(holder.get("model")) or self.model
         if reply_id in self.out.replies:
             reply_id += f":{len(self._entries)}"
-        self.out.spend(Reply(reply_id, model, self.time, sent, output, read, written))
+        self._provider = as_text(holder.get("provider")) or self._provider
+        reply = Reply(reply_id, model, self.time, sent, output, read, written, tier=tier_of(self._provider))
+        reply.cached_for_an_hour = as_count(usage.get("cacheWrite1h")) or 0
+        self.out.spend(reply)
 
 
 def _error_status(output: str) -> Status:

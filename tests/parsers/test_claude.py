@@ -66,13 +66,12 @@ def test_machine_text_is_not_the_human(log, content, fields, role):
 @pytest.mark.parametrize(
     "content",
     [
-        [text("<ide_opened_file>a.py</ide_opened_file>"), text("sow")],
         [text("sow"), text("<system-reminder>no, that's wrong</system-reminder>")],
         "<system-reminder>no</system-reminder>\nsow",
         "sow\n<system-reminder>no</system-reminder>\n<system-reminder>wrong</system-reminder>",
     ],
 )
-def test_context_beside_a_prompt_is_dropped(log, content):
+def test_reminders_beside_a_prompt_are_dropped(log, content):
     assert said(log.prompt(content)) == [("human", "prompt", "sow")]
 
 

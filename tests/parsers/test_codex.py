@@ -93,6 +93,7 @@ def test_only_typed_text_is_a_prompt(home):
         ("prompt", "<div>why is this red</div>"),
         ("injected", "Skill graft"),
         ("injected", "A remark by the program"),
+        ("injected", "Open tabs: a.py"),
         ("prompt", "rename it"),
         ("prompt", "event first"),
         ("command", "! ls"),

@@ -89,18 +89,6 @@ def test_a_file_that_mentions_an_exit_code_has_not_failed(home):
     assert statuses(only_session(home, "copilot")[1]) == ["ok"]
 
 
-def test_only_the_last_shutdown_counts_unless_the_count_restarted(home):
-    log = CopilotLog(home).reply("One", outputTokens=5).shutdown(100, 5)
-    log.event("session.resume").reply("Two", outputTokens=7).shutdown(300, 12)
-    assert tokens(only_session(home, "copilot")[0]) == [
-        (None, 5, None, None),
-        (None, 7, None, None),
-        (230, None, 60, 10),
-    ]
-    log.shutdown(90, 0, began=1_777_000_999_000)
-    assert [each[0] for each in tokens(only_session(home, "copilot")[0])] == [None, None, 230, 20]
-
-
 def test_usage_records_replace_other_counts_of_the_same_run_only(home):
     log = CopilotLog(home).reply("Before the upgrade", outputTokens=5).event("session.resume")
     log.reply("One", outputTokens=7).usage(7).reply("Two", outputTokens=9).usage(9).shutdown(999, 21)

@@ -38,8 +38,8 @@ class CopilotLog(LineLog):
     def usage(self, output):
         return self.event("session.usage_record", usage={"model": "gpt-5-mini", **_usage(100, output)})
 
-    def shutdown(self, sent, output, began=1_777_000_000_000):
-        metrics = {"gpt-5-mini": {"usage": _usage(sent, output)}}
+    def shutdown(self, sent, output, began=1_777_000_000_000, requests=None):
+        metrics = {"gpt-5-mini": {"usage": _usage(sent, output), "requests": {"count": requests}}}
         return self.event("session.shutdown", sessionStartTime=began, modelMetrics=metrics)
 
 
