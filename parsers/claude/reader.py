@@ -27,6 +27,7 @@ _BOOKKEEPING = frozenset(
     isolation-latch content-replacement fork-context-ref observer-ref history-suppression attribution-snapshot
     dev-mods memory-mode""".split()  # noqa: SIM905
 )
+_SHOWN_ATTACHMENTS = ("queued_command", "plan_mode", "plan_mode_reentry", "plan_mode_exit")
 _LEAVES_KEPT = 8
 _NO_DETAILS, _NO_USAGE = Details(), TokenCounts()
 
@@ -56,6 +57,8 @@ class ClaudeReader(LineReader[LogLine]):
         if info.cwd is None:
             info.cwd = record.cwd or None
         if kind in _BOOKKEEPING or (uuid and self._repeats(uuid)):
+            return
+        if kind == "attachment" and record.attachment.type not in _SHOWN_ATTACHMENTS:
             return
         self._time = iso_time(record.timestamp) if record.timestamp else None
         self._aside = record.is_sidechain and not self._is_subagent
@@ -257,7 +260,7 @@ class ClaudeReader(LineReader[LogLine]):
                     self._add_prompt(text)
                 else:
                     self._add_other(kind, text, role)
-        elif attachment.type in ("plan_mode", "plan_mode_reentry", "plan_mode_exit") and not self._aside:
+        elif not self._aside:
             self.out.planning = attachment.type != "plan_mode_exit"
 
     def _take_system(self, subtype: str, content: str) -> None:

@@ -1,7 +1,5 @@
 """Which request each line of a reply belongs to, and what that request cost."""
 
-from collections.abc import Iterator
-
 from msgspec import Struct
 
 from ..core.model import Reply
@@ -57,19 +55,21 @@ class ReplyNames:
         return not is_call and message.id == self._last_id and not message.id.startswith("msg_")
 
 
-def requests_in(usage: TokenCounts, name: str, model: str | None, time: float | None) -> Iterator[Reply]:
+def requests_in(usage: TokenCounts, name: str, model: str | None, time: float | None) -> list[Reply]:
     """The reply itself, then the requests within it that its totals leave out."""
     reply = _request(usage, name, model, time)
     reply.tier = "fast" if usage.speed == "fast" else "batch" if usage.service_tier == "batch" else ""
     reply.web_searches = (usage.server_tool_use and usage.server_tool_use.web_search_requests) or 0
-    yield reply
-    for position, step in enumerate(each for each in usage.iterations or () if each.type in _OUTSIDE_TOTALS):
-        yield _request(step, f"{name}:{position}", step.model or model, time)
+    requests = [reply]
+    for step in usage.iterations or ():
+        if step.type in _OUTSIDE_TOTALS:
+            requests.append(_request(step, f"{name}:{len(requests)}", step.model or model, time))
+    return requests
 
 
 def _request(counts: Iteration, name: str, model: str | None, time: float | None) -> Reply:
-    cached = counts.cache_read_input_tokens, counts.cache_creation_input_tokens
-    reply = Reply(name, model, time, counts.input_tokens, counts.output_tokens, *cached)
+    read, written = counts.cache_read_input_tokens, counts.cache_creation_input_tokens
+    reply = Reply(name, model, time, counts.input_tokens, counts.output_tokens, read, written)
     if counts.cache_creation:
         reply.cached_for_an_hour = counts.cache_creation.ephemeral_1h_input_tokens or 0
     return reply
