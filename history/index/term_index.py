@@ -5,7 +5,6 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from functools import cache
 from pathlib import Path
 from zlib import crc32
 
@@ -14,7 +13,7 @@ import tantivy
 from ..base.app_dirs import private_folder
 from ..base.errors import MOVE_ADVICE, IndexDamaged, SondageError
 from .sqlite_store import IndexStore
-from .term_documents import text_of, turn_key
+from .term_documents import schema, text_of, turn_key
 from .tokenizer import analyzer
 
 _WRITER_HEAP = 48_000_000  # sets the size of a segment, and merging maps eight of those at once
@@ -29,19 +28,6 @@ _DISK_FAULTS = {
     "Permission denied": "Permission denied",
     "Too many open": "too many files are open",
 }
-
-
-@cache
-def schema() -> tantivy.Schema:
-    builder = tantivy.SchemaBuilder()
-    builder.add_text_field("text", tokenizer_name="words")
-    builder.add_text_field("tags", tokenizer_name="raw", index_option="basic")
-    builder.add_text_field("files", tokenizer_name="raw", index_option="basic")
-    builder.add_integer_field("sid", indexed=True, fast=True)
-    builder.add_integer_field("page", indexed=True)
-    builder.add_integer_field("key", fast=True)
-    builder.add_integer_field("time", fast=True)
-    return builder.build()
 
 
 @contextmanager

@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from tantivy import FieldType, Occur
 from tantivy import Query as TermQuery
 
-from .term_index import schema
+from .term_documents import schema
 
 
 def all_of(*queries: TermQuery) -> TermQuery:

@@ -86,7 +86,7 @@ def summarise(
         size=log.size,
         rank=info.rank,
         turns=len(entries),
-        prompts=sum(entry.role == "prompt" for entry in entries),
+        prompts=sum(entry.role in ("prompt", "blocked") for entry in entries),
         tool_calls=statuses.total(),
         tool_status=tuple(statuses[status] for status in STATUSES),  # type: ignore[index]
         tokens=_total(list(out.replies.values())),

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 from tantivy import Query as TermQuery
 
-from ..index.term_index import schema
+from ..index.term_documents import schema
 from ..index.term_queries import any_term, phrase
 from ..index.tokenizer import LONGEST_TERM, SHORTEST_FRAGMENT, folded, terms_of, unspaced_run
 from ..index.vocabulary import Vocabulary

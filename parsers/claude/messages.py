@@ -14,7 +14,6 @@ _MACHINE_TEXT = (
     "<bash-stdout>",
     "<bash-stderr>",
     '{"task_id":"',
-    "Operation stopped by hook:",
     "Stop hook feedback:",
     "Unknown skill: ",
     "Unknown slash command: ",
@@ -73,6 +72,8 @@ def classify(text: str, record: LogLine = _UNMARKED) -> Part:
         return "event", "compaction", text
     if text.startswith("[Request interrupted by user") and not record.is_sidechain:
         return "event", "interruption", text
+    if text.startswith("Operation stopped by hook:") and not (record.is_meta or record.is_sidechain):
+        return "event", "blocked", text
     if record.is_meta or text.startswith(_MACHINE_TEXT):
         return "event", "injected", _WRAPPER_TAG.sub("", text).strip()
     if record.is_sidechain:

@@ -17,6 +17,7 @@ Role = Literal[
     "note",  # given with an approval, or typed during work and kept nowhere else
     "answer",  # to the agent's questions, as lines of "question → answer"
     # Events.
+    "blocked",  # a hook's message in place of the prompt that it stopped; it counts as one that was sent
     "brief",  # what a parent agent asked of a subagent
     "command",  # a bare slash command, or the person's own !command
     "compaction",

@@ -5,10 +5,9 @@ import pytest
 from sondage.analysis.session.outcome import outcome_of
 from sondage.analysis.shell.hidden_failures import hides_failure
 from sondage.analysis.signals.detect import find_signals
-from sondage.analysis.turns.extract import entries_of
 from sondage.parsers.core.model import Call
 from support.claude_log import ClaudeLog
-from support.parsing import read_log
+from support.parsing import entries_of, read_log
 
 RUN, RED = "pytest | tail -3", "FAILED tests/test_crates.py::test_weight - KeyError\n2 failed, 9 passed in 1.1s"
 

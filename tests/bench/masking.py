@@ -1,6 +1,6 @@
 """Measures how much masking hides in real logs, and how fast it is.
 
-    python tests/bench/masking.py HOME... [--sample N]
+    cd tests && python -m bench.masking HOME... [--sample N]
 
 --sample prints N of the distinct masked values in their context, to be labelled. They may be real secrets.
 """
@@ -12,7 +12,8 @@ from pathlib import Path
 
 from sondage.analysis.text.redaction import redact, split_secrets
 from sondage.parsers.core.format import Home, LogFinder
-from sondage.parsers.registry import FORMATS, read_whole
+from sondage.parsers.registry import FORMATS
+from support.parsing import read_whole
 
 
 def texts_of(home):

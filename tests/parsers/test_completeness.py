@@ -7,11 +7,11 @@ import sqlite3
 import pytest
 import zstandard
 
-from sondage.analysis.turns.extract import entries_of, update_entries
+from sondage.analysis.turns.extract import update_entries
 from sondage.parsers.core import jsonl
 from sondage.parsers.core.format import Home, LogFinder
 from sondage.parsers.core.model import Turn
-from sondage.parsers.registry import FORMATS, read_whole
+from sondage.parsers.registry import FORMATS
 from support import cursor_log
 from support.claude_log import ClaudeLog
 from support.codex_log import CodexLog
@@ -20,6 +20,7 @@ from support.copilot_log import CopilotLog
 from support.gemini_log import GeminiLog
 from support.line_logs import assert_reads_alike_as_it_grows, only_session, said, statuses
 from support.opencode_log import OpenCodeLog, data_folder
+from support.parsing import entries_of, read_whole
 from support.pi_log import PiLog
 
 SUMMARY = "<state_snapshot>Pears</state_snapshot>"

@@ -6,12 +6,14 @@ import pytest
 
 from sondage.parsers.core.prompts import split_prompt
 from support import cursor_log
+from support.asking import sessions
 from support.claude_log import ClaudeLog
 from support.codex_log import CodexLog
 from support.copilot_log import CopilotLog
 from support.gemini_log import GeminiLog
 from support.line_logs import assert_reads_alike_as_it_grows, only_session, said, statuses
 from support.opencode_log import OpenCodeLog
+from support.parsing import read_log
 from support.pi_log import PiLog
 
 ORDERS = "<system_instruction>\nYou run in a shed.\n</system_instruction>"
@@ -104,7 +106,7 @@ def test_claudes_queue_is_not_taken_in_order(home):
 
 
 def test_claudes_own_words_in_the_persons_place(home):
-    log = ClaudeLog(home).prompt("Operation stopped by hook: frost").prompt("Wake up", promptSource="system")
+    log = ClaudeLog(home).prompt("Stop hook feedback: frost").prompt("Wake up", promptSource="system")
     asked = '- "Which tree?"\n  Answer: Pear\n- "When?"\n  (No answer provided)'
     log.refuse("ask", f"The user wants to clarify these questions.\n{asked}")
     assert [each for each in spoken(home, "claude") if each[0] != "injected"] == [("answer", "Which tree? → Pear")]
@@ -161,3 +163,9 @@ def test_a_gemini_hint_is_the_persons(home):
     log = GeminiLog(home).message("user", [hint, {"functionResponse": {}}, {"inlineData": {}}])
     log.prompt("Background execution update:\nDone")
     assert spoken(home, "gemini") == [("note", "Spare the fig"), ("injected", "Background execution update:\nDone")]
+
+
+def test_a_prompt_that_a_hook_stopped_was_sent_but_its_words_are_the_hooks(home):
+    log = ClaudeLog(home).prompt("Operation stopped by hook: frost").prompt("Prune anyway").reply("Pruning.")
+    assert [(turn.kind, turn.role) for turn in read_log(log)[1][:2]] == [("event", "blocked"), ("human", "prompt")]
+    assert (sessions()[0]["prompts"], sessions()[0]["title"]) == (2, "Prune anyway")

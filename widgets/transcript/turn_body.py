@@ -34,6 +34,7 @@ _EVENTS = {
     "damage": "damage",
     "error": "provider error",
     "injected": "injected",
+    "blocked": "prompt blocked",
 }
 _MARKUP = re.compile(r"[*_`#>|\[~]|^\s*(?:[-+]|\d+[.)]) ", re.MULTILINE)
 _ERROR_LINE = re.compile(r"(?im)^.{0,200}?(?:error|fail|fatal|panic|exception|not found|no such|denied|cannot).*")
