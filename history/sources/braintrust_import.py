@@ -20,6 +20,7 @@ from ..base.errors import SondageError, describe
 from .braintrust_export import export_files, export_rows
 
 _BATCH = 250  # rows; a model span repeats the whole history, and can be megabytes long
+_SMALL_TRACE, _MOST_WAITING = 1 << 20, 100 << 20  # bytes
 _Change = Literal["new", "updated", "unchanged"]
 
 
@@ -40,7 +41,7 @@ def import_braintrust_file(file: Path, imports: Path) -> ImportReport:
             rows = export_rows(part)
             while batch := list(islice(rows, _BATCH)):
                 merger.add(batch)
-        if not merger.changes and merger.skipped:
+        if not merger.spans and merger.skipped:
             raise SondageError(f"{file} holds no Braintrust spans: no row has a span_id or span_attributes.")
     return merger.report()
 
@@ -48,7 +49,7 @@ def import_braintrust_file(file: Path, imports: Path) -> ImportReport:
 def import_braintrust_project(
     name: str, imports: Path, api_key: str, api_url: str | None = None, progress: Callable[[str], None] | None = None
 ) -> ImportReport:
-    """Import a project's logs. Each page is saved as it comes; `progress` is given lines to show."""
+    """Import a project's logs. What has come is kept if it stops; `progress` is given lines to show."""
     from .braintrust_api import BraintrustApi
 
     tell = progress or (lambda line: None)
@@ -56,7 +57,7 @@ def import_braintrust_project(
         for project_id in api.project_ids(name):
             for page in api.pages(project_id):
                 merger.add(page)
-                tell(f"Fetched {len(merger.changes):,} spans")
+                tell(f"Fetched {merger.spans:,} spans")
     return merger.report()
 
 
@@ -64,7 +65,10 @@ def import_braintrust_project(
 def _merging(imports: Path) -> Iterator["_Merger"]:
     merger = _Merger(trace_folder(imports))
     try:
-        yield merger
+        try:
+            yield merger
+        finally:
+            merger.save_all()
     except (OSError, SondageError) as error:
         cause = f"Cannot import: {describe(error)}." if isinstance(error, OSError) else str(error)
         if merger.changes:
@@ -78,25 +82,43 @@ class _Merger:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self.changes: dict[tuple[str, str], _Change] = {}  # by trace and span
-        self.skipped = 0
+        self.spans = self.skipped = 0
+        self._waiting: dict[str, list[tuple[Record, bytes]]] = defaultdict(list)
+        self._waiting_bytes: Counter[str] = Counter()
         self._unlinked = ""  # the stand-in trace for rows that name none
         self._span_counts: dict[str, int] = {}
         self._broken: set[str] = set()
 
     def add(self, rows: Iterable[Any]) -> None:
-        from filelock import FileLock
-
-        traces = defaultdict(list)
+        """Saving rewrites a trace's file, so a long one waits until it can double: that keeps the work linear."""
+        traces: set[str] = set()
         for row in rows:
             if (line := _line_of(row)) is None:
                 self.skipped += 1
                 continue
             if not (trace := as_text(row.get("root_span_id"))):
                 trace = self._unlinked = self._unlinked or f"unlinked-{_digest(_identity(row, line).encode())}"
-            traces[trace].append((row, line))
-        for trace, spans in traces.items():
-            with FileLock(private_folder(self._folder) / ".lock", mode=0o600):
-                self._merge(trace, spans)
+            self.spans += 1
+            self._waiting[trace].append((row, line))
+            self._waiting_bytes[trace] += len(line)
+            traces.add(trace)
+        for trace in traces:
+            path = self._folder / _file_name(trace)
+            if not path.exists() or path.stat().st_size <= max(_SMALL_TRACE, self._waiting_bytes[trace]):
+                self._save(trace)
+        if self._waiting_bytes.total() > _MOST_WAITING:
+            self.save_all()
+
+    def save_all(self) -> None:
+        for trace in list(self._waiting):
+            self._save(trace)
+
+    def _save(self, trace: str) -> None:
+        from filelock import FileLock
+
+        with FileLock(private_folder(self._folder) / ".lock", mode=0o600):
+            self._merge(trace, self._waiting[trace])
+        del self._waiting[trace], self._waiting_bytes[trace]
 
     def _merge(self, trace: str, spans: list[tuple[Record, bytes]]) -> None:
         path = self._folder / _file_name(trace)

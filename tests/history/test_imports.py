@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from sondage.history.base.errors import BadInput, SondageError
+from sondage.history.sources import braintrust_import
 from sondage.history.sources.braintrust_import import ImportReport, import_braintrust_file, import_braintrust_project
 from support.braintrust_log import Trace, sample
 from support.braintrust_server import KEY, serving
@@ -197,3 +198,13 @@ def test_the_command_and_a_session_that_is_also_on_disk(home, server, monkeypatc
 def test_wrong_usage(arguments):
     outcome = sondage("import", "braintrust", *arguments)
     assert (outcome.code, outcome.out) == (2, "")
+
+
+def test_a_long_trace_is_rewritten_only_as_it_doubles(imports, scratch, monkeypatch):
+    written, replacing = [], braintrust_import.replacing
+    monkeypatch.setattr(braintrust_import, "_SMALL_TRACE", 0)
+    monkeypatch.setattr(braintrust_import, "replacing", lambda path: written.append(path) or replacing(path))
+    rows = [{"id": f"{number:05}", "span_id": f"{number:05}", "root_span_id": "long"} for number in range(10_000)]
+    (scratch / "long.json").write_text(json.dumps(rows))
+    assert import_braintrust_file(scratch / "long.json", imports).new_spans == len(rows)
+    assert len(written) <= 8 and len(written[0].read_bytes().splitlines()) == len(rows)
