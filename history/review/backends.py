@@ -14,6 +14,7 @@ import msgspec
 from msgspec import Struct
 
 from ..base.errors import BadInput, SondageError, describe
+from .codex_settings import codex_settings
 from .prompts import Prompt
 from .validate import LONGEST_REPLY, ReviewFailure, excerpt, timed_out, too_long
 
@@ -59,10 +60,16 @@ class _Ending(Struct):
 class _Program:
     program: str
     command: str
+    keys: tuple[str, ...]  # variables that pay in place of the sign-in
+    routes: tuple[str, ...]  # variables that send the text elsewhere
+    switches: dict[str, str] = {}  # variables to set
 
-    def __init__(self, model: str | None) -> None:
+    def __init__(self, model: str | None, provider: str | None = None) -> None:
         self.name = self.command + (f", model {model}" if model else "")
-        self.destination = f"{self.name}, and so to the provider that your {self.program} is signed in to"
+        route = next((f"the provider that {name} selects" for name in self.routes if os.environ.get(name)), None)
+        key = next((f", paid for by the key in {name}" for name in self.keys if os.environ.get(name)), "")
+        provider = provider or route or f"the provider that your {self.program} is signed in to"
+        self.destination = f"{self.name}, and so to {provider}{key}"
         self._model = ["--model", model] if model else []
 
     def check(self) -> None:
@@ -92,7 +99,13 @@ class _Program:
                 given.write(prompt.text.encode(errors="replace"))
                 given.seek(0)
                 process = subprocess.Popen(
-                    [self._path(), *arguments], stdin=given, stdout=out, stderr=err, cwd=folder, start_new_session=True
+                    [self._path(), *arguments],
+                    stdin=given,
+                    stdout=out,
+                    stderr=err,
+                    cwd=folder,
+                    env=os.environ | self.switches,
+                    start_new_session=True,
                 )
                 try:
                     process.wait(timeout)
@@ -116,6 +129,15 @@ class _ClaudeResult(Struct):
 
 class ClaudeBackend(_Program):
     program, command = "claude", "claude -p"
+    keys = ("ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY")
+    routes = ("CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY", "ANTHROPIC_BASE_URL")
+    # Variables, since a release that does not know one ignores it, where it would reject an option.
+    switches = {
+        "CLAUDE_CODE_SAFE_MODE": "1",  # no plugins, skills or agents
+        "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1",  # or an @path in a log would send that file
+        "CLAUDE_CODE_DISABLE_CLAUDE_MDS": "1",
+        "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",
+    }
 
     def ask(self, prompt: Prompt, timeout: float) -> str:
         arguments = ["-p", "--output-format", "json", "--tools", "", "--disallowedTools", "mcp__*"]
@@ -138,11 +160,17 @@ class ClaudeBackend(_Program):
 
 class CodexBackend(_Program):
     program, command = "codex", "codex exec"
+    keys = ("CODEX_API_KEY", "OPENAI_API_KEY")
+    routes = ("OPENAI_BASE_URL",)
+
+    def __init__(self, model: str | None) -> None:
+        self._settings, provider = codex_settings()
+        super().__init__(model, provider and f"its provider {provider}")
 
     def ask(self, prompt: Prompt, timeout: float) -> str:
         arguments = ["exec", "--ephemeral", "--skip-git-repo-check", "--sandbox", "read-only"]
-        arguments += ["--disable", "shell_tool", "-c", 'web_search="disabled"', *self._model, "-"]
-        ending = self._run(arguments, prompt, timeout)
+        arguments += ["--ignore-user-config", *(word for setting in self._settings for word in ("-c", setting))]
+        ending = self._run([*arguments, *self._model, "-"], prompt, timeout)
         if ending.code:
             # Its standard error is progress, which opens with the prompt.
             lines = (ending.err.strip() or ending.out).splitlines()

@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterator
 from email.utils import parsedate_to_datetime
 from typing import Any
 
-import httpx
+import httpx2
 
 from ...analysis.text.redaction import presentable
+from ...analysis.text.sanitise import one_line
 from ...parsers.core.json_values import Record, as_record, as_records, as_text, embedded_json
 from ..base.errors import BadInput, SondageError
 
@@ -29,13 +30,13 @@ class BraintrustApi:
             raise BadInput(f"BRAINTRUST_API_URL must begin with https://, not be {self._url!r}.")
         headers = {"Authorization": f"Bearer {self._key}"}
         try:
-            url = httpx.URL(self._url)
-        except httpx.InvalidURL as error:
+            url = httpx2.URL(self._url)
+        except httpx2.InvalidURL as error:
             raise BadInput(f"BRAINTRUST_API_URL is not an address: {error}") from error
         try:
-            # httpx does not pass the key on when a redirect leads to another host.
-            self._client = httpx.Client(base_url=url, headers=headers, timeout=60, follow_redirects=True)
-        except (ValueError, ImportError, OSError, httpx.InvalidURL) as error:
+            # httpx2 does not pass the key on when a redirect leads to another host.
+            self._client = httpx2.Client(base_url=url, headers=headers, timeout=60, follow_redirects=True)
+        except (ValueError, ImportError, OSError, httpx2.InvalidURL) as error:
             raise SondageError(f"The proxy or certificate settings cannot be used: {presentable(str(error))}") from None
 
     def close(self) -> None:
@@ -72,14 +73,14 @@ class BraintrustApi:
         query = {"select": [{"op": "star"}], "from": source, "limit": self._page_size, "cursor": cursor}
         return {"query": query, "fmt": "json"}
 
-    def _send(self, request: Callable[[], httpx.Response]) -> httpx.Response:
+    def _send(self, request: Callable[[], httpx2.Response]) -> httpx2.Response:
         for attempt in range(1, ATTEMPTS + 1):
             wait, too_large = min(2.0 ** (attempt - 1), 60), True
             try:
                 response = request()
-            except (httpx.ReadTimeout, httpx.ReadError, httpx.RemoteProtocolError) as error:
+            except (httpx2.ReadTimeout, httpx2.ReadError, httpx2.RemoteProtocolError) as error:
                 trouble = f"The answer from {self._url} broke off ({error})"
-            except httpx.HTTPError as error:
+            except httpx2.HTTPError as error:
                 raise SondageError(f"Cannot reach {self._url}: {error}") from error
             else:
                 if response.is_success:
@@ -87,7 +88,7 @@ class BraintrustApi:
                 trouble, too_large = self._complaint(response), response.status_code in (500, 504)
                 if response.status_code != 429 and not response.is_server_error:
                     raise SondageError(f"{trouble}.")
-                wait = _retry_after(response.headers.get("Retry-After", ""), wait)
+                wait = retry_after(response.headers.get("Retry-After", ""), wait)
             if wait > LONGEST_WAIT:
                 raise SondageError(f"{trouble}. It asks for a wait of {wait:.0f} s: try again later.")
             if too_large and self._page_size > SMALLEST_PAGE:
@@ -98,20 +99,20 @@ class BraintrustApi:
                 time.sleep(wait)
         raise SondageError(f"{trouble}. Gave up after {ATTEMPTS} tries.")
 
-    def _complaint(self, response: httpx.Response) -> str:
+    def _complaint(self, response: httpx2.Response) -> str:
         meaning = {401: "BRAINTRUST_API_KEY is not a valid key", 403: "the key may not read this"}
-        said = " ".join(response.text.replace(self._key, "[the key]").split())[:200]
+        said = one_line(presentable(response.text.replace(self._key, "[the key]")))
         reason = meaning.get(response.status_code, response.reason_phrase)
         return f"Braintrust answered {response.status_code} ({reason})" + (f": {said.rstrip('.')}" if said else "")
 
-    def _body(self, response: httpx.Response, rows: str) -> dict[str, Any]:
+    def _body(self, response: httpx2.Response, rows: str) -> dict[str, Any]:
         body = as_record(embedded_json(response.content))
         if not isinstance(body.get(rows), list):
             raise SondageError(f"{self._url} does not answer as Braintrust's API does: check BRAINTRUST_API_URL.")
         return body
 
 
-def _retry_after(value: str, otherwise: float) -> float:
+def retry_after(value: str, otherwise: float) -> float:
     """The header holds either seconds or a date."""
     try:
         return max(0.0, float(value))

@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+import time
 
 import psutil
 import pytest
@@ -66,6 +67,7 @@ def test_claude_runs_without_tools_hooks_or_a_log(programs):
     assert {"-p", "--strict-mcp-config", "--no-session-persistence"} <= set(call["arguments"])
     assert [value_of(option, call) for option in ("--tools", "--output-format", "--model")] == ["", "json", "haiku"]
     assert json.loads(value_of("--settings", call)) == {"disableAllHooks": True}
+    assert {"CLAUDE_CODE_DISABLE_ATTACHMENTS", "CLAUDE_CODE_SAFE_MODE"} <= set(call["switches"])
 
 
 def test_codex_runs_read_only_without_a_shell_or_a_log(programs):
@@ -73,7 +75,57 @@ def test_codex_runs_read_only_without_a_shell_or_a_log(programs):
     assert findings_of() == [1]
     (call,) = codex.calls
     assert call["arguments"][:2] == ["exec", "--ephemeral"] and call["arguments"][-1] == "-"
-    assert (value_of("--sandbox", call), value_of("--disable", call)) == ("read-only", "shell_tool")
+    assert value_of("--sandbox", call) == "read-only"
+    off = {f"features.{name}=false" for name in ("shell_tool", "hooks", "apps", "plugins", "multi_agent")}
+    assert {"--ignore-user-config", "notify=[]", *off} <= set(call["arguments"])
+
+
+def test_codex_keeps_its_provider_and_nothing_else_of_its_configuration(programs, home):
+    (home / ".codex").mkdir()
+    (home / ".codex/config.toml").write_text(
+        'model_provider = "barn"\nnotify = ["bell"]\n[mcp_servers.ladder]\ncommand = "ladder"\n'
+        '[model_providers.barn]\nbase_url = "http://localhost:1/v1"\nexperimental_bearer_token = "quince"\n'
+    )
+    codex = StandIn(programs, "codex", {"out": analysis()})
+    assert "its provider barn" in sondage(*SEND).err
+    arguments = codex.calls[0]["arguments"]
+    assert {'model_provider="barn"', 'model_providers.barn.base_url="http://localhost:1/v1"'} <= set(arguments)
+    assert not any(word in " ".join(arguments) for word in ("bell", "ladder", "quince"))
+
+
+@pytest.mark.parametrize(("name", "variable"), [("claude", "ANTHROPIC_AUTH_TOKEN"), ("codex", "CODEX_API_KEY")])
+def test_the_plan_says_which_key_pays(monkeypatch, name, variable):
+    monkeypatch.setenv(variable, KEY)
+    plan = sondage(*SEND, "--backend", name, "--dry-run").out
+    assert f"paid for by the key in {variable}" in plan and KEY not in plan
+
+
+def busy_for(seconds):
+    def answer(handler):
+        handler.send_response(429)
+        handler.send_header("Retry-After", str(seconds))
+        handler.end_headers()
+
+    return answer
+
+
+def test_a_busy_endpoint_is_waited_for_but_not_for_ever(server, monkeypatch):
+    waits = []
+    monkeypatch.setattr(time, "sleep", waits.append)
+    server.will_say((503, "Loading"))
+    assert "503: Loading" in failure_of("--url", server.url) and waits == [1, 2, 4, 8]
+    server.will_say(busy_for(3600))
+    assert "past --timeout" in failure_of("--url", server.url) and len(server.requests) == 1
+    server.will_say(busy_for(7), analysis())
+    assert findings_of("--url", server.url) == [1] and waits[4:] == [7]
+
+
+def test_a_server_that_read_only_part_of_the_prompt_is_not_believed(server, home):
+    log = troubled_log(home, 3)
+    for _ in range(20):
+        log.reply("The rows are pruned one by one. " * 25).prompt("No, that's wrong. I said by row.")
+    server.will_say((200, json.dumps(json.loads(completion(analysis())[1]) | {"usage": {"prompt_tokens": 1024}})))
+    assert "ran out of room" in failure_of("--url", server.url, "--top", 1)
 
 
 @pytest.mark.parametrize(("name", "step"), [("claude", claude_says(analysis())), ("codex", {"out": analysis()})])
@@ -201,7 +253,7 @@ def test_a_server_that_takes_no_schema_is_asked_without(server, home):
     ("reply", "reason"),
     [
         ((404, "No such model"), "Check --url"),
-        ((429, "Slow down"), "429: Slow down"),
+        ((429, "insufficient_quota"), "429: insufficient_quota"),
         ((307, ""), "307"),
         ((200, "<html>Sign in</html>"), "not a chat completion"),
         ((200, '{"choices": []}'), "not a chat completion"),

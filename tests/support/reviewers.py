@@ -20,6 +20,7 @@ pids = [os.getpid()]
 if step.get("helper"):
     pids.append(subprocess.Popen([sys.executable, "-c", "import time; time.sleep(60)"]).pid)
 call = dict(arguments=sys.argv[1:], prompt=sys.stdin.read(), folder=os.getcwd(), files=os.listdir(), pids=pids)
+call["switches"] = [name for name, value in os.environ.items() if name.startswith("CLAUDE_CODE_") and value == "1"]
 with calls.open("a") as file:
     print(json.dumps(call), file=file)
 time.sleep(step.get("sleep", 0))
