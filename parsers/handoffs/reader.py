@@ -3,13 +3,12 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from datetime import datetime
 from pathlib import PurePath
 from typing import Literal
 
 from msgspec import Struct
 
-from ..core.json_values import epoch_time
+from .dates import written_moment
 from .decisions import Choice, choices_under, says_nothing
 from .lenient_yaml import yaml_tree
 from .markdown import markdown_tree
@@ -33,7 +32,7 @@ _NAMES = {
     "task": "task",
     "focus": "current focus",
     "next action": "next action",
-    "date": "date|updated|last updated|timestamp",
+    "date": "date|updated|last updated|timestamp|created|written|last modified|created at|updated at",
     "id": "session id|root span id",
     "stream": "session name|session|work stream",
     "title": "topic|title",
@@ -56,9 +55,6 @@ _CHECKBOX = re.compile(r"\[(?:(?P<done>[xX✓])|(?P<now>→|->|~)|(?P<next> ))\]
 _PROGRESS = re.compile(
     r"(?i)(?P<next>\b(?:pending|planned|todo|not started|not done|blocked)\b)|(?P<now>\b(?:in[ _-]progress|wip)\b)"
     r"|(?P<done>\b(?:validated|completed?|done)\b|✅)"
-)
-_MOMENT = re.compile(
-    r"(\d{4})[-/](\d\d?)[-/](\d\d?)(?:[T_ ](\d\d?)[-:](\d\d)(?:[-:](\d\d))?[.\d]* ?([AP]M|Z|UTC|[+-]\d\d:?\d\d)?)?"
 )
 _SESSION_ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?<=[-_])[0-9a-f]{8}$")
 
@@ -87,6 +83,7 @@ class Handoff(Struct, frozen=True, eq=False):
     session_ids: tuple[str, ...] = ()  # whole ids, or their first eight digits
     text: str = ""  # the whole file
     problem: str | None = None  # why the file could not be read
+    modified: float = 0
 
 
 def read_handoff(text: str, path: PurePath, stream: str, modified: float) -> Handoff:
@@ -99,10 +96,11 @@ def read_handoff(text: str, path: PurePath, stream: str, modified: float) -> Han
     title = fields.first("title")
     if heading and not title:
         title = heading.text if heading.name in ("handoff", "session", "work stream") else heading.whole
-    moments = [_moment(each) for each in (*fields.values("date"), path.stem)]
+    moments = [written_moment(each) for each in (*fields.values("date"), path.stem)]
     written = max(filter(None, moments[:-1]), default=None)
     if moments[-1] and (not written or (not written[1] and moments[-1][0] > written[0])):
         written = moments[-1]  # the name often has the time of day that the header lacks
+    written = written or written_moment(title or "")
     names = (*fields.values("stream"), stream, path.stem)
     ids = [*fields.values("id"), *(found[0] for name in names if (found := _SESSION_ID.search(name.lower())))]
     is_plan = fields.first("type") == "plan" or re.search(r"(?i)^plan\b|\bplan$", title or path.stem)
@@ -135,6 +133,7 @@ def read_handoff(text: str, path: PurePath, stream: str, modified: float) -> Han
         test=fields.first("test"),
         session_ids=tuple(dict.fromkeys(ids)),
         text=text,
+        modified=modified,
     )
 
 
@@ -231,19 +230,3 @@ def _item(text: str) -> Iterator[tuple[str | None, str]]:
     text = text[checkbox.end() :] if checkbox else text
     if not says_nothing(text) and not text.lower().startswith("none - "):
         yield checkbox.lastgroup if checkbox else None, text
-
-
-def _moment(text: str) -> tuple[float, bool] | None:
-    """A written date, and whether it has a time of day. With no zone it is local."""
-    if not (found := _MOMENT.search(text.upper())):
-        return None
-    year, month, day, hour, minute, second = (int(part or 0) for part in found.groups()[:6])
-    zone = found[7] or ""
-    if zone in ("AM", "PM"):
-        hour, zone = hour % 12 + (12 if zone == "PM" else 0), ""
-    try:
-        stamp = f"{year:04}-{month:02}-{day:02}T{hour:02}:{minute:02}:{second:02}{zone.replace('UTC', 'Z')}"
-        moment = epoch_time(datetime.fromisoformat(stamp).timestamp())
-    except (ValueError, OverflowError, OSError):
-        return None
-    return (moment, bool(found[4])) if moment else None
