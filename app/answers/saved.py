@@ -42,7 +42,8 @@ def lessons_in(
     ]
     found.sort(key=lambda each: (each.importance == "high", each.updated, each.id), reverse=True)
     texts = [history.privacy.clean(each.searched) for each in found]
-    matches = TextFilter(texts, [each.headline for each in found]).matching(query, or_most=True)
+    headlines = [history.privacy.clean(each.headline) for each in found]
+    matches = TextFilter(texts, headlines).matching(query, or_most=True)
     return [found[position] for position in matches.positions]
 
 

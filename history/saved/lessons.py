@@ -1,5 +1,6 @@
 """Lessons: what the user wrote down, with its own copy of the evidence, because agents delete old logs."""
 
+import os
 import sqlite3
 import time
 from collections.abc import Iterable, Sequence
@@ -20,6 +21,7 @@ from ..base.user_db import UserData
 from ..index.summary import Session
 from ..sessions.cache import SessionCache
 from .flags import Flag, Passage, draft_flag
+from .typed_text import with_secrets_of
 
 CATEGORIES = ("learning", "error", "pattern")
 IMPORTANCES = ("normal", "high")
@@ -111,8 +113,9 @@ def stored_as(draft: Lesson, lessons: Iterable[Lesson]) -> Lesson | None:
 
 def lesson_from_flag(flag: Flag, privacy: Privacy = MASKED) -> Lesson:
     """A draft in the flag's project, with the passage as its evidence. Its words are the note, else the passage."""
-    content = privacy.for_storage.clean(flag.note or flag.text)
-    return Lesson(one_line(content, 80), content, project=flag.project, evidence=(_flag_evidence(flag),), source="flag")
+    content = flag.note or privacy.for_storage.clean(flag.text)
+    title = content if one_line(content, 80) == content else MASKED.line(content, 80)  # half a secret would show
+    return Lesson(title, content, project=flag.project, evidence=(_flag_evidence(flag),), source="flag")
 
 
 def edit_lesson(
@@ -123,7 +126,9 @@ def edit_lesson(
         raise BadInput("A lesson cannot absorb itself.")
     with data.writing() as connection:
         stored = _stored(connection, lesson_id)
-        # Only what is new is masked: a secret that was stored on purpose survives an edit of something else.
+        for name in changes.keys() & {"title", "content"}:
+            changes = changes | {name: with_secrets_of(getattr(stored, name), changes[name])}
+        # Only new evidence is masked: a secret that was stored on purpose survives an edit of something else.
         new = _checked(replace(stored, **{"evidence": ()} | changes), privacy.for_storage)
         changes = {name: getattr(new, name) for name in changes} | {"evidence": (*stored.evidence, *new.evidence)}
         lesson = replace(stored, updated=time.time(), **changes)
@@ -153,14 +158,24 @@ def belongs_to(lesson: Lesson, project: str) -> bool:
 
     Folders above and below count too, since the project that a folder is grouped under changes as logs come and go.
     """
-    asked = presentable(project)
-    own = {presentable(path) for path in (lesson.project, *(each.project for each in lesson.evidence)) if path}
-    return any(path == asked or _takes_in(path, asked) or _takes_in(asked, path) for path in own)
+    return any(_is_same(path, project) for path in (lesson.project, *(each.project for each in lesson.evidence)))
+
+
+def fit_for(project: str | None, lessons: Iterable[Lesson]) -> list[Lesson]:
+    """What may be written into a project: its own lessons, and those for everywhere without other projects' turns."""
+    if project is None:
+        return list(lessons)
+    return [
+        each
+        if each.project
+        else replace(each, evidence=tuple(one for one in each.evidence if _is_same(one.project, project)))
+        for each in lessons
+        if each.project is None or _is_same(each.project, project)
+    ]
 
 
 def presentable_lesson(lesson: Lesson, privacy: Privacy = MASKED) -> Lesson:
-    """A lesson fit to show: one that was stored with --no-redact still holds its secrets."""
-
+    """A lesson fit to show: it is stored as it was typed, secrets and all."""
     clean: Lesson = privacy.clean_all(lesson)
     title, content = " ".join(clean.title.split()), clean.content.strip("\n").rstrip()
     evidence = tuple(dict.fromkeys(clean.evidence))
@@ -176,8 +191,16 @@ def split_tags(tags: Iterable[str]) -> tuple[str, ...]:
     return tuple(distinct.values())
 
 
+def _is_same(path: str | None, project: str) -> bool:
+    if not path:
+        return False
+    own, asked = presentable(path), presentable(project)
+    return own == asked or _takes_in(own, asked) or _takes_in(asked, own)
+
+
 def _takes_in(folder: str, path: str) -> bool:
-    return not is_home_or_above(folder) and is_within(path, folder)
+    """A repository is a project of its own, whatever folder it lies in."""
+    return not is_home_or_above(folder) and is_within(path, folder) and not os.path.isdir(os.path.join(path, ".git"))
 
 
 def _checked(lesson: Lesson, privacy: Privacy) -> Lesson:
@@ -189,7 +212,10 @@ def _checked(lesson: Lesson, privacy: Privacy) -> Lesson:
     ):
         if size > most:
             raise BadInput(f"A lesson's {name} can hold {most:,} characters, and this is {size:,}. Nothing was saved.")
-    lesson = presentable_lesson(lesson, privacy)
+    # What was typed is kept whole, and masked when it is shown. What came out of a log is masked now.
+    is_from_logs = lesson.source.startswith(FINDING_SOURCE) and not lesson.id
+    lesson = replace(lesson, evidence=privacy.clean_all(lesson.evidence))
+    lesson = presentable_lesson(lesson, privacy if is_from_logs else UNMASKED)
     if not lesson.title or not lesson.content:
         raise BadInput(f"A lesson needs {'some content' if lesson.title else 'a title'}.")
     category = _choice("category", lesson.category, CATEGORIES)

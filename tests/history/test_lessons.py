@@ -16,6 +16,7 @@ from sondage.history.saved import lessons as store
 from sondage.history.saved.flags import Passage, draft_flag, save_flag
 from sondage.history.saved.lessons import Lesson
 from sondage.history.sessions.cache import SessionCache
+from support.asking import flag
 from support.claude_log import ClaudeLog
 from support.command import fresh_cache, json_of, sondage, text_of
 
@@ -210,20 +211,39 @@ def test_rebuilding_a_damaged_index_does_not_store_a_lesson_twice(data, log, mon
     assert len(store.all_lessons(data)) == 1
 
 
-def test_secrets_are_masked_before_they_are_stored(data, log):
+def test_quoted_turns_are_masked_before_they_are_stored(data, log):
     log.reply(f"The token is {SECRET}")
-    add(f"Use {SECRET}", f"It is {SECRET}", "--tags", SECRET, "--evidence", f"{log.id}:4")
+    add("Rotate it", "It leaked.", "--evidence", f"{log.id}:4")
     assert b"The token is" in data.path.read_bytes() and SECRET.encode() not in data.path.read_bytes()
 
 
-def test_a_secret_kept_on_purpose_is_masked_when_shown_and_survives_an_edit():
-    add("Token", f"It is {SECRET}", "--no-redact")
+def test_typed_words_are_kept_whole_and_masked_when_shown():
+    add("Token", f"It is {SECRET}", "--tags", SECRET)
     for command in (("recall",), ("recall", "--json"), ("export",), ("edit", 1, "--importance", "high")):
         shown = text_of("lessons", *command)
         assert "It is" in shown and SECRET not in shown
     assert SECRET in text_of("lessons", "export", "--no-redact")
     text_of("lessons", "edit", 1, "--title", f"Token {SECRET}")
-    assert SECRET not in json_of("lessons", "recall", "--no-redact")["lessons"][0]["title"]
+    (lesson,) = json_of("lessons", "recall", "--no-redact")["lessons"]
+    assert (lesson["title"], lesson["content"], lesson["tags"]) == (f"Token {SECRET}", f"It is {SECRET}", [SECRET])
+
+
+def test_editing_what_was_shown_stores_no_mask():
+    other = SECRET.replace("q7", "m3")
+    add("Tokens", f"Staging: {SECRET}\nLive: {other}")
+    staging, live = json_of("lessons", "recall")["lessons"][0]["content"].split("\n")
+    assert sondage("lessons", "edit", 1, "--content", "Only [redacted] is left").code == 2
+    text_of("lessons", "edit", 1, "--content", f"{live}\n{staging} until June")
+    (lesson,) = json_of("lessons", "recall", "--no-redact")["lessons"]
+    assert lesson["content"] == f"Live: {other}\nStaging: {SECRET} until June"
+
+
+def test_a_flags_note_is_kept_whole_in_the_flag_and_its_lesson(log):
+    opening = "Ask the grower for a new one before the old one runs out in spring: "
+    flag(log, 1, note=f"{opening}{SECRET}")
+    flag(log, 1, note=f"{opening}[redacted] (soon)")
+    assert SECRET[:8] not in text_of("lessons", "add", "--from-flag", 1, "--json") + text_of("flags")
+    assert json_of("lessons", "recall", "--no-redact")["lessons"][0]["content"] == f"{opening}{SECRET} (soon)"
 
 
 def test_exported_text_stays_text(log):
