@@ -5,12 +5,12 @@ import sys
 from difflib import get_close_matches
 from importlib import import_module
 from io import StringIO
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 import click
 
 from ..history.base.errors import BadInput, SondageError, describe
-from .commands.shared.options import example_text, general_options, notes_option, scope_options
+from .commands.shared.options import example_text, general_options, notes_option, refuse, scope_options
 from .context.run import Options, Run
 
 # By section of the help: the modules in commands/, and the commands that each declares.
@@ -82,7 +82,10 @@ def sondage(context: click.Context) -> None:
     if context.invoked_subcommand is None:
         from .explorer.launch import explore
 
-        explore(context.ensure_object(Run))
+        run = context.ensure_object(Run)
+        refuse(run, "--limit", "sondage")
+        run.is_exploring = True
+        explore(run)
 
 
 def main() -> None:
@@ -99,6 +102,21 @@ def main() -> None:
 
 def run_command(arguments: list[str]) -> int:
     """Run one command line and return its exit code. Nothing here ends in a traceback."""
+    code = _exit_code(arguments)
+    if code and _command_in(arguments) == "hook":  # an agent takes some codes as a veto; the reason has been printed
+        return int("--wait" in arguments)
+    return code
+
+
+def _command_in(arguments: list[str]) -> str | None:
+    """Found without Click, which stops at the first option that it does not know."""
+    valued = {each.opts[0] for each in sondage.params if isinstance(each, click.Option) and not each.is_flag}
+    return next(
+        (word for before, word in pairwise(["", *arguments]) if word in _MODULES and before not in valued), None
+    )
+
+
+def _exit_code(arguments: list[str]) -> int:
     # Known from the start, since a usage error can come before the option is read.
     run = Run(Options(anonymize="--anonymize" in takewhile("--".__ne__, arguments)))
     stdout = sys.stdout

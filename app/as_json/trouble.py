@@ -3,7 +3,6 @@
 from ...analysis.signals.model import HOTSPOT_SCORE
 from ...analysis.text.formatting import fields_of
 from ...analysis.text.privacy import MASKED, Privacy
-from ...analysis.text.sanitise import one_line
 from ...history.heatmap.scan import Hotspot, Scan, Subsystem
 from ...history.sessions.scope import local_day
 from .sessions import Json
@@ -14,14 +13,14 @@ def scan_json(scan: Scan, top: int = 0, most_sessions: int = 20, privacy: Privac
     return {
         "sessions_scanned": sum(not session.parent for session in scan.sessions),
         "subagents_scanned": sum(bool(session.parent) for session in scan.sessions),
-        "subsystems": list(map(_subsystem_json, scan.subsystems[: top or None])),
+        "subsystems": [_subsystem_json(each, privacy) for each in scan.subsystems[: top or None]],
         "session_hotspots": [_hotspot_json(each, privacy) for each in scan.hotspots[: most_sessions or None]],
     }
 
 
-def _subsystem_json(subsystem: Subsystem) -> Json:
+def _subsystem_json(subsystem: Subsystem, privacy: Privacy) -> Json:
     examples = [
-        {"session": each.session.id, "date": local_day(each.time), "text": one_line(each.trouble.words, 160)}
+        {"session": each.session.id, "date": local_day(each.time), "text": privacy.line(each.trouble.words, 160)}
         | fields_of(each.trouble, "turn kind reason")
         for each in subsystem.examples()
     ]

@@ -15,6 +15,7 @@ from ...analysis.text.formatting import count_of
 from ...analysis.text.privacy import Privacy
 from ...history.base.app_dirs import AppDirs
 from ...history.base.errors import BadInput, IndexDamaged
+from ...history.base.repositories import is_home_or_above, locate
 from ...history.index.sqlite_store import current_build
 from ...history.indexing.progress import Progress
 from ...history.indexing.refresh import refresh
@@ -65,6 +66,7 @@ class Run:
     def __init__(self, options: Options | None = None) -> None:
         self.options = options or Options()
         self.survey: Survey | None = None
+        self.is_exploring = False
         self._cache: SessionCache | None = None
         self._was_damaged = False
 
@@ -186,14 +188,36 @@ class Run:
             return os.environ.get("PWD", os.sep)
 
     def scope(self, widen: bool = True) -> Scope:
-        """The current folder's project. If it has none: everything when `widen`, unless --cwd named the folder."""
+        """The current folder's project. If it has none: everything when `widen`, unless --cwd named the folder.
+
+        A repository is a project from its first day, as what a command prints there may be saved into it.
+        """
         filters = self.options.filters()
-        place = (
-            Scope()
-            if self.options.everywhere
-            else self.cache.catalog.scope_at(self.folder, widen and not self.options.cwd)
-        )
+        if self.options.everywhere:
+            return filters
+        checkout = locate(self.folder)[1]
+        in_repository = os.path.exists(os.path.join(checkout, ".git")) and not is_home_or_above(checkout)
+        may_widen = not self.options.cwd and (self.options.demo or self.is_exploring or not in_repository)
+        place = self.cache.catalog.scope_at(self.folder, widen and may_widen)
         return replace(filters, project=place.project, folder=place.folder)
+
+    def is_widened(self, scope: Scope) -> bool:
+        """Whether a scope is every project though nobody asked for that. The demo has no current folder."""
+        return scope.project is None and not (self.options.everywhere or self.options.demo)
+
+    def refuse_widened(self, scope: Scope) -> None:
+        if self.is_widened(scope):
+            advice = "Add --global for every project, or --cwd PATH for one."
+            raise BadInput(f"{self.folder} belongs to no project, so nothing was written or sent. {advice}")
+
+    def export_scope(self, leaves: bool = True) -> Scope:
+        """For an answer that `leaves` for a file, a lesson or a model: never every project unasked."""
+        scope = self.scope()
+        if leaves:
+            self.refuse_widened(scope)
+        if scope.project and not self.cache.catalog.sids_in(Scope(scope.project, scope.folder)):
+            self.warn(f"{scope.project} has no sessions. --global looks in every project.")
+        return scope
 
     def named_scope(self) -> Scope:
         """Every project, unless --cwd names one."""

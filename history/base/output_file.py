@@ -15,8 +15,11 @@ def check_destination(path: Path, force: bool) -> None:
         raise BadInput(f"{path} already exists. {advice}")
 
 
-def save(path: Path, text: str, force: bool) -> None:
+def save(path: Path, text: str, force: bool, is_empty: bool = False) -> None:
+    """An empty answer replaces nothing: a wrong scope or a home that is not mounted gives one too."""
     check_destination(path, force)
+    if is_empty and path.exists():
+        raise SondageError(f"There is nothing to write, so {path} was left as it is.")
     try:
         with replacing(path.resolve()) as file:
             file.write(text.encode(errors="replace"))

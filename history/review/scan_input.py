@@ -18,16 +18,27 @@ class ScannedSession(Struct, frozen=True):
     agent: str | None = None
 
 
-class _Scan(Struct):
+class _ScanScope(Struct):
+    project: str | None = None
+    widened: bool = True  # release 0.1.0 did not say
+
+
+class ScanInput(Struct):
     session_hotspots: list[ScannedSession]
+    scope: _ScanScope | None = None
+
+    @property
+    def is_widened(self) -> bool:
+        """Whether the scan may have taken in every project unasked."""
+        return self.scope is not None and self.scope.project is None and self.scope.widened
 
 
-def read_hotspots(file: BinaryIO) -> list[ScannedSession]:
+def read_scan(file: BinaryIO) -> ScanInput:
     data = file.read(LARGEST_INPUT + 1)
     if len(data) > LARGEST_INPUT:
         raise BadInput(f"--input is larger than {LARGEST_INPUT >> 20} MB.")
     try:
-        return msgspec.convert(json.loads(data), _Scan).session_hotspots
+        return msgspec.convert(json.loads(data), ScanInput)
     except (ValueError, RecursionError, msgspec.ValidationError) as error:
         reason = error if data.strip() else "it is empty"
         raise BadInput(f"--input takes what `sondage scan --json` prints, and this is not it: {reason}.") from None

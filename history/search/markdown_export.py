@@ -2,10 +2,13 @@
 
 import os
 import re
+from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ...analysis.text.formatting import day_and_time
 from ...analysis.text.hashing import stable_hash
@@ -18,6 +21,8 @@ from ..sessions.scope import local_day
 from .excerpts import Excerpt
 
 _MARK = re.compile(rb"\n<!-- sondage extract ([0-9a-f]{16}) -->\n\Z")
+_FILE_NAME = re.compile(r"[\d-]+_([\w-]+)(?:\.\d+)?\.md")
+_OUR_LINE = re.compile(r"## [\w ]+ · turn \d+.*|\*\*(?:brainstorm|implement).*\*\*|(?:> )?`{3,}(?:text)?")
 
 
 def as_markdown(
@@ -43,33 +48,69 @@ class FolderReport(Struct):
     written: list[str] = []
     removed: list[str] = []
     left_alone: list[str] = []  # not ours, or edited since
+    kept: list[str] = []  # they hold something that the new extract lacks
 
 
 def write_folder(
-    folder: Path, sessions: Iterable[Session], render: Callable[[Session], str], clean: bool
+    folder: Path, sessions: Iterable[Session], render: Callable[[Session], str], clean: bool, privacy: Privacy = MASKED
 ) -> FolderReport:
-    """One file a session. Each ends with a checksum, so only files that we wrote and nobody edited are touched."""
-    report = FolderReport()
+    """One file a session. An extract may be the last copy of its log, so it gives way only to one that holds all of it.
+
+    Each ends with a checksum, so only files that we wrote and nobody edited are touched.
+    """
+    report, alike = FolderReport(), replace(privacy, mask=True)
     try:
-        folder.mkdir(parents=True, exist_ok=True)
+        earlier = defaultdict(list)
+        for path in sorted(folder.glob("*.md")) if clean else ():
+            if named := _FILE_NAME.fullmatch(path.name):
+                earlier[named[1]].append(path)
         for session in sessions:
             if not (body := render(session)):
                 continue
-            path = folder / f"{local_day(session.started)}_{_safe_name(session)}.md"
-            if os.path.lexists(path) and not _is_ours(path):
-                report.left_alone.append(str(path))
+            stem = f"{local_day(session.started)}_{_safe_name(session)}"
+            if not (place := _place_for(body, folder, stem, alike, report)):
                 continue
-            with replacing(path) as file:
+            folder.mkdir(parents=True, exist_ok=True)
+            with replacing(place) as file:
                 file.write(f"{body}\n<!-- sondage extract {stable_hash(body):016x} -->\n".encode())
-            report.written.append(str(path))
-        current = set(report.written)
-        for path in sorted(folder.glob("*.md")) if clean else ():
-            if str(path) not in current and _is_ours(path):
-                path.unlink()
-                report.removed.append(str(path))
+            report.written.append(str(place))
+            for path in earlier[_safe_name(session)]:
+                if path != place and (held := _our_text(path)) is not None and _holds_all(body, held, alike):
+                    path.unlink()
+                    report.removed.append(str(path))
     except OSError as error:
         raise SondageError(f"Cannot write the extracts: {describe(error)}") from error
     return report
+
+
+def _place_for(body: str, folder: Path, stem: str, privacy: Privacy, report: FolderReport) -> Path | None:
+    """The first of STEM.md, STEM.2.md and so on at which nothing is lost. None if the user has taken the file over."""
+    path, number = folder / f"{stem}.md", 1
+    while os.path.lexists(path):
+        if (held := _our_text(path)) is None:
+            report.left_alone.append(str(path))
+            return None
+        if _holds_all(body, held, privacy):
+            break
+        report.kept.append(str(path))
+        number += 1
+        path = folder / f"{stem}.{number}.md"
+    return path
+
+
+def _holds_all(new: str, old: str, privacy: Privacy) -> bool:
+    """Whether each line that was said is still there, if only masked anew or no longer cut short."""
+    if new.startswith(old):
+        return True
+    lines = sorted(_said(new, privacy))
+    return all(
+        (at := bisect_left(lines, line)) < len(lines) and lines[at].startswith(line) for line in _said(old, privacy)
+    )
+
+
+def _said(extract: str, privacy: Privacy) -> set[str]:
+    turns = privacy.clean(extract).split("\n")[3:]  # after the title and the facts
+    return {line.removeprefix(">").strip(" …") for line in turns if not _OUR_LINE.fullmatch(line)}
 
 
 def _safe_name(session: Session) -> str:
@@ -77,9 +118,12 @@ def _safe_name(session: Session) -> str:
     return f"{session.agent}_{name}" + ("" if name == session.id else f"_{stable_hash(session.id) & 0xFFFFFF:06x}")
 
 
-def _is_ours(path: Path) -> bool:
+def _our_text(path: Path) -> str | None:
+    """The extract in a file, if we wrote it and nobody has edited it."""
     if path.is_symlink() or not path.is_file():
-        return False
+        return None
     data = path.read_bytes()
-    mark = _MARK.search(data, max(0, len(data) - 60))
-    return mark is not None and int(mark[1], 16) == stable_hash(data[: mark.start()].decode(errors="replace"))
+    if not (mark := _MARK.search(data, max(0, len(data) - 60))):
+        return None
+    text = data[: mark.start()].decode(errors="replace")
+    return text if int(mark[1], 16) == stable_hash(text) else None

@@ -59,8 +59,8 @@ def everything_printed(*options):
 
 
 def everything_written(scratch, *options):
-    text_of("flags", "--export", scratch / "out.md", *options)
-    text_of("extract", "--out-dir", scratch / "out", "--tools", *options)
+    text_of("flags", "--global", "--export", scratch / "out.md", *options)
+    text_of("extract", "--global", "--out-dir", scratch / "out", "--tools", *options)
     files = [scratch / "out.md", *(scratch / "out").iterdir()]
     assert len(files) == 3 and all(re.fullmatch(r"[\w.-]+", file.name, re.ASCII) for file in files)
     return [*(file.read_bytes().decode() for file in files), text_of("extract", "abc", "--tools", *options)]

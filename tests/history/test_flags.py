@@ -28,7 +28,7 @@ def listed(*options):
 
 
 def export(notes):
-    return json_of("flags", "--export", notes)["exported"]
+    return json_of("flags", "--global", "--export", notes)["exported"]
 
 
 def put_a_turn_in_front(log):
@@ -85,7 +85,7 @@ def test_a_passage_past_the_limit_is_refused(log, monkeypatch):
 
 def test_an_entry_holds_the_passage_the_note_and_a_citation(log, notes):
     flag(log, 2, note="see pick_date")
-    assert text_of("flags", "--export", notes) == f"Wrote 1 passage to {notes}.\n"
+    assert text_of("flags", "--global", "--export", notes) == f"Wrote 1 passage to {notes}.\n"
     assert re.sub(" <!--.*-->", "", notes.read_text()) == (
         "## When do we pick?\n\n> In October.\n>\n> Not before.\n\n**Note:** see pick_date\n\n"
         f"— Agent · orchard · When do we pick? · claude · 2026-05-04 09:00 · brainstorm · `sondage open {log.id}:2`\n"
@@ -141,7 +141,7 @@ def test_a_linked_notes_file_stays_a_link(log, notes, scratch):
 def test_a_file_that_cannot_be_written_is_named_and_the_flag_stays(log, scratch, name, cause):
     flag(log, 1)
     (scratch / "wide.md").write_text("mine", encoding="utf-16")
-    outcome = sondage("flags", "--export", scratch / name)
+    outcome = sondage("flags", "--global", "--export", scratch / name)
     assert outcome.code == 1 and cause in outcome.err and name in outcome.err
     assert len(listed()) == 1 and (scratch / "wide.md").read_text(encoding="utf-16") == "mine"
 
@@ -170,3 +170,9 @@ def test_a_verdict_given_twice_is_taken_back(log, number):
     before = signals()
     toggle(log, number), toggle(log, number)
     assert signals() == before and fresh_cache().data.rows("SELECT * FROM verdicts") == []
+
+
+def test_a_long_line_is_anonymised_whole_and_never_cut_within_an_address(log):
+    flag(log.reply(f"{'pears ' * 48}grower.north@orchard.example and more"), 4)
+    assert "pears…" in text_of("flags") and "grower" not in text_of("flags")
+    assert "[email]" in text_of("flags", "--anonymize")

@@ -115,9 +115,9 @@ def test_the_report_has_five_parts_and_says_what_is_stored(home):
     parts = [line.split("**")[1] for line in text_of("report").split("\n") if line.startswith("**")]
     assert parts == ["Finding:", "Evidence:", "Pattern:", "Lesson:", "Stored:"]
     assert "**Stored:** not yet" in text_of("report")
-    assert sondage("report", "--save", "1", "--save", "2").code == 2
+    assert sondage("report", "--global", "--save", "1", "--save", "2").code == 2
     assert json_of("report")["findings"][0]["stored"] is None
-    assert "**Stored:** as lesson 1." in text_of("report", "--save", "1")
+    assert "**Stored:** as lesson 1." in text_of("report", "--global", "--save", "1")
 
 
 def test_a_topic_keeps_to_the_sessions_that_mention_it(home):
@@ -129,11 +129,13 @@ def test_a_topic_keeps_to_the_sessions_that_mention_it(home):
 
 
 def test_the_report_replaces_a_file_only_when_told(home, scratch):
+    for day in (1, 2):
+        stale_schema(home, day)
     path = scratch / "report.md"
     path.write_text("mine")
-    assert (sondage("report", "-o", path).code, path.read_text()) == (2, "mine")
-    text_of("report", "-o", path, "--force")
-    assert "0 findings" in path.read_text()
+    assert (sondage("report", "--global", "-o", path).code, path.read_text()) == (2, "mine")
+    text_of("report", "--global", "-o", path, "--force")
+    assert "**Finding:**" in path.read_text()
 
 
 def test_exports_hold_no_secret_no_markup_and_when_asked_no_name(home, scratch):
@@ -148,7 +150,7 @@ def test_exports_hold_no_secret_no_markup_and_when_asked_no_name(home, scratch):
             shared = text_of(*command, *form, "--anonymize")
             assert "annika" not in shared
             assert "ann@" not in shared
-    text_of("report", "--anonymize", "-o", scratch / "report.md")
+    text_of("report", "--global", "--anonymize", "-o", scratch / "report.md")
     written = (scratch / "report.md").read_text()
     assert "may not use" in written
     assert "annika" not in written

@@ -151,7 +151,7 @@ def test_a_skill_warns_of_what_went_wrong_in_its_steps(home):
 def test_a_skill_never_replaces_a_file(home, scratch):
     for _ in range(3):
         worked(home)
-    arguments = "skill", "1", "--name", "count-pears", "--out-dir", scratch / "skills"
+    arguments = "skill", "1", "--name", "count-pears", "--global", "--out-dir", scratch / "skills"
     text_of(*arguments)
     path = scratch / "skills" / "count-pears" / "SKILL.md"
     assert 'name: "count-pears"' in path.read_text()

@@ -87,10 +87,10 @@ def test_no_synthesis_when_skipped_or_with_nothing_to_compare(server, home):
 
 def test_scope_never_widens(server, home):
     orchard, _ = troubled_log(home), troubled_log(home, cwd="/src/vineyard")
-    for place in ((), ("--cwd", "/src/meadow"), ("--cwd", home), ("--cwd", "/")):
+    for place in (("--cwd", "/src/meadow"), ("--cwd", home), ("--cwd", "/")):
         outcome = sondage("review", "--url", server.url, "--yes", *place)
         assert outcome.code == 0 and "No troubled session" in outcome.out and "--global" in outcome.out
-    assert json_of("review", "--url", server.url, "--yes")["sessions"] == []
+    assert sondage("review", "--url", server.url, "--yes").code == 2
     assert server.requests == []
     assert planned(server, "--cwd", "/src/orchard") == [orchard.id]
     assert planned(server, "--global", "--agent", "codex") == []

@@ -10,17 +10,18 @@ from ....history.sources.archive import archive_logs, forget
 from ....history.sources.archive_layout import archive_folder
 from ...context.output import show_progress
 from ...context.run import Run
-from ..shared.options import command
+from ..shared.options import SCOPE, command, refuse
 
 _MOST_LISTED = 20
 
 
-@command("archive", "sondage archive\nsondage archive --forget 3f2a91c0", scoped=True)
+@command("archive", "sondage archive\nsondage archive --forget 3f2a91c0", scoped=True, refuses="--limit")
 @click.option("--forget", "name", metavar="SESSION", help="Delete a session's copy, and never copy it again.")
 def archive(run: Run, name: str | None) -> None:
     """Keep copies of the logs that Claude Code and Gemini CLI delete after 30 days."""
     dirs = run.homes.dirs
-    if name:
+    if name is not None:
+        refuse(run, SCOPE, "sondage archive --forget")
         catalog = run.cache.catalog
         session = catalog.find(name)
         removed = forget(dirs, session.agent, catalog.paths_under(session))

@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from ....analysis.text.formatting import count_of, fields_of, iso_moment
+from ....analysis.text.sanitise import opening
 from ....history.saved.flags import Flag, place_of
 from ....history.saved.notes_export import export_flags
 from ...answers.saved import flags_in
@@ -12,12 +13,14 @@ from ...as_json.sessions import Json, scope_json
 from ...context.run import Run
 from ..shared.options import command, footer
 
+_LONGEST_LINE = 300
+
 
 @command("flags", "sondage flags --global --export notes.md", scoped=True)
 @click.option("--export", "file", type=click.Path(path_type=Path), help="Append them to a Markdown file.")
 def flags(run: Run, file: Path | None) -> None:
     """List or export flagged passages."""
-    scope = run.scope()
+    scope = run.export_scope() if file else run.scope()
     found = flags_in(run.history, scope)
     shown = run.limited(found, 0)
     rows = [_flag_json(run, flag) for flag in shown]
@@ -31,7 +34,7 @@ def flags(run: Run, file: Path | None) -> None:
         address, lines = f"{row['session']}:{row['turn'] or 'gone'}", row["text"].split("\n")
         run.out.line((f"#{row['id']}  ", "dim"), (address, "id"), "  ", (row["title"], "bold"))
         for line in lines[:8]:
-            run.out.line(("  │ ", "dim"), line[:300])
+            run.out.line(("  │ ", "dim"), line if len(line) <= _LONGEST_LINE else f"{opening(line, _LONGEST_LINE)}…")
         if len(lines) > 8:
             run.out.line((f"  │ … {count_of(len(lines) - 8, 'more line')}; --json has them all", "dim"))
         run.out.line(f"  ⚑ {row['note']}\n" if row["note"] else "")

@@ -13,6 +13,7 @@ from ....analysis.text.formatting import count_of, dotted
 from ....analysis.text.sanitise import one_line
 from ....history.base.errors import BadInput
 from ....history.base.output_file import check_destination, save
+from ....history.base.repositories import is_within
 from ....history.index.summary import Session
 from ....history.query.parse import parse_query
 from ....history.review.findings import review_finding
@@ -70,6 +71,7 @@ def _read_content(context: click.Context, option: click.Parameter, value: str | 
     "add",
     "sondage lessons add --title 'Cap webhook retries' --content 'Five tries, then the dead queue.' --tags billing\n"
     "sondage lessons add --from-flag 3 --category error",
+    accepts="--cwd",
 )
 @_fields
 @click.option("--from-flag", type=int, metavar="ID", help="Quote this flag; its note is the default title and content.")
@@ -99,7 +101,12 @@ def add(
         run.out.line((hint, "dim"))
 
 
-@command("recall", "sondage lessons recall webhok retry\nsondage lessons recall --tags billing --global")
+@command(
+    "recall",
+    "sondage lessons recall webhok retry\nsondage lessons recall --tags billing --global",
+    scoped=True,
+    refuses="--min-size",
+)
 @_filters
 def recall(run: Run, words: Sequence[str], tags: Sequence[str], category: str | None) -> None:
     """List or search this project's lessons, or with --global all. Typos and fragments match too."""
@@ -111,7 +118,7 @@ def recall(run: Run, words: Sequence[str], tags: Sequence[str], category: str | 
     footer(run, scope, count_of(len(found), "lesson"), len(shown), len(found))
 
 
-@command("edit", "sondage lessons edit 3 --importance high\nsondage lessons edit 3 --absorb 7")
+@command("edit", "sondage lessons edit 3 --importance high\nsondage lessons edit 3 --absorb 7", accepts="--cwd")
 @click.argument("lesson_id", metavar="ID", type=int)
 @_fields
 @click.option("--absorb", type=int, metavar="ID", help="Move all of another lesson into this one.")
@@ -143,7 +150,12 @@ def remove(run: Run, lesson_id: int) -> None:
     run.out.line(f"Removed lesson {lesson.id}.")
 
 
-@command("export", "sondage lessons export --output lessons.md\nsondage lessons export --global --json --anonymize")
+@command(
+    "export",
+    "sondage lessons export --output lessons.md\nsondage lessons export --global --json --anonymize",
+    scoped=True,
+    refuses="--min-size",
+)
 @_filters
 @click.option("--format", "form", type=click.Choice(["markdown", "json"]), help="Else by the file's name, or Markdown.")
 @click.option("-o", "--output", type=click.Path(path_type=Path, dir_okay=False), help="Write a new file.")
@@ -163,10 +175,15 @@ def export(
     if output:
         check_destination(output, force)
     scope, found = _recall(run, words, tags, category)
+    if output:
+        run.refuse_widened(scope)
+    found = store.fit_for(scope.project, found)
     shown = run.limited(found, 0)
     suffix = output.suffix.lower() if output else ""
     as_json = form == "json" if form else suffix == ".json" or (run.json and suffix != ".md")
     summary = f"{count_of(len(shown), 'lesson')} in {scope.describe()}"
+    if not found and scope.project is not None:
+        run.warn("--global looks in every project.")
     if as_json:
         data = {"scope": scope_json(scope), "total": len(found), "lessons": _json(run, shown)}
         if not output:
@@ -177,7 +194,7 @@ def export(
     if not output:
         run.out.line(text.removesuffix("\n"))
         return run.warn(f"{summary}.")
-    save(output, text, force)
+    save(output, text, force, is_empty=not shown)
     if run.json:
         return run.out.json({"scope": scope_json(scope), "exported": len(shown), "written": str(output)})
     run.out.line(f"Wrote {summary} to {output}.")
@@ -199,11 +216,13 @@ def _own_project(run: Run) -> str | None:
 
 
 def _recall(run: Run, words: Sequence[str], tags: Sequence[str], category: str | None) -> tuple[Scope, list[Lesson]]:
-    """A folder with lessons of its own is a project even without logs; one with neither sees every lesson."""
+    """A folder with lessons of its own is a project even without logs; one that is no project sees every lesson."""
     asked = run.scope()
     project = asked.project
     if project is None and (own := _own_project(run)):
-        project = own if any(store.belongs_to(each, own) for each in store.all_lessons(run.cache.data)) else None
+        # The folder that holds all of someone's projects is not itself one.
+        stored = [each for each in store.all_lessons(run.cache.data) if each.project and is_within(own, each.project)]
+        project = own if any(store.belongs_to(each, own) for each in stored) else None
     scope = Scope(project, since=asked.since, until=asked.until)
     return scope, lessons_in(run.history, scope, parse_query(" ".join(words)), tags, category)
 

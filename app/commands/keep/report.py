@@ -25,7 +25,8 @@ def report(run: Run, topic: Sequence[str], saved: Sequence[int], output: Path | 
     """Write what is worth acting on as Markdown. TOPIC keeps to the sessions that mention it."""
     if output:
         check_destination(output, force)
-    history, cache, scope, words = run.history, run.cache, run.scope(), " ".join(topic)
+    history, cache, words = run.history, run.cache, " ".join(topic)
+    scope = run.export_scope(leaves=bool(output or saved))
     about = [cache.catalog.by_sid[sid] for sid in search_turns(history, scope, words).counts] if topic else None
     found = findings_in(history, scope, about)
     if missing := [number for number in saved if not 1 <= number <= len(found)]:
@@ -38,7 +39,7 @@ def report(run: Run, topic: Sequence[str], saved: Sequence[int], output: Path | 
     subject += f". They are the most useful of {len(found)}; --limit 0 shows all" if len(shown) < len(found) else ""
     text = report_markdown(cache, shown, subject, run.privacy)
     if output:
-        save(output, text, force)
+        save(output, text, force, is_empty=not shown)
     if not run.json:
         return run.out.line(f"Wrote {output}." if output else text.rstrip("\n"))
     rows = [finding_json(history, each) for each in shown]

@@ -10,12 +10,13 @@ from ...context.run import Run
 from ..shared.options import command, footer, notes_option
 
 
-@command("open", "sondage open 3f2a91c0:42")
+@command("open", "sondage open 3f2a91c0:42", scoped=True, accepts="--notes", refuses="--limit")
 @click.argument("address", metavar="SESSION[:TURN]")
 def open_session(run: Run, address: str) -> None:
     """Open the explorer at a session, or at one of its turns."""
     from ...explorer.launch import explore
 
+    run.is_exploring = True
     explore(run, run.history.place(address))
 
 

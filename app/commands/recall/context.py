@@ -11,12 +11,12 @@ from ....history.search.excerpts import Excerpt, ExcerptReader
 from ...answers.reading import turns_in_context
 from ...as_json.sessions import nearby_turn_json
 from ...context.run import Run
-from ..shared.options import command, highlighted
+from ..shared.options import SCOPE, command, highlighted
 
 _COUNT = click.IntRange(min=0)
 
 
-@command("context", "sondage context 3f2a91c0 --grep 'retry backoff'")
+@command("context", "sondage context 3f2a91c0 --grep 'retry backoff'", accepts=SCOPE)
 @click.argument("name", metavar="SESSION")
 @click.option("--grep", metavar="WORDS", help="What to look for. Without it, the session's opening.")
 @click.option("--turns", "count", type=click.IntRange(min=1), default=3, show_default=True, help="How many hits.")
@@ -40,7 +40,7 @@ def context(run: Run, name: str, grep: str | None, count: int, around: int, max_
         _print_extent(run, session, excerpts, "--grep looks for words")
 
 
-@command("expand", "sondage expand 3f2a91c0:42 -C 3\nsondage expand path/to/log.jsonl --line 120")
+@command("expand", "sondage expand 3f2a91c0:42 -C 3\nsondage expand path/to/log.jsonl --line 120", accepts=SCOPE)
 @click.argument("address", metavar="SESSION[:TURN]")
 @click.option("--line", type=click.IntRange(min=1), help="The place, as a line of the log.")
 @click.option("-C", "--context", "radius", type=_COUNT, default=10, show_default=True, help="Turns on each side.")

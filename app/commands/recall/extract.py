@@ -29,7 +29,7 @@ LONGEST_TURN = 20_000  # characters, unless --max-msg-len says otherwise
 @click.option("--tools", is_flag=True, help="Include tool calls and their results.")
 @click.option("--out-dir", type=click.Path(path_type=Path, file_okay=False), help="Write a file for each session.")
 @click.option("--max-msg-len", type=click.IntRange(min=0), default=LONGEST_TURN, show_default=True, help="0: no cut.")
-@click.option("--clean", is_flag=True, help="Remove earlier extracts that are no longer in scope.")
+@click.option("--clean", is_flag=True, help="Remove the extracts that this run's files hold in full.")
 def extract(
     run: Run,
     name: str | None,
@@ -41,12 +41,12 @@ def extract(
     clean: bool,
 ) -> None:
     """Print a session's dialogue as Markdown, or write a file for each session."""
-    if not name and not out_dir:
+    if name is None and not out_dir:
         raise BadInput("Name a session, or give --out-dir to write a file for each.")
     if clean and (name or not out_dir):
         raise BadInput("--clean goes with --out-dir, and with no SESSION.")
-    named = run.history.place(name)[0] if name else None
-    scope = Scope(only=named.key) if named else run.scope()
+    named = run.history.place(name)[0] if name is not None else None
+    scope = Scope(only=named.key) if named else run.export_scope()
 
     def turns_of(session: Session) -> Iterator[Excerpt]:
         return dialogue(run.history, scope, session, phase, tools, grep, most=max_msg_len)
@@ -63,9 +63,12 @@ def extract(
         blocks = list(as_markdown(session, turns_of(session), run.privacy, quoted=True))
         return run.privacy.clean("\n".join(blocks)) if len(blocks) > 1 else ""  # a heading alone is worth no file
 
-    report = write_folder(out_dir, sessions, render, clean)
+    report = write_folder(out_dir, sessions, render, clean, run.privacy)
     for path in report.left_alone:
         run.warn(f"Left {path} alone: it was edited, or not written by Sondage.")
+    if report.kept:
+        kept = count_of(len(report.kept), "earlier extract")
+        run.warn(f"Kept {kept} with text that the new ones lack, such as {report.kept[0]}.")
     if run.json:
         return run.out.json({"scope": scope_json(scope)} | msgspec.structs.asdict(report))
     removed = f" and removed {len(report.removed)}" if report.removed else ""

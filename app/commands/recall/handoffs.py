@@ -11,8 +11,15 @@ import click
 from ....analysis.text.formatting import count_of, dotted
 from ....analysis.text.sanitise import one_line
 from ....history.base.repositories import is_within
-from ....history.decisions.handoffs import briefing, current_handoff, find_handoffs, matching_handoffs, session_of
-from ....history.query.parse import parse_query
+from ....history.decisions.handoffs import (
+    briefing,
+    current_handoff,
+    find_handoffs,
+    matching_handoffs,
+    session_of,
+    undated_rival,
+)
+from ....history.query.parse import Query, parse_query
 from ....history.sessions.scope import Scope, local_day
 from ...answers.handoffs import decisions_made, handoffs_in
 from ...as_json.handoffs import decision_json, handoff_json
@@ -25,21 +32,21 @@ if TYPE_CHECKING:
     from ....parsers.handoffs.reader import Handoff
 
 
-@command("handoffs", "sondage handoffs --now\nsondage handoffs webhook", scoped=True)
+@command("handoffs", "sondage handoffs --now\nsondage handoffs webhook", scoped=True, refuses="--min-size")
 @click.argument("words", nargs=-1)
 @click.option("--now", is_flag=True, help="Where were we? The latest goal, what is in hand, next and open.")
 def handoffs(run: Run, words: Sequence[str], now: bool) -> None:
     """List the handoffs and ledgers under thoughts/, newest first."""
     query = parse_query(" ".join(words))
     is_filtered = run.options.filters() != Scope()
-    if now and not (run.json or run.options.everywhere or is_filtered or query.filters):
-        found = find_handoffs(run.folder, privacy=run.privacy)  # so that a session's start never waits for the index
-    else:
-        found = handoffs_in(run.history, query.narrow(run.scope(widen=False)))
+    found = handoffs_asked_for(run, query, needs_index=run.json or not now)
     warn_of_unread(run, found)
     found = matching_handoffs(found, query)
     if now:
-        found = [current] if (current := current_handoff(found)) else []
+        current = current_handoff(found)
+        if current and (rival := undated_rival(found, current)):
+            run.warn(f"{short_path(run, rival.path)} has no date, and may be newer.")
+        found = [current] if current else []
     shown = run.limited(found, 50)
     place = run.options.filters().describe("all projects" if run.options.everywhere else run.folder)
     if run.json:
@@ -73,6 +80,13 @@ def decisions(run: Run, words: Sequence[str]) -> None:
     for each in shown:
         print_decision(run, each)
     footer(run, scope, count_of(len(found), "decision"), len(shown), len(found))
+
+
+def handoffs_asked_for(run: Run, query: Query, needs_index: bool = False) -> list[Handoff]:
+    """Without the index where that is possible, so that a session's start does not wait for it."""
+    if needs_index or run.options.everywhere or query.filters or run.options.filters() != Scope():
+        return handoffs_in(run.history, query.narrow(run.scope(widen=False)))
+    return find_handoffs(run.folder, privacy=run.privacy)
 
 
 def print_decision(run: Run, decision: Decision) -> None:

@@ -12,9 +12,12 @@ from msgspec.structs import replace
 
 from ....history.base.app_dirs import AppDirs, private_folder
 from ....history.base.errors import BadInput
+from ....history.decisions.handoffs import current_handoff, quoted_briefing
+from ....history.query.parse import Query
 from ...context.run import Run
 from ..keep.archive import archive as archive_command
-from ..shared.options import command
+from ..recall.handoffs import handoffs_asked_for
+from ..shared.options import SCOPE, command, given, refuse
 
 _PATIENCE = 1.0  # seconds to wait for a hook's input
 _LARGEST_INPUT = 1 << 20
@@ -24,7 +27,7 @@ class _HookInput(msgspec.Struct):
     cwd: str | None = None
 
 
-@command("mcp", "claude mcp add --scope user sondage -- sondage mcp")
+@command("mcp", "claude mcp add --scope user sondage -- sondage mcp", scoped=True, refuses="--limit --json")
 def mcp(run: Run) -> None:
     """Serve this history to an agent over MCP, on standard input and output."""
     from ...mcp.server import serve
@@ -32,24 +35,25 @@ def mcp(run: Run) -> None:
     serve(run)
 
 
-@command("hook", "sondage hook --archive\nsondage hook --start")
-@click.option("--start", is_flag=True, help="For SessionStart: print what `handoffs --now` prints.")
+@command("hook", "sondage hook --archive\nsondage hook --start", scoped=True, refuses="--limit --json")
+@click.option("--start", is_flag=True, help="For SessionStart: quote the latest handoff.")
 @click.option("--archive", is_flag=True, help="Also keep copies of the logs, as `archive` does.")
 @click.option("--wait", is_flag=True, help="Do the work in this process, and report any failure.")
 def hook(run: Run, start: bool, archive: bool, wait: bool) -> None:
     """For an agent's hooks: index in the background when a session ends, printing nothing."""
     if start and wait:
         raise BadInput("--start and --wait do not go together: a session must not wait for the index.")
+    if not (start or archive):
+        refuse(run, SCOPE, "sondage hook")
     if wait:
         return _catch_up(run, archive)
     if archive or not start:
         _detach(run, archive)
     if start:
-        from ..recall.handoffs import handoffs
-
-        if not (run.options.cwd or run.options.demo):
+        if not (run.options.cwd or run.options.demo or run.options.everywhere):
             run.options = replace(run.options, cwd=_folder_of_session())
-        click.get_current_context().invoke(handoffs, now=True)
+        if current := current_handoff(handoffs_asked_for(run, Query())):
+            run.out.line(quoted_briefing(current))
 
 
 def _catch_up(run: Run, archive: bool) -> None:
@@ -62,9 +66,10 @@ def _catch_up(run: Run, archive: bool) -> None:
 
 def _detach(run: Run, archive: bool) -> None:
     """The agent waits for the hook's streams to close and may end its process group, so the child shares neither."""
-
-    arguments = ["hook", "--wait", *(["--archive"] if archive else []), *(["--demo"] if run.options.demo else [])]
-    arguments += [f"--home={home}" for home in run.options.home_folders]
+    arguments = ["hook", "--wait", *(["--archive"] if archive else [])]
+    for option, value in given(run.options):
+        values = value if option.multiple else [value]
+        arguments += option.opts if option.is_flag else [f"{option.opts[0]}={each}" for each in values]
     flags = 0
     if sys.platform == "win32":
         flags = subprocess.DETACHED_PROCESS | subprocess.CREATE_NEW_PROCESS_GROUP

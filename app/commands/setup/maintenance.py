@@ -19,7 +19,7 @@ from ..shared.options import command
 _MOST_LISTED = 20
 
 
-@command("index", "sondage index --rebuild")
+@command("index", "sondage index --rebuild", refuses="--no-refresh")
 @click.option("--rebuild", is_flag=True, help="Throw the index away first. Flags and lessons are kept apart.")
 def index(run: Run, rebuild: bool) -> None:
     """Bring the index up to date. Every command does this by itself."""

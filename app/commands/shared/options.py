@@ -9,11 +9,14 @@ from typing import Any
 import click
 from msgspec.structs import replace
 
+from ....history.base.errors import BadInput
 from ....history.query.highlight import Highlighter
 from ....history.sessions.scope import Scope
 from ....parsers.registry import FORMATS
 from ...context.output import Piece
-from ...context.run import Run
+from ...context.run import Options, Run
+
+SCOPE = "--cwd --agent --branch --days --since --until --min-size --limit"
 
 
 def _keep(context: click.Context, option: click.Parameter, value: Any) -> None:
@@ -75,23 +78,43 @@ def notes_option() -> click.Option:
     return _shared("--notes", type=path, metavar="FILE", help="Where `e` exports to.  [default: ./notes.md]")
 
 
-def command(name: str, example: str, scoped: bool = False) -> Callable[[Callable[..., None]], click.Command]:
+def given(options: Options) -> list[tuple[click.Option, Any]]:
+    """Each shared option that asks for something, with its value. `--limit 0` asks for nothing."""
+    shared = (*general_options(), *scope_options(), notes_option())
+    return [(each, value) for each in shared if (value := getattr(options, each.name or ""))]
+
+
+def refuse(run: Run, names: str, what: str) -> None:
+    """An option that would be ignored is an error, since the user counts on it."""
+    if unused := [each.opts[0] for each, _ in given(run.options) if each.opts[0] in names.split()]:
+        raise BadInput(f"`{what}` has no use for {' or '.join(unused)}. Nothing was done.")
+
+
+def command(
+    name: str, example: str, scoped: bool = False, accepts: str = "", refuses: str = ""
+) -> Callable[[Callable[..., None]], click.Command]:
     """Declare a command. Its function takes the Run first, and prints only once it has its whole answer.
 
-    Every command accepts the scope options; `scoped` says whether it uses them, and so shows them in its help.
+    A `scoped` command honours the scope options, and any other refuses them, all but --global, which narrows nothing.
+    `accepts` and `refuses` name the shared options that are exceptions.
     """
+    refused = {"--notes", *refuses.split(), *(() if scoped else SCOPE.split())} - set(accepts.split())
 
     def declare(function: Callable[..., None]) -> click.Command:
         @wraps(function)
         def invoke(**arguments: Any) -> None:
-            run = click.get_current_context().ensure_object(Run)
-            run.options.filters()  # a wrong date or agent is refused before any work, and whether or not it is used
+            context = click.get_current_context()
+            run = context.ensure_object(Run)
+            run.options.filters()  # a wrong date or agent is refused before any work
+            refuse(run, " ".join(refused), context.command_path)
             run.attempt(lambda: function(run, **arguments))
             for problem in run.attempt(run.problems):
                 run.warn(problem)
 
         declared = click.command(name, epilog=example_text(example))(invoke)
-        declared.params += [*scope_options(hidden=not scoped), *general_options()]
+        for option in (*scope_options(hidden=not scoped), *general_options()):
+            option.hidden |= option.opts[0] in refused
+            declared.params.append(option)
         return declared
 
     return declare

@@ -59,7 +59,9 @@ def patterns(run: Run, min_frequency: int, min_confidence: float) -> None:
     footer(run, activities.scope, count_of(len(found.passed), "pattern"), len(shown), len(found.passed))
 
 
-@command("skill", "sondage skill 1\nsondage skill edit-test-run --out-dir .claude/skills", scoped=True)
+@command(
+    "skill", "sondage skill 1\nsondage skill edit-test-run --out-dir .claude/skills", scoped=True, refuses="--limit"
+)
 @click.argument("wanted", metavar="PATTERN", nargs=-1, required=True)
 @click.option("--name", help="The skill's name.  [default: the pattern's]")
 @click.option("--out-dir", type=click.Path(path_type=Path, file_okay=False), help="Write NAME/SKILL.md in this folder.")
@@ -70,7 +72,8 @@ def skill(
     """Make a SKILL.md from a pattern, given by its number or name in `patterns`."""
     if name is not None and name != skill_name(name):
         raise BadInput(f"A skill's name is up to 64 lower-case letters, digits and single hyphens: {skill_name(name)}.")
-    activities, found = patterns_in(run.history, run.scope(), min_frequency, min_confidence)
+    scope = run.export_scope(leaves=bool(out_dir))
+    activities, found = patterns_in(run.history, scope, min_frequency, min_confidence)
     pattern = choose_pattern(found, " ".join(wanted))
     name = name or skill_name(run.privacy.clean(pattern.name))
     text = skill_markdown(activities, pattern, name, run.privacy)

@@ -17,15 +17,15 @@ from ....history.review.backends import BACKENDS, Backend, choose_backend
 from ....history.review.excerpts import SMALLEST_TRANSCRIPT, Subject, subjects_of, transcript_of, worst_sessions
 from ....history.review.report import ReviewReport, review_json
 from ....history.review.run import Review
-from ....history.review.scan_input import ScannedSession, read_hotspots, sessions_named
+from ....history.review.scan_input import ScanInput, read_scan, sessions_named
 from ....history.sessions.scope import Scope
 from ...as_json.sessions import scope_json
 from ...context.run import Run
-from ..shared.options import command, footer
+from ..shared.options import command, footer, refuse
 
 
-def _hotspots(context: click.Context, option: click.Parameter, file: BinaryIO | None) -> list[ScannedSession] | None:
-    return read_hotspots(file) if file else None
+def _hotspots(context: click.Context, option: click.Parameter, file: BinaryIO | None) -> ScanInput | None:
+    return read_scan(file) if file else None
 
 
 @command(
@@ -56,7 +56,7 @@ def _hotspots(context: click.Context, option: click.Parameter, file: BinaryIO | 
 def review(
     run: Run,
     top: int | None,
-    hotspots: list[ScannedSession] | None,
+    hotspots: ScanInput | None,
     max_transcript: int,
     output: Path | None,
     force: bool,
@@ -72,6 +72,8 @@ def review(
     """Have a model read the worst sessions. Asks before anything is sent."""
     if not 0 < timeout <= 86_400:
         raise BadInput("--timeout takes a number of seconds above 0, up to 86,400.")
+    if top is not None:
+        refuse(run, "--limit", "sondage review --top")
     reviewer = _backend(run, backend, model, url)
     if output:
         check_destination(output, force)
@@ -101,13 +103,13 @@ def _backend(run: Run, kind: str | None, model: str | None, url: str | None) -> 
     return choose_backend(kind, model, url or (settings.url if kind == "endpoint" else None))
 
 
-def _subjects(run: Run, hotspots: list[ScannedSession] | None, top: int) -> tuple[Scope, list[Subject]]:
-    scope = run.scope(widen=run.options.demo)  # the demo has no current folder
-    if hotspots is None:
+def _subjects(run: Run, scan: ScanInput | None, top: int) -> tuple[Scope, list[Subject]]:
+    if scan is None:
+        scope = run.export_scope()
         return scope, worst_sessions(run.cache, scope, top)
-    if not run.options.cwd:  # the sessions were named, so the current folder has no say
-        scope = scope.everywhere()
-    sessions, problems = sessions_named(run.cache.catalog, hotspots)
+    # Where the user chose the scan's scope, the current folder has no say.
+    scope = run.export_scope() if scan.is_widened else run.named_scope()
+    sessions, problems = sessions_named(run.cache.catalog, scan.session_hotspots)
     for problem in problems:
         run.warn(f"Left out: {problem}")
     subjects = list(subjects_of(run.cache, filter(scope.holds, sessions), scope))

@@ -6,7 +6,6 @@ import click
 
 from ....analysis.signals.model import HOTSPOT_SCORE
 from ....analysis.text.formatting import count_of, fields_of, iso_moment
-from ....analysis.text.sanitise import one_line
 from ....history.base.errors import BadInput
 from ....history.base.repositories import locate
 from ....history.heatmap.scan import Scan
@@ -16,7 +15,7 @@ from ...answers.trouble import scan_trouble, signals_in, subsystems_file
 from ...as_json.sessions import scope_json
 from ...as_json.trouble import scan_json
 from ...context.run import Run
-from ..shared.options import command, footer
+from ..shared.options import command, footer, refuse
 
 
 @command("signals", "sondage signals 3f2a91c0", scoped=True)
@@ -47,7 +46,7 @@ def signals(run: Run, name: str | None) -> None:
             "turn": (run.history.address(session, each.turn), "id"),
             "kind": (each.kind, "bad" if each.weight > 1 else "warn"),
             "reason": each.reason + (" (copy)" if is_copy else ""),
-            "text": each.words[:160],
+            "text": run.privacy.line(each.words, 160),
         }
         for session, each, is_copy in shown
     )
@@ -64,7 +63,9 @@ def signals(run: Run, name: str | None) -> None:
 @click.option("--init", is_flag=True, help=f"Write a starting {IN_PROJECT.as_posix()} from the derived subsystems.")
 def scan(run: Run, file: Path | None, top: int | None, init: bool) -> None:
     """Rank subsystems and sessions by trouble, and say which needs a spec."""
-    scope = run.scope()
+    if init:
+        refuse(run, "--limit", "sondage scan --init")
+    scope = run.export_scope() if init else run.scope()
     checkout = locate(run.folder)[1]
     own_file = Path(checkout) / IN_PROJECT
     if init:
@@ -80,7 +81,8 @@ def scan(run: Run, file: Path | None, top: int | None, init: bool) -> None:
         run.warn(f"Nothing in scope matches these patterns of {file}: {', '.join(sorted(idle))}.")
     if run.json:
         most = 20 if run.options.limit is None else run.options.limit
-        return run.out.json({"scope": scope_json(scope)} | scan_json(found, top or 0, most, run.privacy))
+        asked = scope_json(scope) | {"widened": run.is_widened(scope)}
+        return run.out.json({"scope": asked} | scan_json(found, top or 0, most, run.privacy))
     _print_scan(run, found, 15 if top is None else top)
     scanned = sum(not session.parent for session in found.sessions)
     footer(run, scope, f"Score = confusion + 3 x corrections. {count_of(scanned, 'session')}", scanned, scanned)
@@ -107,14 +109,14 @@ def _print_scan(run: Run, found: Scan, top: int) -> None:
         run.out.line((f"\n{each.name}", "bold"))
         for incident in each.examples():
             address = run.history.address(incident.session, incident.trouble.turn)
-            words = one_line(incident.trouble.words, 90)
+            words = run.privacy.line(incident.trouble.words, 90)
             run.out.line("  ", (address, "id"), f"  {words}  ", (incident.trouble.reason, "dim"))
     run.out.line("" if troubled else "No trouble found.")
     run.out.table(
         {
             "session": (run.history.address(each.session), "id"),
             "date": local_day(each.session.started),
-            "branch": one_line(each.session.branch or "–", 24),
+            "branch": run.privacy.line(each.session.branch or "–", 24),
             ">score": (str(each.score), "bad") if each.score > HOTSPOT_SCORE else each.score,
             ">confusion": each.confusion,
             ">corrections": each.corrections,

@@ -6,7 +6,6 @@ from typing import Any
 import click
 
 from ....analysis.text.formatting import count_of
-from ....analysis.text.sanitise import one_line
 from ....history.base.errors import BadInput
 from ....history.index.summary import Session
 from ....history.stats.one_session import SessionAnalytics, Subagent, analyse_session
@@ -102,7 +101,7 @@ def _print_session(run: Run, session: Session, found: SessionAnalytics) -> None:
             "turn": address(error.turn),
             "tool": error.tool or "(provider)",
             "retried": f"at {error.retried_at}{endings[error.recovered]}" if error.retried_at else None,
-            "error": one_line(error.message, 100),
+            "error": run.privacy.line(error.message, 100),
         }
         for error in section("Errors and retries", found.errors)
     )

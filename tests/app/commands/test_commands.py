@@ -150,27 +150,27 @@ def test_logs_are_only_read(log, home, scratch):
         return {path: (path.stat().st_mtime_ns, path.stat().st_ctime_ns) for path in home.rglob("*")}
 
     before = state()
-    for command in ("index --rebuild", "scan", "archive", "archive --forget abc1", "extract --out-dir out"):
+    for command in ("index --rebuild", "scan", "archive", "archive --forget abc1", "extract --global --out-dir out"):
         text_of(*command.split())
     assert state() == before
 
 
-def test_extract_writes_a_file_a_session_and_cleans_only_its_own(log, home, scratch):
+def test_extract_writes_a_file_a_session_and_touches_only_its_own(log, home, scratch):
     out = scratch / "out"
     ClaudeLog(home, "abc3", cwd="/src/shed").prompt("long " * 100)
-    assert len(json_of("extract", "--out-dir", out, "--max-msg-len", 50)["written"]) == 3
+    assert len(json_of("extract", "--global", "--out-dir", out, "--max-msg-len", 50)["written"]) == 3
     assert "characters cut" in (out / "2026-05-04_claude_abc3.md").read_text()
     edited = out / "2026-04-01_claude_abc2.md"
     edited.write_text("my remark\n" + edited.read_text())
     (out / "mine.md").write_text("mine")
-    assert json_of("extract", "--out-dir", out)["left_alone"] == [str(edited)]
+    assert json_of("extract", "--global", "--out-dir", out)["left_alone"] == [str(edited)]
     text_of("extract", "--out-dir", out, "--clean", "--cwd", "/src/orchard")
-    assert sorted(os.listdir(out)) == [edited.name, "2026-05-04_claude_abc1.md", "mine.md"]
+    assert sorted(os.listdir(out)) == [edited.name, "2026-05-04_claude_abc1.md", "2026-05-04_claude_abc3.md", "mine.md"]
     assert edited.read_text().startswith("my remark")
 
 
 def test_extract_writes_no_file_for_a_session_with_nothing_to_show(log):
-    assert json_of("extract", "--out-dir", "out", "--phase", "implement")["written"] == [
+    assert json_of("extract", "--global", "--out-dir", "out", "--phase", "implement")["written"] == [
         "out/2026-05-04_claude_abc1.md"
     ]
 
