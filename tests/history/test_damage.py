@@ -262,8 +262,9 @@ def test_a_bad_zst_is_refused(log, data, cause):
     assert cause in skipped()[copy] and len(sessions()) == 1
 
 
-def test_a_removed_working_folder_is_no_failure(log, scratch):
+def test_a_removed_working_folder_is_no_failure(log, scratch, monkeypatch):
     (scratch / "worktree").mkdir()
+    monkeypatch.setenv("PWD", str(scratch / "worktree"))
     code, out, errors = finish(start("list", first="import os; os.rmdir(os.getcwd())", cwd=scratch / "worktree"))
     assert (code, errors) == (0, "") and "medlar" in out
 

@@ -119,9 +119,9 @@ def test_an_interrupted_export_is_completed_and_not_repeated(logs, scratch, poin
     notes = scratch / "notes.md"
     notes.write_text("my own words")
     flag(logs[0], 1), flag(logs[1], 1)
-    code, _, errors = finish(start("flags", "--export", notes, first=after(point, action)))
+    code, _, errors = finish(start("flags", "--global", "--export", notes, first=after(point, action)))
     assert code in (-signal.SIGKILL, 130) and "Traceback" not in errors
-    text_of("flags", "--export", notes)
+    text_of("flags", "--global", "--export", notes)
     text = notes.read_text()
     assert text.startswith("my own words\n") and text.count("> prune row0") == text.count("> prune row1") == 1
 
@@ -132,7 +132,7 @@ def test_processes_at_once_all_get_the_whole_answer(logs, scratch):
     logs[0].prompt("prune more")
     rebuilders = [start("index", "--rebuild") for _ in range(2)]
     searchers = [start("search", "prune", "from:human", "--json") for _ in range(2)]
-    exporters = [start("flags", "--export", notes) for _ in range(2)]
+    exporters = [start("flags", "--global", "--export", notes) for _ in range(2)]
     answers = {process: finish(process) for process in (*rebuilders, *searchers, *exporters)}
     assert [answer for answer in answers.values() if answer[0]] == []
     assert [json.loads(answers[process][1])["total"] for process in searchers] == [7, 7]
@@ -162,10 +162,10 @@ def test_a_full_disk_leaves_no_half_entry_and_keeps_the_flag(logs, scratch):
     notes, held = scratch / "notes.md", "mine\n" * 20_000
     notes.write_text(held)
     flag(logs[0], 1)
-    code, _, errors = finish(start("flags", "--export", notes, first=disk_full_at(len(held) + 30)))
+    code, _, errors = finish(start("flags", "--global", "--export", notes, first=disk_full_at(len(held) + 30)))
     assert code == 1 and str(notes) in errors and "too large" in errors
     assert notes.read_text() == held
-    assert json_of("flags", "--export", notes)["exported"] == 1
+    assert json_of("flags", "--global", "--export", notes)["exported"] == 1
 
 
 def test_a_full_disk_keeps_the_earlier_archive_copy(logs):

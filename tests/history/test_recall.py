@@ -26,10 +26,10 @@ def test_a_cut_turn_keeps_its_hit_and_marks_only_the_ends_that_were_cut(home, te
 
 def test_an_extract_never_replaces_a_link_even_a_broken_one(home):
     ClaudeLog(home).prompt("Graft the quince")
-    [name] = json_of("extract", "--out-dir", "out")["written"]
+    [name] = json_of("extract", "--global", "--out-dir", "out")["written"]
     Path(name).unlink()
     Path(name).symlink_to("on-an-unplugged-disk.md")
-    assert json_of("extract", "--out-dir", "out")["left_alone"] == [name]
+    assert json_of("extract", "--global", "--out-dir", "out")["left_alone"] == [name]
     assert Path(name).is_symlink()
 
 
