@@ -12,10 +12,12 @@ from ..history.search.listing import ProjectRow, SessionRow
 from .base.palette import OUTCOME_MARKS, StyledText, fitted, spark, spread
 from .base.pane import key
 from .base.row_list import RowList
-from .base.styled_lines import marked
+from .base.styled_lines import ScreenRow, line_of, marked, row_parts, wrap
 
 _HOT_RATE = 20  # points in 100 turns at which a project's bar is full
 _HOT_CELL = 9
+_SPEAKERS = {"Human": ("You ", "you bold"), "Agent": ("Agent ", "agent bold")}
+_MATCH_MARKS = {"all": "", "some": " ≈", "meaning": " ~"}
 
 
 class ProjectList(RowList[ProjectRow]):
@@ -49,6 +51,8 @@ class SessionList(RowList[SessionRow]):
         self.post_message(self.Expanded())
 
     def row_parts(self, item: SessionRow, line: int, width: int) -> list[StyledText]:
+        if item.hit:
+            return self._turn_parts(item, line, width)
         session, indent = item.session, ("  " * item.depth, "")
         if line == 0:
             title = marked(session.shown_title(self.privacy), self.highlighter, "" if session.parent else "bold")
@@ -64,3 +68,16 @@ class SessionList(RowList[SessionRow]):
             right.append((f" {session.score}", "bad bold" if session.score > HOTSPOT_SCORE else "dim"))
         right += [(" ", ""), OUTCOME_MARKS.get(session.outcome.result, (" ", ""))]
         return spread([indent, (dotted(*facts), "dim")], right, width)
+
+    def _turn_parts(self, item: SessionRow, line: int, width: int) -> list[StyledText]:
+        """The session and the day, and then two lines of who said what."""
+        session = item.session
+        if line == 0:
+            day = short_day((item.hit and item.hit.time) or session.ended)
+            title = [("↳ " if session.parent else "", "dim"), (session.shown_title(self.privacy), "bold")]
+            return spread(title, [(_MATCH_MARKS[item.match], "warn"), (f" {day}", "dim")], width)
+        speaker = _SPEAKERS.get(item.speaker) or (f"{item.speaker} " if item.speaker else "", "accent")
+        rows = list(wrap(line_of(speaker, (item.snippet or "", "")), width))
+        if line == 2 and len(rows) > 1:
+            return fitted(row_parts(ScreenRow(rows[1].line, rows[1].start, rows[-1].end), self.highlighter), width)
+        return fitted(row_parts(rows[0], self.highlighter), width) if line == 1 and rows else []

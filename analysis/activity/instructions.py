@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from ..text.english import STOP_WORDS, stem_of
+from ..text.english import FILLER_WORDS, stem_of
 from ..turns.stance import CHORES, FILLER, RULE
 
 # These make a sentence an instruction, and say nothing of what it is about.
@@ -99,7 +99,7 @@ def _says_the_same(one: RuleWording, other: RuleWording, shared: int) -> bool:
 
 def _subject_words(line: str) -> list[str]:
     words = re.findall(r"[^\W_]+", line.lower())
-    return [stem_of(word) for word in words if word not in STOP_WORDS and word not in _ORDERING]
+    return [stem_of(word) for word in words if word not in FILLER_WORDS and word not in _ORDERING]
 
 
 @cache

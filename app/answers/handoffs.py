@@ -5,12 +5,15 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ...history.base.repositories import locate
 from ...history.decisions.handoffs import HandoffHit, find_handoffs, handoff_hits, handoffs_within
 from ...history.query.parse import Query
+from ...history.search.exchanges import score_around
 from ...history.sessions.scope import Scope
 from .history import History
+from .search import search_turns
 
 if TYPE_CHECKING:  # every search comes here, and most projects have no handoff to parse
     from ...history.decisions.decisions import Decision
@@ -46,8 +49,24 @@ def search_handoffs(history: History, scope: Scope, query: Query) -> WrittenHits
 
 
 def decisions_made(history: History, scope: Scope, query: Query) -> list[Decision]:
-    """Newest first, or best first with words."""
-    from ...history.decisions.decisions import find_decisions
+    """Newest first. With words: those that hold them, then those in the exchanges that a search for them finds."""
+    from ...history.decisions.decisions import handoff_decisions, matching_decisions, spoken_decisions
 
-    scope = query.narrow(scope)
-    return find_decisions(history.cache, scope, handoffs_in(history, scope), query, history.privacy)
+    cache, scope, speakers = history.cache, query.narrow(scope), query.values("from")
+    written = handoff_decisions(cache.catalog, handoffs_in(history, scope))
+    every = sorted([*written, *spoken_decisions(cache, scope, history.privacy)], key=lambda each: -each.time)
+    every = [each for each in every if not speakers or each.by in speakers]
+    holding = matching_decisions(every, query)
+    if not query.words:
+        return holding
+    found = search_turns(history, scope, replace(query, filters=()))
+    scores = {
+        each: score
+        for each in every
+        if each.session and each.turn and (score := score_around(cache, found, each.session, each.turn))
+    }
+    unwanted = set(every) - set(matching_decisions(every, replace(query, words=())))
+    around = sorted(scores.keys() - unwanted, key=lambda each: (-scores[each], -each.time, each.headline))
+    return list(
+        dict.fromkeys([*sorted(holding, key=lambda each: each not in scores and each.kind != "handoff"), *around])
+    )

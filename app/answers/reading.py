@@ -6,6 +6,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ...history.index.summary import Session
+from ...history.query.parse import parse_query
 from ...history.search.excerpts import Excerpt, ExcerptReader
 from ...history.search.result import SearchResult
 from ...history.sessions.scope import Scope
@@ -38,7 +39,9 @@ def dialogue(
     most: int = 0,
 ) -> Iterator[Excerpt]:
     """A session's turns from `first` on, or those of them that hold some words, each cut to `most` characters."""
-    found = search_turns(history, replace(scope, only=session.key), words) if words else None
+    found = (
+        search_turns(history, replace(scope, only=session.key), parse_query(words, all_words=True)) if words else None
+    )
     numbers = found.hits.turns_in(session) if found else range(1, session.turns + 1)
     wanted = {number for number in numbers if number >= first}
     return ExcerptReader(history.cache, session, history.privacy).dialogue(phase, tools, wanted, most)

@@ -63,6 +63,7 @@ def nearby_turn_json(excerpt: Excerpt) -> Json:
 def hit_json(found: ShownHit, privacy: Privacy = MASKED, summary: bool = False) -> Json:
     session, turn = found.session, found.turn
     data: Json = {"session": session.id, "turn": found.number, "kind": turn.kind, "snippet": found.snippet}
+    data["match"] = found.match
     if summary:
         return data
     return data | {

@@ -21,6 +21,7 @@ from ...history.index.summary import Session
 from ...history.indexing.watcher import Watcher
 from ...widgets.base.palette import THEMES
 from ..context.run import Run
+from .key_sequences import accept_every_layout
 from .main.index_status import IndexStatus, IndexStatusChanged, Reported
 from .main.jobs import Failed, Latest, share_heaps
 from .main.keys import EVERYWHERE, shown_key
@@ -50,6 +51,7 @@ class Explorer(OrderedKeysApp[object], inherit_bindings=False):
         self, run: Run, start: tuple[Session, int | None] | None = None, watcher: Watcher | None = None
     ) -> None:
         super().__init__()
+        accept_every_layout()
         self.animation_level = "none"
         self.crash: BaseException | None = None
         self.main = MainScreen(run, start)

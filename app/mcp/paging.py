@@ -1,14 +1,18 @@
 """What an agent gets back from a tool: masked, bounded in size, and saying how to get what was left out."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import msgspec
+from pydantic import Field
 
 from ...analysis.text.privacy import Privacy
 from ..as_json.sessions import Json
 
 T = TypeVar("T")
+Limit = Annotated[int, Field(ge=1)]
+NonNegative = Annotated[int, Field(ge=0)]
+WHOLE_FILE = "The file at `path` has it whole."
 
 # In bytes of JSON. The rows leave room in a reply for its scope and its advice.
 LARGEST_REPLY = 20_000

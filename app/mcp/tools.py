@@ -2,9 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Annotated, Literal
-
-from pydantic import Field
+from typing import Literal
 
 from ...history.base.errors import BadInput
 from ...history.decisions.handoffs import current_handoff, matching_handoffs
@@ -13,58 +11,26 @@ from ...history.query.parse import Query, parse_query
 from ...history.saved.lesson_export import lesson_json
 from ...history.saved.lesson_similarity import similar_lessons
 from ...history.saved.lessons import Lesson
-from ...history.search.excerpts import ExcerptReader, shown_hits
-from ...history.search.result import Hit
+from ...history.search.excerpts import ExcerptReader
 from ...history.sessions.scope import Scope
-from ..answers.handoffs import WrittenHits, decisions_made, handoffs_in, search_handoffs
+from ..answers.handoffs import decisions_made, handoffs_in
 from ..answers.history import History
 from ..answers.reading import dialogue, turns_in_context
 from ..answers.saved import keep_lesson, lessons_in, project_for_lessons, turns_at
-from ..answers.search import search_turns
 from ..answers.sessions import sessions_in
 from ..answers.trouble import scan_trouble
-from ..as_json.handoffs import decision_json, handoff_hit_json, handoff_json
-from ..as_json.sessions import Json, hit_json, nearby_turn_json, scope_json, session_json, turn_json
+from ..as_json.handoffs import decision_json, handoff_json
+from ..as_json.sessions import Json, nearby_turn_json, scope_json, session_json, turn_json
 from ..as_json.trouble import scan_json
-from .paging import ROWS_ROOM, fitted, opening, page, size_of, within
+from .paging import ROWS_ROOM, WHOLE_FILE, Limit, NonNegative, fitted, opening, page, size_of, within
+from .search import search
 
-NonNegative = Annotated[int, Field(ge=0)]
-Limit = Annotated[int, Field(ge=1)]
 LessonCategory = Literal["learning", "error", "pattern"]
 
 _LISTED = ("id", "agent", "title", "project", "branch", "started", "ended", "turns", "prompts", "score", "outcome")
 _WHOLE_TURN = 'extract(session="ID:TURN") gives a turn whole.'
-_WHOLE_FILE = "The file at `path` has it whole."
-_FEW = 3  # handoffs, and decisions, beside a search's hits
+_FEW = 3  # similar lessons
 _MOST_CHARACTERS, _MOST_HITS, _MOST_AROUND, _MOST_EVIDENCE = 12_000, 10, 3, 20
-
-
-def search(
-    history: History, scope: Scope, query: str, any_word: bool = False, limit: Limit = 10, offset: NonNegative = 0
-) -> Json:
-    """Find turns of past coding-agent sessions, and handoffs, that hold every word; best first. Give two or three
-    distinctive words, not a sentence; typos and fragments match. Also takes "a phrase" and the filters
-    from:human|agent, tool:NAME, file:PATH, is:failed, agent:NAME, branch:NAME, days:N, since:YYYY-MM-DD.
-    Pass a hit's address to `context`."""
-    found = search_turns(history, scope, parse_query(query, any_word))
-
-    def row_of(hit: Hit) -> Json:
-        return next(
-            (hit_json(each, history.privacy) for each in shown_hits(history.cache, found, [hit], 200, history.privacy)),
-            {},
-        )
-
-    hits = page(history.privacy, "hits", found.best(), row_of, offset, limit, _WHOLE_TURN, ROWS_ROOM - 3000)
-    beside = WrittenHits() if offset else search_handoffs(history, found.scope, found.query)
-    written, decided = beside.handoffs, beside.decisions
-    if written:
-        hits["handoffs"] = [
-            fitted(handoff_hit_json(history.cache.catalog, each), 1000, _WHOLE_FILE) for each in written[:_FEW]
-        ]
-        hits["decisions"] = [fitted(decision_json(each), 1000, _WHOLE_FILE) for each in decided[:_FEW]]
-    if written[_FEW:] or decided[_FEW:]:
-        hits["more_written"] = "`handoffs` and `decisions` list the rest for the same query."
-    return _scoped(found.scope, hits, is_empty=not found.total and not written)
 
 
 def context(
@@ -210,7 +176,7 @@ def handoffs(
     if now:
         found = [current] if (current := current_handoff(found)) else []
     row_of = partial(handoff_json, history.cache.catalog)
-    return _scoped(scope, page(history.privacy, "handoffs", found, row_of, offset, limit, _WHOLE_FILE))
+    return _scoped(scope, page(history.privacy, "handoffs", found, row_of, offset, limit, WHOLE_FILE))
 
 
 def decisions(history: History, scope: Scope, query: str = "", limit: Limit = 10, offset: NonNegative = 0) -> Json:

@@ -16,6 +16,7 @@ from ...parsers.handoffs.decisions import Choice
 from ...parsers.handoffs.reader import Handoff
 from ...parsers.registry import FORMATS
 from ..index.summary import Session
+from ..index.term_documents import split_key
 from ..index.term_queries import all_of, any_of, phrase, tagged
 from ..query.parse import Query
 from ..query.text_filter import TextFilter
@@ -58,21 +59,14 @@ class Decision(Struct, frozen=True):
         return f"{self.topic} → {self.choice}" if self.kind == "answer" else f"{self.topic}: {self.choice}"
 
 
-def find_decisions(
-    cache: SessionCache, scope: Scope, handoffs: Sequence[Handoff], query: Query, privacy: Privacy
-) -> list[Decision]:
-    """Newest first, or best first with words. The sessions are read once for each scope and state of the index."""
+def spoken_decisions(cache: SessionCache, scope: Scope, privacy: Privacy) -> list[Decision]:
+    """The sessions are read once for each scope and state of the index."""
 
     def load() -> tuple[list[Decision], int]:
         found = list(_from_dialogue(cache, scope, privacy))
         return found, sum(2 * len(each.searched) + 300 for each in found)
 
-    spoken = cache.remember(("decisions", cache.catalog, scope, privacy), load)
-    written = handoff_decisions(cache.catalog, handoffs)
-    found = sorted([*written, *spoken], key=lambda each: -each.time)
-    if speakers := query.values("from"):
-        found = [each for each in found if each.by in speakers]
-    return matching_decisions(found, query)
+    return cache.remember(("decisions", cache.catalog, scope, privacy), load)
 
 
 def handoff_decisions(catalog: Catalog, handoffs: Sequence[Handoff]) -> list[Decision]:
@@ -88,7 +82,7 @@ def handoff_decisions(catalog: Catalog, handoffs: Sequence[Handoff]) -> list[Dec
 
 def matching_decisions(decisions: Sequence[Decision], query: Query) -> list[Decision]:
     texts = TextFilter([each.searched for each in decisions], [each.headline for each in decisions])
-    return [decisions[position] for position in texts.matching(query).positions]
+    return [decisions[position] for position in texts.matching(query, or_most=not query.all_words).positions]
 
 
 def _decision(
@@ -142,7 +136,8 @@ def _candidates(cache: SessionCache) -> dict[int, list[int]]:
     )
     found: dict[int, list[int]] = defaultdict(list)
     if vocabulary := cache.vocabulary():
-        for sid, number, _, _ in vocabulary.best_turns(query, vocabulary.searcher.num_docs):
+        for key, _, _ in vocabulary.scored_turns(query, vocabulary.searcher.num_docs, count=False)[1]:
+            sid, number = split_key(key)
             found[sid].append(number)
     return found
 

@@ -21,10 +21,18 @@ def worth(score: float, query: TermQuery) -> TermQuery:
     return TermQuery.const_score_query(query, score)
 
 
-def phrase(terms: Sequence[str], slop: int = 0) -> TermQuery:
+def at_least(count: int, *queries: TermQuery) -> TermQuery:
+    return TermQuery.boolean_query([(Occur.Should, query) for query in queries], count)
+
+
+def without(query: TermQuery, *unwanted: TermQuery) -> TermQuery:
+    return TermQuery.boolean_query([(Occur.Must, query), *((Occur.MustNot, each) for each in unwanted)])
+
+
+def phrase(terms: Sequence[str], slop: int = 0, field: str = "text") -> TermQuery:
     if len(terms) == 1:
-        return TermQuery.term_query(schema(), "text", terms[0], "freq")
-    return TermQuery.phrase_query(schema(), "text", list(terms), slop)
+        return TermQuery.term_query(schema(), field, terms[0], "basic" if field == "opening" else "freq")
+    return TermQuery.phrase_query(schema(), field, list(terms), slop)
 
 
 def any_term(terms: Collection[str]) -> TermQuery:

@@ -9,10 +9,10 @@ from unicodedata import normalize
 import tantivy
 from tantivy import Filter, TextAnalyzerBuilder, Tokenizer
 
+from ...analysis.text.redaction import split_secrets
 from ...analysis.text.sanitise import without_escapes
 from ...parsers.core.model import Turn
 
-SEARCHABLE = 1 << 20  # characters of a turn
 LONGEST_TERM = 100  # bytes
 SHORTEST_FRAGMENT = 3  # characters from which a word is looked for within others
 
@@ -38,8 +38,9 @@ def analyzer() -> "tantivy.TextAnalyzer":
     return TextAnalyzerBuilder(Tokenizer.whitespace()).filter(Filter.remove_long(LONGEST_TERM)).build()
 
 
-def searchable_text(turn: Turn) -> str:
-    return without_escapes(turn.full_text[:SEARCHABLE])
+def searchable_text(turn: Turn) -> tuple[str, list[str]]:
+    """Masked, or counting the hits of guess after guess would spell out a secret. Also gives the secrets."""
+    return split_secrets(without_escapes(turn.full_text))
 
 
 def spaced_terms(text: str) -> bytes:

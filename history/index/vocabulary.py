@@ -1,10 +1,14 @@
 """Reads the term index: the turns that match a query, and the terms that a typed word could mean."""
 
 import re
+import threading
 from collections import defaultdict
+from collections.abc import Callable, Hashable
 from operator import itemgetter
+from typing import Any, TypeVar, cast
 
-from tantivy import Order
+from cachetools import LRUCache
+from tantivy import DocAddress, Order
 from tantivy import Query as TermQuery
 
 from ...analysis.text.english import stem_of
@@ -13,6 +17,7 @@ from .sqlite_store import IndexStore
 from .term_documents import split_key
 from .term_index import open_terms, term_errors
 
+T = TypeVar("T")
 SHORTEST_TYPO = 4
 TWO_TYPOS = 8  # the length from which a word may be two slips away
 
@@ -41,11 +46,25 @@ class Vocabulary:
         for length, words in store.rows("SELECT length, words FROM words"):
             pieces[length].append(words)
         self._by_length: dict[int, str] = {length: " ".join(words) for length, words in sorted(pieces.items())}
-        self._neighbours: dict[str, list[str]] = {}
+        self._kept: LRUCache[Hashable, Any] = LRUCache(200)
+        self._lock = threading.Lock()
 
-    def frequency(self, term: str) -> int:
+    def kept(self, key: Hashable, work_out: Callable[[], T]) -> T:
+        """While one word is typed, those before it stay the same."""
+        with self._lock:
+            found = self._kept.get(key)
+        if found is None:
+            found = (work_out(),)
+            with self._lock:
+                self._kept[key] = found
+        return cast(T, found[0])
+
+    def frequency(self, term: str, field: str = "text") -> int:
         with term_errors():
-            return self.searcher.doc_freq("text", term)
+            return self.searcher.doc_freq(field, term)
+
+    def count(self, query: TermQuery) -> int:
+        return self.scored_turns(query, 1)[0]
 
     def count_by_session(self, query: TermQuery, sessions: int) -> dict[int, int]:
         """How many turns match, by sid. In sid order, every later pass over the counts reads memory in order too."""
@@ -55,14 +74,19 @@ class Vocabulary:
             buckets = self.searcher.aggregate(query, {"sessions": {"terms": by_sid}})["sessions"]["buckets"]
         return dict(map(itemgetter("key", "doc_count"), buckets))
 
-    def best_turns(self, query: TermQuery, limit: int) -> list[tuple[int, int, float, int]]:
-        """The sid, number, score and time of each."""
+    def scored_turns(
+        self, query: TermQuery, limit: int, count: bool = True
+    ) -> tuple[int, list[tuple[int, float, DocAddress]]]:
+        """How many turns match, if that is wanted, and the key, score and address of the best."""
         with term_errors():
-            found = self.searcher.search(query, max(limit, 1), count=False).hits
-            addresses = [address for _, address in found]
-            keys, times = (self.searcher.fast_field_values(field, addresses) for field in ("key", "time"))
-        rows = zip(found, keys, times, strict=True)
-        return [(*split_key(int(key or 0)), score, int(time or 0)) for (score, _), key, time in rows]
+            found = self.searcher.search(query, max(limit, 1), count=count)
+            hits = found.hits
+            keys: Any = self.searcher.fast_field_values("key", [address for _, address in hits])
+        return getattr(found, "count", 0) or 0, [(key, *hit) for key, hit in zip(keys, hits, strict=True)]
+
+    def facts_of(self, addresses: list[DocAddress], *fields: str) -> list[tuple[Any, ...]]:
+        with term_errors():
+            return list(zip(*(self.searcher.fast_field_values(field, addresses) for field in fields), strict=True))
 
     def turn_numbers(self, query: TermQuery, limit: int) -> list[int]:
         """In order, for a query that is confined to one session."""
@@ -98,15 +122,22 @@ class Vocabulary:
         alike = (form for form in sorted(forms) if word not in form and stem_of(form) == stem)
         return [form for form in alike if len(form) >= SHORTEST_TYPO and self.frequency(form)]
 
+    def relatives(self, word: str) -> list[str]:
+        """Every term with the same stem: also `migration` for `migrate`, which only the ranking takes for it."""
+        stem = stem_of(word)
+        if len(stem) < SHORTEST_TYPO - 1 or not word.isalpha():
+            return []
+        with term_errors():
+            alike = self.searcher.terms_with_prefix("text", stem.removesuffix("i") if len(stem) < 5 else stem[:-1])
+        return [term for term, _ in alike if len(term) < len(stem) + 8 and term.isalpha() and stem_of(term) == stem]
+
     def neighbours(self, word: str) -> list[str]:
         """Terms a slip of the fingers away. Numbers and ids are never taken for typos."""
         if len(word) < SHORTEST_TYPO or not word.isalpha():
             return []
-        if word not in self._neighbours:  # while one word is typed, those before it stay the same
-            reach = 2 if len(word) >= TWO_TYPOS else 1
-            lengths = range(max(len(word) - reach, SHORTEST_TYPO - 1), len(word) + reach + 1)
-            self._neighbours[word] = nearest(word, " ".join(self._by_length.get(each, "") for each in lengths).split())
-        return self._neighbours[word][:]
+        reach = 2 if len(word) >= TWO_TYPOS else 1
+        lengths = range(max(len(word) - reach, SHORTEST_TYPO - 1), len(word) + reach + 1)
+        return nearest(word, " ".join(self._by_length.get(each, "") for each in lengths).split())
 
     def completions_with_a_slip(self, word: str) -> list[str]:
         """Terms whose beginning is a slip away: a typo in a word that is still being typed."""

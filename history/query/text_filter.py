@@ -9,11 +9,11 @@ from operator import contains
 
 from msgspec import Struct
 
-from ...analysis.text.english import STOP_WORDS, stem_of
+from ...analysis.text.english import stem_of
 from ..index.tokenizer import SHORTEST_FRAGMENT, folded, terms_of
 from ..index.vocabulary import SHORTEST_TYPO, nearest
 from .highlight import Highlighter
-from .parse import Query, Word
+from .parse import Query, Word, telling_words
 
 _START, _END = "(?<![a-z0-9])", "(?![a-z0-9])"
 
@@ -33,16 +33,19 @@ class TextFilter:
 
     def matching(self, query: Query, or_most: bool = False) -> Matches:
         """The texts that hold every word. With `or_most`, failing that, those that hold most of the telling ones."""
-        telling = [word for word in query.words if word.quoted or not STOP_WORDS.issuperset(terms_of(word.text))]
-        found = list(filter(None, map(self._holding, telling if or_most and telling else query.words)))
+        found = list(filter(None, map(self._holding, telling_words(query.words) if or_most else query.words)))
+        unwanted = {at for each in filter(None, map(self._holding, query.excluded)) for at in each[1]}
         if not found:
-            return Matches([] if query.words else list(range(len(self._texts))), Highlighter())
+            return Matches(
+                [] if query.words else [at for at in range(len(self._texts)) if at not in unwanted], Highlighter()
+            )
         patterns = [pattern for pattern, _ in found]
         positions = sorted(set.intersection(*(holders for _, holders in found)))
         held: Counter[int] = Counter()
         if query.any_word or (or_most and not positions):
             held.update(position for _, holders in found for position in holders)
             positions = sorted(at for at, words in held.items() if query.any_word or 2 * words > len(found))
+        positions = [at for at in positions if at not in unwanted]
         if self._headlines:
             positions.sort(key=lambda at: (-held[at], -sum(bool(one.search(self._headlines[at])) for one in patterns)))
         return Matches(positions, Highlighter([each.pattern for each in patterns]))

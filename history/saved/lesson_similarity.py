@@ -1,6 +1,6 @@
 """Tells when two lessons say nearly the same."""
 
-from ...analysis.text.english import STOP_WORDS, stem_of
+from ...analysis.text.english import FILLER_WORDS, stem_of
 from ..index.tokenizer import folded, terms_of
 from .lessons import Lesson
 
@@ -27,7 +27,7 @@ def similar_lessons(lesson: Lesson, others: list[Lesson]) -> list[Lesson]:
 
 
 def _stems(text: str) -> set[str]:
-    return set(map(stem_of, set(terms_of(text)) - STOP_WORDS))
+    return set(map(stem_of, set(terms_of(text)) - FILLER_WORDS))
 
 
 def _shared(one: set[str], other: set[str]) -> float:

@@ -15,7 +15,7 @@ from ..index.summary import MACHINERY, Session
 from ..query.highlight import Highlighter
 from ..sessions.cache import SessionCache
 from ..sessions.scope import local_day
-from .result import Hit, SearchResult
+from .result import Hit, Match, SearchResult
 
 HitGrouping = Literal["agent", "date", "workspace"]
 _SHORTEST_EXCERPT = 80
@@ -27,6 +27,7 @@ class ShownHit(Struct):
     turn: Turn
     line: int | None
     snippet: str
+    match: Match
 
 
 class Excerpt(Struct):
@@ -46,13 +47,16 @@ def shown_hits(
 ) -> Iterator[ShownHit]:
     for hit in hits:
         if turn := cache.turn(hit.session, hit.turn):
-            yield ShownHit(hit.session, hit.turn, turn, search.line_of(turn), search.snippet(turn, width, privacy))
+            text = privacy.clean(turn.full_text)
+            snippet = search.highlighter.excerpt(text, width)
+            yield ShownHit(hit.session, hit.turn, turn, search.line_of(turn), snippet, search.match(text))
 
 
 def hit_counts(search: SearchResult, grouping: HitGrouping) -> list[tuple[str, int]]:
     """Counts over all matches: dates newest first, anything else largest first."""
     if grouping == "date":
-        return sorted(Counter(local_day(hit.time or hit.session.ended) for hit in search.best()).items(), reverse=True)
+        hits = search.hits.best(search.counts.keys(), 0) if search.counts else []
+        return sorted(Counter(local_day(hit.time or hit.session.ended) for hit in hits).items(), reverse=True)
     counts: Counter[str] = Counter()
     for session in search.sessions:
         if count := search.counts.get(session.sid):

@@ -4,10 +4,12 @@ import re
 from collections.abc import Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 from tantivy import Query as TermQuery
 
+from ...analysis.text.english import stem_of
 from ..index.term_documents import schema
-from ..index.term_queries import any_term, phrase
+from ..index.term_queries import any_of, any_term, phrase
 from ..index.tokenizer import LONGEST_TERM, SHORTEST_FRAGMENT, folded, terms_of, unspaced_run
 from ..index.vocabulary import Vocabulary
 from ..query.parse import Word
@@ -15,6 +17,7 @@ from ..query.parse import Word
 EXACT, PREFIX, FRAGMENT, TYPO = 100.0, 60.0, 40.0, 35.0
 _MOST_TERMS = 1500  # beyond this a pattern is quicker than a list
 _MOST_STARTS, _MOST_ENDS = 12, 12_000  # Tantivy refuses a phrase that expands to over 16,384 terms
+_CODE = re.compile(r"\w(?:[_/\\.]|::)\w|[a-z][A-Z]|[A-Z]{4}|[A-Za-z]\d|\d{3}|--\w")
 _GAP = r"[\W_]*"
 _START, _END = r"(?<![^\W_])", r"(?![^\W_])"
 
@@ -22,14 +25,34 @@ _START, _END = r"(?<![^\W_])", r"(?![^\W_])"
 class Expansion(Struct):
     """One word of the query, and all that it may stand for."""
 
-    tiers: list[tuple[float, TermQuery]]  # a turn scores by the best tier that it matches
+    tiers: list[tuple[float, TermQuery]]  # a turn scores by the best tier that it matches; the first is the word itself
     pattern: str  # over folded text
-    terms: Sequence[str] = ()  # what it most probably means, for ranking by relevance
+    terms: Sequence[str] = ()  # what it most probably means, for ranking
     literal: str = ""  # punctuation is not indexed, so a word that is mostly that is checked against the text
+    word: Word = Word("")
+
+    @property
+    def anywhere(self) -> TermQuery:
+        return any_of(*(tier for _, tier in self.tiers))
+
+    @property
+    def is_code(self) -> bool:
+        """Whether it looks like an identifier, a path or an error code."""
+        return bool(_CODE.search(self.word.text))
+
+    @property
+    def takes_other_forms(self) -> bool:
+        return not self.word.quoted
 
 
-def expand(word: Word, terms: Vocabulary, eager: bool) -> Expansion | None:
+def expand(word: Word, terms: Vocabulary, eager: bool, unmasked: bool) -> Expansion | None:
     """`eager` takes even a well-known word for a possible typo. None for a word that can be ignored."""
+    found = terms.kept((word, eager), lambda: _expand(word, terms, eager))
+    in_secrets = [(EXACT, phrase(parts, field="secrets"))] if unmasked and (parts := terms_of(word.text)) else []
+    return found and replace(found, word=word, tiers=[*found.tiers, *in_secrets])
+
+
+def _expand(word: Word, terms: Vocabulary, eager: bool) -> Expansion | None:
     text = folded(word.text)
     parts = terms_of(word.text)
     core = text.strip(",.:;?!") if parts else text
@@ -60,12 +83,17 @@ def _single(word: str, terms: Vocabulary, eager: bool) -> Expansion:
         tiers.append((PREFIX, any_term([term for term in holding if term.startswith(word)])))
         tiers.append((FRAGMENT, any_term([term for term in holding if not term.startswith(word)])))
     forms, typos = terms.inflections(word), _typos(word, terms, eager, is_piece=holding != [])
+    near = typos[:]
     if typos:  # `retyr` finds `retries`, as `retry` would
         meant = max(typos, key=terms.frequency)
         typos += [*terms.inflections(meant), *(term for term in _endings(meant) if terms.frequency(term))]
     tiers += [(PREFIX, any_term(forms)), (TYPO, any_term(typos))]
-    patterns = [*(_whole([term]) for term in forms + typos), ("" if is_fragment else _START) + re.escape(word)]
-    likeliest = word if terms.frequency(word) else max((holding or [])[:20] + typos, key=terms.frequency, default=word)
+    is_known = terms.frequency(stem_of(word), "said") or (terms.frequency(word) and not typos)
+    completions = [term for term in holding or () if term.startswith(word)][:50]
+    likeliest = word if is_known else max(near or completions, key=terms.frequency, default=word)
+    others = sorted({*forms, *typos, *terms.relatives(likeliest)}, key=len, reverse=True)
+    patterns = [_whole_of(others)] if others else []
+    patterns.append(("" if is_fragment else _START) + re.escape(word))
     return Expansion(tiers, "|".join(patterns), [likeliest])
 
 
@@ -108,6 +136,10 @@ def _compound(parts: list[str], terms: Vocabulary, eager: bool) -> Expansion:
         tiers.append((TYPO, phrase(mended)))
         patterns.append(_whole(mended))
     return Expansion(tiers, "|".join(patterns), mended)
+
+
+def _whole_of(terms: list[str]) -> str:
+    return f"{_START}(?:{'|'.join(map(re.escape, terms))}){_END}"
 
 
 def _whole(parts: Sequence[str]) -> str:

@@ -2,7 +2,7 @@
 
 from collections import ChainMap, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from itertools import filterfalse
+from itertools import chain, filterfalse
 from typing import Literal, overload
 
 from msgspec import Struct, field
@@ -10,18 +10,18 @@ from msgspec.structs import replace
 
 from ...analysis.text.formatting import count_of
 from ...analysis.text.privacy import Privacy
+from ...analysis.text.quoting import speaker_of
 from ..index.summary import Session
 from ..query.parse import Query
 from ..sessions.cache import SessionCache
 from ..sessions.catalog import Catalog
 from ..sessions.scope import Scope
-from .lexical import search_words, unknown_words
 from .listing_tables import ListingTables, tables_of
-from .result import SearchResult
+from .result import Hit, Match, SearchResult
 
 SortOrder = Literal["recency", "score", "relevance"]
 Key = tuple[str, str]
-_RANKED_HITS = 300
+_TURN_ROWS = 60
 _SUBAGENTS_SHOWN = 2  # of those with hits, until their session is unfolded: more would fill the pane
 
 
@@ -41,10 +41,13 @@ class SessionRow(Struct, eq=False):
     hits: int = 0  # its subagents' too
     best_turn: int | None = None
     snippet: str | None = None  # None until it has been worked out
+    hit: Hit | None = None  # for a row that stands for one turn, and not for its session
+    speaker: str = ""
+    match: Match = "all"
 
 
 class SessionRows(Sequence[SessionRow]):
-    """Each row is made when it is first looked at: a keystroke may list tens of thousands."""
+    """The best turns, if any, and then sessions. Those are made when first looked at, as there may be thousands."""
 
     def __init__(
         self, catalog: Catalog, sids: list[int], hits: Mapping[int, int], best_turns: Mapping[int, int], is_mixed: bool
@@ -52,9 +55,10 @@ class SessionRows(Sequence[SessionRow]):
         self.sids, self.catalog, self.tables = sids, catalog, tables_of(catalog)
         self._hits, self._best_turns, self._is_mixed = hits, best_turns, is_mixed
         self._made: dict[int, SessionRow] = {}
+        self.turns: list[SessionRow] = []
 
     def __len__(self) -> int:
-        return len(self.sids)
+        return len(self.turns) + len(self.sids)
 
     @overload
     def __getitem__(self, at: int) -> SessionRow: ...
@@ -63,13 +67,17 @@ class SessionRows(Sequence[SessionRow]):
     def __getitem__(self, at: slice) -> list[SessionRow]: ...
 
     def __getitem__(self, at: int | slice) -> SessionRow | list[SessionRow]:
-        return list(map(self._row, self.sids[at])) if isinstance(at, slice) else self._row(self.sids[at])
+        if isinstance(at, slice):
+            return [self[each] for each in range(len(self))[at]]
+        return self.turns[at] if at < len(self.turns) else self._row(self.sids[at - len(self.turns)])
 
-    def position_of(self, key: Key) -> int | None:
-        """The row of a session, else of the one that it is folded under."""
+    def position_of(self, key: Key, turn: int | None = None) -> int | None:
+        """The row of that turn, else the first of its session, else of the session that it is folded under."""
+        own = [at for at, row in enumerate(self.turns) if row.session.key == key]
         session = self.catalog.by_key.get(key)
         wanted = (session.sid, self.tables.above.get(session.sid)) if session else ()
-        return next((self.sids.index(sid) for sid in wanted if sid in self.sids), None)
+        listed = (len(self.turns) + self.sids.index(sid) for sid in wanted if sid in self.sids)
+        return next(chain((at for at in own if self.turns[at].best_turn == turn), own, listed), None)
 
     def _row(self, sid: int) -> SessionRow:
         if sid not in self._made:
@@ -87,7 +95,7 @@ class Listing(Struct):
     mains: list[int] = []  # the sids of the rows that are not subagents'
     found_under: dict[int, list[int]] = {}  # for each of those, its subagents with hits, best first
     search: SearchResult | None = None
-    best: tuple[Session, int] | None = None
+    best: Hit | None = None
     why_empty: str = ""
 
     @property
@@ -97,19 +105,23 @@ class Listing(Struct):
         return [each for sid in self.mains for each in (by_sid[sid], *families.get(sid, ()))]
 
     def in_reading_order(self) -> list[Session]:
-        """The sessions of the rows, in their order, and the subagents with hits that have no row."""
+        """The sessions of the rows, in their order, each with its subagents that have hits."""
         by_sid = self.rows.catalog.by_sid
-        sids = (each for sid in self.rows.sids for each in (sid, *self.found_under.get(sid, ())))
-        return [by_sid[sid] for sid in dict.fromkeys(sids)]
+        sids = (each for sid in self.mains for each in (sid, *self.found_under.get(sid, ())))
+        return [by_sid[sid] for sid in dict.fromkeys(chain((row.session.sid for row in self.rows.turns), sids))]
 
     def describe(self, cache: SessionCache, rows: Iterable[SessionRow], width: int, privacy: Privacy) -> None:
         """Work out the best hit and its snippet, for rows that are about to be seen."""
         for row in rows:
             if self.search and row.snippet is None:
-                row.best_turn = row.best_turn or next((hit.turn for hit in self.search.best(1, [row.session])), None)
+                row.best_turn = row.best_turn or next((hit.turn for hit in self.search.best(1, row.session)), None)
                 turn = cache.turn(row.session, row.best_turn) if row.best_turn else None
-                elsewhere = "in a subagent" if row.hits else "in the title"
-                row.snippet = self.search.snippet(turn, width, privacy) if turn else elsewhere
+                if turn is None:
+                    row.snippet = "in a subagent" if row.hits else "in the title"
+                    continue
+                text = privacy.clean(turn.full_text)
+                row.speaker, row.match = "" if turn.call else speaker_of(turn), self.search.match(text)
+                row.snippet = self.search.highlighter.excerpt(text, 2 * width - 14 if row.hit else width)
 
 
 def build_listing(
@@ -128,7 +140,7 @@ def build_listing(
     if anywhere != Scope() or query.filters:
         allowed = catalog.sids_in(anywhere)
         listed = [sid for sid in listed if sid in allowed and query.admits(catalog.by_sid[sid])]
-    own_hits = {} if search is None else search.counts if anywhere == scope else search.counts_in(anywhere)
+    own_hits = (search.found if anywhere == scope else search.counts_in(anywhere) | search.found) if search else {}
     hits, found_under = _rolled_up(tables, listed, own_hits)
     mains = list(filter(hits.__contains__, tables.mains))
     if scope.project is not None:
@@ -138,7 +150,7 @@ def build_listing(
     elif order == "relevance":
         mains.sort(key=hits.__getitem__, reverse=True)
     projects = _project_rows(catalog, hits, scope.project)
-    best = search.best(_RANKED_HITS) if search else []  # last, as it may still be being ranked
+    best = search.best(_TURN_ROWS) if search else []
     ranks = {sid: rank for rank, sid in enumerate(dict.fromkeys(hit.session.sid for hit in best))}
     leading = dict.fromkeys(tables.above.get(sid, sid) for sid in ranks)
     for root in leading.keys() & found_under.keys():
@@ -146,12 +158,14 @@ def build_listing(
     if order == "relevance":
         mains = [*filter(set(mains).__contains__, leading), *filterfalse(leading.__contains__, mains)]
     unfolded = {each.sid for each in filter(None, map(catalog.by_key.get, expanded))}
-    sids = _with_subagents(tables, mains, found_under, unfolded)
+    shown = [sid for sid in mains if sid not in leading or sid in unfolded] if order == "relevance" else mains
+    sids = _with_subagents(tables, shown, found_under, unfolded)
     best_turns = {hit.session.sid: hit.turn for hit in reversed(best)}
     rows = SessionRows(catalog, sids, ChainMap(hits, own_hits), best_turns, scope.project is None)
+    rows.turns = [SessionRow(hit.session, best_turn=hit.turn, hit=hit) for hit in best if order == "relevance"]
     listing = Listing(scope, projects, rows, mains, found_under, search)
-    listing.best = (best[0].session, best[0].turn) if best else None
-    listing.why_empty = "" if sids else _why_empty(cache, asked, query, listing, search)
+    listing.best = best[0] if best else None
+    listing.why_empty = "" if rows else _why_empty(asked, query, listing)
     return listing
 
 
@@ -201,18 +215,9 @@ def _titled(tables: ListingTables, query: Query) -> Iterable[int]:
     return tables.titled(query)
 
 
-def _why_empty(cache: SessionCache, scope: Scope, query: Query, listing: Listing, search: SearchResult | None) -> str:
-    everywhere = listing.projects[0]
-    if everywhere.sessions:
-        found = count_of(everywhere.hits, "hit") if everywhere.hits else count_of(everywhere.sessions, "session")
-        return f"Nothing here, but {found} in other projects."
-    if search is None:
-        return "No session passes the filters." if query.filters or scope != Scope() else "No sessions."
-
-    if query.filters and query.words and (total := search_words(cache, Query(query.words), Scope()).total):
-        return f"Nothing, but {count_of(total, 'hit')} without the filters."
-    if not query.words:
-        return "No turn passes the filters."
-    if missing := unknown_words(cache, query):
-        return f"No turn holds {' or '.join(f'“{word}”' for word in missing)}, or anything like it."
-    return "Each word occurs, but never all in one turn. Try fewer." if len(query.words) > 1 else "No turn holds that."
+def _why_empty(scope: Scope, query: Query, listing: Listing) -> str:
+    if listing.search:
+        return "Nothing found." if query.words else "No turn passes the filters."
+    if elsewhere := listing.projects[0].sessions:
+        return f"Nothing here, but {count_of(elsewhere, 'session')} in other projects."
+    return "No session passes the filters." if query.filters or scope != Scope() else "No sessions."

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from math import log
 
-from ...analysis.text.english import STOP_WORDS
+from ...analysis.text.english import FILLER_WORDS
 from ...analysis.text.redaction import MASK, presentable
 from ..index.summary import DIALOGUE, PROMPT, Session
 from ..index.term_queries import all_of, phrase, tagged
@@ -66,7 +66,7 @@ def _words_of(cache: SessionCache, session: Session) -> Counter[str]:
 def _is_telling(word: str) -> bool:
     if len(word) == 1:
         return bool(unspaced_run().match(word))
-    return len(word) > 2 and word[0].isalpha() and word not in STOP_WORDS and sum(map(str.isdigit, word)) <= 2
+    return len(word) > 2 and word[0].isalpha() and word not in FILLER_WORDS and sum(map(str.isdigit, word)) <= 2
 
 
 def _mentions(terms: Vocabulary, word: str, roots: Mapping[int, Session]) -> dict[Session, int]:

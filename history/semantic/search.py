@@ -1,16 +1,15 @@
 """Search by meaning, alone or fused with the search by words. Imports the `semantic` extra only when it runs."""
 
 import threading
-from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from importlib.util import find_spec
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from ..base.errors import SondageError
-from ..search.lexical import search_words
-from ..search.result import Hit, ListedHits, SearchResult
+from ..search.result import Hit, SearchResult
 from ..sessions.cache import SessionCache
 
 if TYPE_CHECKING:
@@ -18,16 +17,24 @@ if TYPE_CHECKING:
 
 LEAST_SIMILARITY = 0.3  # a cosine
 MOST_HITS = 200
-_FUSION_DAMPING = 60  # the usual constant of reciprocal rank fusion
-_SCALE = 1e6  # a result takes scores that agree to three decimals for equal
+_MOST_FUSED, _MOST_COMPARED = 30, 2000
+_WORTH = 10.0  # of a cosine of 1, on the scale of the ranking by words
 _EXTRA = ("huggingface_hub", "numpy", "onnxruntime", "tokenizers")
 
 _lock = threading.Lock()
 _loaded: dict[tuple[str, str], "Passages"] = {}  # the latest model used, by its name and the cache folder
 
 
+class ModelMissing(Exception):
+    """The model would have to be downloaded, and that was not asked for."""
+
+
+def is_installed() -> bool:
+    return all(map(find_spec, _EXTRA))
+
+
 def require_extra() -> None:
-    if not all(map(find_spec, _EXTRA)):
+    if not is_installed():
         raise SondageError(
             "Search by meaning needs the semantic extra. In Sondage's source folder, install it again as you did"
             ' before: `pip install ".[semantic]"`, `uv tool install ".[semantic]"` or `uv sync --extra semantic`.'
@@ -35,61 +42,73 @@ def require_extra() -> None:
 
 
 def search_by_meaning(
-    cache: SessionCache, search: SearchResult, mode: str, model: str, report: Callable[[int, int], None]
+    cache: SessionCache,
+    search: SearchResult,
+    passing: Container[tuple[int, int]] | None,
+    mode: str,
+    model: str,
+    report: Callable[[int, int], None],
 ) -> SearchResult:
     """The same search by meaning, or with mode "hybrid" by both. `model` is a name on Hugging Face or a folder.
 
+    `passing` has the sid and number of each turn that the query's filters and quotes let through, if it has any.
     `report(done, total)` is called between batches while there is something to embed, and may raise to abandon the
     work. Safe to call from several threads: they take turns.
     """
     require_extra()
     if not search.query.words or not search.sessions:
         return search  # filters alone have no meaning to look for
-    hits = _similar_turns(cache, search, model, report)
-    return replace(search, hits=ListedHits(hits if mode == "semantic" else fused([search.best(), hits])))
+    similar = _similar_turns(cache, search, passing, model, report)
+    leaders = list(similar.values())[:MOST_HITS] if mode == "semantic" else _fused(search.leaders, similar)
+    return replace(search, leaders=tuple(leaders), has_leaders_only=mode == "semantic")
 
 
-def fused(rankings: Sequence[Sequence[Hit]]) -> list[Hit]:
-    """Reciprocal rank fusion: every hit of every ranking, with those high in several first."""
-    scores: dict[tuple[int, int], float] = defaultdict(float)
-    hits: dict[tuple[int, int], Hit] = {}
-    for ranking in rankings:
-        for rank, hit in enumerate(ranking, 1):
-            hits[hit.session.sid, hit.turn] = hit
-            scores[hit.session.sid, hit.turn] += _SCALE / (_FUSION_DAMPING + rank)
-    return sorted((replace(hits[key], score=score) for key, score in scores.items()), key=lambda hit: -hit.score)
+def _fused(by_words: Sequence[Hit], similar: dict[tuple[int, int], Hit]) -> list[Hit]:
+    """Each turn gains by its closeness in meaning. One that the words missed starts level with the last they found."""
+    scores = {(hit.session.sid, hit.turn): hit for hit in by_words}
+    least = min((hit.score for hit in by_words), default=0)
+    scores = {key: hit.with_score(least) for key, hit in islice(similar.items(), _MOST_FUSED)} | scores
+    closeness = {key: similar[key].score if key in similar else LEAST_SIMILARITY - 0.05 for key in scores}
+    return sorted((hit.with_score(hit.score + _WORTH * closeness[key]) for key, hit in scores.items()), key=Hit.order)
 
 
 def _similar_turns(
-    cache: SessionCache, search: SearchResult, model: str, report: Callable[[int, int], None]
-) -> list[Hit]:
+    cache: SessionCache,
+    search: SearchResult,
+    passing: Container[tuple[int, int]] | None,
+    model: str,
+    report: Callable[[int, int], None],
+) -> dict[tuple[int, int], Hit]:
+    """By sid and number, closest first, each scored by its closest passage."""
     sessions, text = search.sessions, " ".join(word.text for word in search.query.words)
     with _lock:
-        passages = _passages_for(model, str(cache.homes.dirs.cache), report)
+        passages = _passages_for(model, str(cache.homes.dirs.cache), lambda: report(0, 1))
         passages.update(cache, sessions, report)
         owners, listing, similarities = passages.compare(text, sessions)
     (near,) = (similarities >= LEAST_SIMILARITY).nonzero()
-    near = near[(-similarities[near]).argsort(kind="stable")]
-    allowed = None
-    if (filters := replace(search.query, words=())).picks_turns:
-        passing = search_words(cache, filters, search.scope).best(0, {sessions[at] for at in owners[near].tolist()})
-        allowed = {(hit.session.sid, hit.turn) for hit in passing}
     hits: dict[tuple[int, int], Hit] = {}
-    for at in near:
+    for at in near[(-similarities[near]).argsort(kind="stable")]:
         session, (turn, time, _) = sessions[owners[at]], listing[at].item()
         key = session.sid, turn
-        if key not in hits and search.scope.covers(time) and (allowed is None or key in allowed):
-            hits[key] = Hit(session, turn, _SCALE * float(similarities[at]), time or None)
-            if len(hits) == MOST_HITS:
+        if key not in hits and search.scope.covers(time) and (passing is None or key in passing):
+            hits[key] = Hit(session, turn, float(similarities[at]), time or None)
+            if len(hits) == _MOST_COMPARED:
                 break
-    return list(hits.values())
+    return hits
 
 
-def _passages_for(model: str, folder: str, report: Callable[[int, int], None]) -> "Passages":
+def load_model(cache: SessionCache, model: str, downloading: Callable[[], None]) -> None:
+    """`downloading` is called before any download, and may raise."""
+    require_extra()
+    with _lock:
+        _passages_for(model, str(cache.homes.dirs.cache), downloading)
+
+
+def _passages_for(model: str, folder: str, downloading: Callable[[], None]) -> "Passages":
     from .embedding import Embedder
     from .passages import Passages
 
     if (model, folder) not in _loaded:
         _loaded.clear()
-        _loaded[model, folder] = Passages(Embedder(model, downloading=lambda: report(0, 1)))
+        _loaded[model, folder] = Passages(Embedder(model, downloading))
     return _loaded[model, folder]

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from ...parsers.registry import FORMATS
 from ..base.errors import BadInput
-from ..base.repositories import is_home_or_above, is_within
+from ..base.repositories import folder_name, is_home_or_above, is_within, slashed
 from ..index.summary import Session
 
 _AGENTS = {spelling: name for name, each in FORMATS.items() for spelling in (name, *each.aliases)}
@@ -24,6 +24,8 @@ class Scope(Struct, frozen=True):
     since: float | None = None
     until: float | None = None  # exclusive
     min_size: int = 0  # bytes of log
+    project_names: tuple[str, ...] = ()  # pieces of the name of a project's folder
+    session_ids: tuple[str, ...] = ()  # or the starts of them; a session brings its subagents
     only: tuple[str, str] | None = None  # one session's key
 
     def holds(self, session: Session) -> bool:
@@ -34,12 +36,21 @@ class Scope(Struct, frozen=True):
             and (self.since is None or session.ended >= self.since)
             and (self.until is None or session.started < self.until)
             and session.size >= self.min_size
+            and (not self.project_names or self._is_named(session))
+            and (
+                not self.session_ids
+                or any(each.startswith(self.session_ids) for each in (session.id, session.parent or ""))
+            )
             and (self.only is None or session.key == self.only)
         )
 
     def covers(self, moment: float | None) -> bool:
         """Whether a turn's time is within the dates. A turn with no time goes with its session."""
         return not moment or ((self.since or 0) <= moment and (self.until is None or moment < self.until))
+
+    def _is_named(self, session: Session) -> bool:
+        path = slashed(session.project or "").casefold()
+        return any(name.casefold() in (path if "/" in name else folder_name(path)) for name in self.project_names)
 
     def _ran_below(self, session: Session) -> bool:
         return bool(self.folder and session.cwd and is_within(session.cwd, self.folder))
@@ -50,6 +61,8 @@ class Scope(Struct, frozen=True):
 
     def describe(self, everywhere: str = "all projects") -> str:
         parts = [everywhere if self.project is None else self.project or "no known folder"]
+        parts += [f"named {' or '.join(self.project_names)}"] if self.project_names else []
+        parts += [f"session {' or '.join(self.session_ids)}"] if self.session_ids else []
         parts += [" or ".join(self.agents)] if self.agents else []
         parts += [f"branch {self.branch}"] if self.branch else []
         parts += [f"since {local_day(self.since)}"] if self.since else []

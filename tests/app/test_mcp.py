@@ -42,10 +42,10 @@ async def test_each_tool_answers_as_its_command_does(own, scratch):
     own.prompt("No, that's wrong, I told you not to touch the feed")
     async with connected() as agent:
         found = await agent.ask("search", query="sensosr")
-        assert found["hits"] == json_of("search", "sensosr")["hits"]
+        assert (found["hits"][0]["prompt"], found["total"]) == (json_of("search", "sensosr")["hits"][0]["snippet"], 1)
         assert found["handoffs"][0]["goal"] == "Warn growers before a frost"
         around = await agent.ask("context", session=found["hits"][0]["address"])
-        assert around["turns"] == json_of("context", f"{own.id}:1")["turns"]
+        assert around["turns"] == json_of("context", found["hits"][0]["address"])["turns"] != []
         assert (await agent.ask("extract", session="aaaa"))["turns"] == json_of("extract", own.id)["turns"]
         assert [each["id"] for each in (await agent.ask("list"))["sessions"]] == [own.id]
         assert (await agent.ask("list", filters="agent:codex"))["total"] == 0
@@ -90,7 +90,7 @@ async def test_following_the_advice_gets_all_that_was_cut(own, scratch):
     long = " ".join(f'霜{number}"\\' for number in range(9000))
     own.reply(long)
     for number in range(70):
-        own.reply(f"apple {number} " + "pad " * 100)
+        own.prompt(f"apple {number} " + "pad " * 100)
     write_handoff(
         scratch / "work",
         "goal: Much\nnext:\n" + "".join(f"  - {n} {'x ' * 900}\n" for n in range(50)),
@@ -110,7 +110,7 @@ async def test_following_the_advice_gets_all_that_was_cut(own, scratch):
         turns, offset = [], 0
         while offset is not None:
             reply = await agent.ask("search", query="apple", limit=1000, offset=offset)
-            turns += [hit["turn"] for hit in reply["hits"]]
+            turns += [hit["prompt_turn"] for hit in reply["hits"]]
             offset = int(re.search(r"offset=(\d+)", reply["more"])[1]) if reply["truncated"] else None
         assert sorted(turns) == list(range(4, 74))
 
@@ -158,10 +158,36 @@ async def test_a_call_does_not_outwait_its_client_while_the_index_is_being_writt
         async with asyncio.timeout(60):
             while (reply := await agent.client.call_tool("search", {"query": "polling"})).is_error:
                 await asyncio.sleep(0.1)
-    assert json.loads(reply.content[0].text)["hits"] == json_of("search", "polling")["hits"] != []
+    assert json.loads(reply.content[0].text)["hits"][0]["snippet"] == "Polling it is."
 
 
 async def test_an_id_that_another_project_shares_opens_this_projects_session(own, home):
     GeminiLog(home, session_id=own.id).prompt("Barrels, elsewhere")
     async with connected() as agent:
         assert (await agent.ask("extract", session=own.id))["turns"][1]["text"] == "Polling it is."
+
+
+async def test_one_search_gives_the_exchange_that_answers(own):
+    own.prompt("Should imports go through the queue?").shell("grep queue", "queue " * 400)
+    own.reply("Here is what I found. " * 20 + "We drop the queue for imports because it reorders rows. More follows.")
+    async with connected() as agent:
+        text = await agent.text("search", {"query": "why did we drop the queue for imports"}, False)
+    (hit,) = json.loads(text)["hits"]
+    assert (hit["address"], hit["date"], hit["prompt_turn"]) == ("aaaa0001:5", "2026-05-04", 3)
+    assert hit["prompt"] == "Should imports go through the queue?"
+    assert hit["snippet"].startswith("We drop the queue for imports because")
+
+
+async def test_hit_counts_do_not_spell_out_a_secret(own):
+    async with connected() as agent:
+        for guess in (SECRET, SECRET[:11], f'"{SECRET}"', SECRET[8:20]):
+            found = await agent.ask("search", query=guess)
+            assert (found["total"], found["hits"]) == (0, [])
+    assert json_of("search", SECRET, "--no-redact")["total"] == 1
+
+
+async def test_the_server_follows_the_folder_of_its_client(own, foreign, scratch):
+    first = "import os; os.environ['CLAUDE_PROJECT_DIR'] = '/src/vineyard'"
+    async with connected(first=first) as agent:
+        assert [each["id"] for each in (await agent.ask("list"))["sessions"]] == [foreign.id]
+        assert [each["id"] for each in (await agent.ask("list", folder=str(scratch / "work")))["sessions"]] == [own.id]

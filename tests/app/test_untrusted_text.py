@@ -96,7 +96,7 @@ def test_no_command_or_file_shows_a_secret_unless_asked(home, scratch):
 
 def test_no_cut_shows_half_a_key(home):
     logs = [ClaudeLog(home).prompt(f"walnut {'pad ' * count}{KEY} {'tail ' * 80}") for count in range(5, 55, 3)]
-    shown = [text_of("list"), text_of("search", "walnut"), text_of("search", KEY[4:20], "--json").partition("hits")[2]]
+    shown = [text_of("list"), text_of("search", "walnut"), str(json_of("search", KEY[4:20])["hits"])]
     shown += [text_of("extract", logs[0].id, "--max-msg-len", 45), text_of("context", logs[5].id, "--max-chars", 105)]
     assert not any("ghp_Z" in text or "Zq7Zq7" in text for text in shown)
 

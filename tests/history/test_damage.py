@@ -218,9 +218,9 @@ def test_a_named_pipe_is_not_waited_for(log):
     assert len(sessions()) == 1
 
 
-def test_a_very_long_line_is_kept_and_its_start_searchable(log):
+def test_a_very_long_line_is_kept_and_searchable_to_its_end(log):
     log.shell("cat dump", "rowan " + "filler " * 400_000 + "sloe").prompt("afterwards")
-    assert places("rowan") == [(log.id, 3)] and places("afterwards") == [(log.id, 4)] and not hits('"sloe"')
+    assert places("rowan") == places("sloe") == [(log.id, 3)] and places("afterwards") == [(log.id, 4)]
     assert len(text_of("expand", f"{log.id}:3")) < 10_000
     assert text_of("expand", f"{log.id}:3", "-C", 0, "--max-chars", 0).rstrip().endswith("sloe")
 

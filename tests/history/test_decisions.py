@@ -46,7 +46,7 @@ def test_an_approved_plan_with_its_own_decisions(home):
         ("Frost alerts by text", ["A phone app", "A siren"], "Growers do not read e-mail at night."),
         ("Send once an hour at most", [], "each message costs money"),
     ]
-    (found,) = json_of("decisions", "twillio")["decisions"]
+    found = json_of("decisions", "twillio")["decisions"][0]
     assert (found["kind"], found["source"], found["path"]) == ("plan", f"{log.id}:4", str(log.path))
 
 

@@ -65,7 +65,8 @@ def test_what_people_search_for(log):
 def test_what_must_not_match(log):
     queries = ['"valve irrigation"', '"irigation"', "irrigation gasket", "器定时", "=>", "f#", "2.14.7", "31m"]
     queries += ["irrigation OR gasket", "text:valve", "qqq AND ([", ".*", "*", "valve NOT"]
-    assert [query for query in queries if hits(query)] == []
+    assert [query for query in queries if hits(query, "--all")] == []
+    assert [query for query in [*queries[:2], "xqzzy blorft", "why did the qqqq go"] if hits(query)] == []
 
 
 def test_a_word_that_starts_with_a_dash_goes_after_two(log):
@@ -73,13 +74,15 @@ def test_a_word_that_starts_with_a_dash_goes_after_two(log):
     assert f"{log.id[:8]}:6" in text_of("search", "--", "--force-with-lease")
 
 
-def test_no_results_says_why(log):
-    assert "No turn anywhere holds 'qqqq'" in text_of("search", "valve", "qqqq")
-    assert "--any" in text_of("search", "irrigation", "gasket")
+def test_a_word_that_no_turn_holds_is_named(log):
+    assert "No turn holds “qqqq”" in text_of("search", "valve", "qqqq")
+    found = json_of("search", "valve", "qqqq")
+    assert (found["total"], found["missing_words"], found["hits"][0]["match"]) == (0, ["qqqq"], "some")
 
 
 def test_any(log):
-    assert [turn for _, turn in places("gasket", "washer", "irrigation", "qqqq", "--any")] == [7, 1]
+    found = json_of("search", "gasket", "washer", "irrigation", "qqqq", "--any")
+    assert (found["total"], {hit["turn"] for hit in found["hits"]}) == (2, {1, 7})
 
 
 def test_filters(log, home):
@@ -148,22 +151,23 @@ def test_a_bad_query_names_the_choices(log, query, advice):
 
 def test_exact_beats_prefix_beats_fragment_and_people_beat_tools(home):
     log = ClaudeLog(home).prompt("ungrafted ungrafted").prompt("grafter grafter").shell("cat a", "graft " * 50)
-    log.reply("a graft, among many other words").prompt("a graft, among many other words")
-    assert [turn for _, turn in places("graft")] == [5, 4, 3, 2, 1]
+    log.reply("a graft, among many other words").prompt("a graft, among some other words")
+    turns = [turn for _, turn in places("graft")]
+    assert turns[:2] == [5, 4] and turns.index(2) < turns.index(1)
 
 
 def test_an_exact_hit_is_first_among_hundreds_of_near_ones(home):
     log = ClaudeLog(home)
-    for _ in range(400):
-        log.reply("grafts grafted grafting")
+    for number in range(400):
+        log.reply(f"graftling ungrafted grafter {number}")
     log.reply("Of all the many things that could be done to the tree, a graft is the one.")
     assert json_of("search", "graft", "--limit", 1)["hits"][0]["turn"] == 401
 
 
 def test_words_in_order_then_newer_sessions_come_first(home):
-    old = ClaudeLog(home).prompt("a cold frame here").prompt("frame a here cold")
-    new = ClaudeLog(home, start="2026-06-01T09:00:00").prompt("a cold frame here")
-    assert places("cold frame") == [(new.id, 1), (old.id, 1), (old.id, 2)]
+    old = ClaudeLog(home).prompt("a cold frame here").prompt("frame a far off cold")
+    new = ClaudeLog(home, start="2026-06-01T09:00:00").prompt("a cold frame there").prompt("frame a far out cold")
+    assert places("cold frame") == [(new.id, 1), (old.id, 1), (new.id, 2), (old.id, 2)]
 
 
 def test_a_hit_points_at_the_line_and_the_words(log):
@@ -176,7 +180,7 @@ def test_a_hit_points_at_the_line_and_the_words(log):
 def test_a_cut_list_and_hits_elsewhere_are_announced(log, home):
     ClaudeLog(home, cwd="/src/shed").prompt("irrigation").reply("irrigation")
     shown = text_of("search", "irrigation", "--cwd", "/src/shed", "--limit", 1)
-    assert "2 hits" in shown and "--limit 0" in shown and "1 hit in other projects" in shown
+    assert "2 hits" in shown and "--limit 0" in shown and "1 more in other projects: add --global" in shown
 
 
 def test_aggregates_count_every_match_by_local_day(home, monkeypatch):

@@ -140,6 +140,7 @@ def test_progress_is_reported_and_abandoned_work_is_kept(embedded, home):
         semantic.search_by_meaning(
             cache,
             search_words(cache, parse_query("cut back branches in the orchard"), Scope()),
+            None,
             "semantic",
             MODEL,
             report,
@@ -158,7 +159,12 @@ def test_a_running_explorer_sees_a_log_grow(embedded, home):
     for expected in ([], [2]):
         cache = fresh_cache()
         search = semantic.search_by_meaning(
-            cache, search_words(cache, parse_query(QUESTION), Scope()), "semantic", MODEL, lambda done, total: None
+            cache,
+            search_words(cache, parse_query(QUESTION), Scope()),
+            None,
+            "semantic",
+            MODEL,
+            lambda done, total: None,
         )
         assert [hit.turn for hit in search.best()] == expected
         log.reply(ANSWER)

@@ -109,7 +109,7 @@ def test_the_resume_command_names_the_session(folder, agent, name, log):
 def test_the_session_is_listed_searched_and_counted(agent, name, log):
     [session] = json_of("list")["sessions"]
     assert (session["agent"], session["path"], session["prompts"], session["tool_calls"]) == (agent, log.path, 1, 3)
-    [hit] = json_of("search", "pruning", "stall")["hits"]
+    [hit] = json_of("search", "--all", "pruning", "stall")["hits"]
     assert (hit["session"], hit["kind"]) == (session["id"], "human")
     output = None if name in NO_TOKENS else 40 if agent == "claude" else 30  # what the samples spend
     assert json_of("analytics", "tokens")["totals"]["output"] == (session["tokens"] or {}).get("output") == output

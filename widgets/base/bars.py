@@ -40,7 +40,11 @@ class TextBar(Widget):
     def render_line(self, y: int) -> Strip:
         gap = " " * (self.size.width - width_of(self.parts)) if self._right else ""
         parts = fitted([(gap, ""), *self.parts], self.size.width)
-        return Strip(palette_of(self.app.current_theme).segments(parts, self.size.width, self._under))
+        return Strip(
+            palette_of(self.app.current_theme, self.app.console.color_system).segments(
+                parts, self.size.width, self._under
+            )
+        )
 
 
 class LineInput(Input):

@@ -2,8 +2,11 @@
 
 from collections.abc import Iterable
 from functools import cache
+from math import dist
 
 from rich.cells import cell_len, set_cell_size
+from rich.color import Color as RichColor
+from rich.color import ColorSystem
 from rich.segment import Segment
 from rich.style import Style
 from textual.color import Color
@@ -72,15 +75,30 @@ def _defused(text: str) -> str:
     return plain(text).replace("\n", " ").replace("\t", " ")
 
 
+class _Snapper(dict[Color, RichColor]):
+    """With 256 colours, each of ours takes the nearest that is still free. Rounding would merge several."""
+
+    def __init__(self, is_limited: bool) -> None:
+        shades = (RichColor.from_triplet(RichColor.from_ansi(each).get_truecolor()) for each in range(16, 256))
+        self._free = {each.downgrade(ColorSystem.EIGHT_BIT): each for each in shades} if is_limited else {}
+
+    def __missing__(self, colour: Color) -> RichColor:
+        nearest = min(self._free, key=lambda each: dist(each.get_truecolor(), colour.rgb), default=None)
+        self[colour] = self._free.pop(nearest) if nearest else colour.rich_color
+        return self[colour]
+
+
 @cache
-def _palette(dark: bool, *colours: str) -> Palette:
+def _palette(dark: bool, is_limited: bool, *colours: str) -> Palette:
     text, ground, primary, secondary, accent, warning, error, success = map(Color.parse, colours)
 
+    inks, washes = _Snapper(is_limited), _Snapper(is_limited)
+
     def ink(colour: Color, strength: float = 1, **traits: bool) -> Style:
-        return Style(color=ground.blend(colour, strength).rich_color, **traits)  # type: ignore[arg-type]
+        return Style(color=inks[ground.blend(colour, strength)], **traits)  # type: ignore[arg-type]
 
     def wash(colour: Color, strength: float) -> Style:
-        return Style(bgcolor=ground.blend(colour, strength).rich_color)
+        return Style(bgcolor=washes[ground.blend(colour, strength)])
 
     return Palette(
         text=ink(text) + wash(ground, 0),
@@ -112,11 +130,11 @@ def _palette(dark: bool, *colours: str) -> Palette:
     )
 
 
-def palette_of(theme: Theme) -> Palette:
+def palette_of(theme: Theme, colour_system: str | None = None) -> Palette:
     text, ground = ("#e0e0e0", "#121212") if theme.dark else ("#202020", "#efefef")
     accents = (theme.primary, theme.secondary, theme.accent, theme.warning, theme.error, theme.success)
     colours = (colour or theme.primary for colour in accents)
-    return _palette(theme.dark, theme.foreground or text, theme.background or ground, *colours)
+    return _palette(theme.dark, colour_system == "256", theme.foreground or text, theme.background or ground, *colours)
 
 
 def shade(level: int) -> StyledText:

@@ -80,7 +80,7 @@ class Pane(Widget, can_focus=True):
         raise NotImplementedError
 
     def render_lines(self, crop: Region) -> list[Strip]:
-        self.palette = palette_of(self.app.current_theme)
+        self.palette = palette_of(self.app.current_theme, self.app.console.color_system)
         width, height = self.outer_size
         ink, (title, subtitle) = "you" if self.has_focus else "faint", self.titles()
         side = Segment("│", self.palette[f" {ink}"])

@@ -3,24 +3,22 @@
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 
-from rich.cells import cell_len
 from rich.segment import Segment
 from textual import events
 from textual.message import Message
 
-from ...analysis.text.formatting import count_of, dotted, short_day
-from ...analysis.text.sanitise import one_line
+from ...analysis.text.formatting import count_of, dotted
 from ...history.index.summary import MACHINERY, PROMPT
 from ...history.query.highlight import Highlighter
 from ...history.saved.flags import Passage
-from ..base.palette import OUTCOME_MARKS, StyledText, fitted, width_of
+from ..base.palette import StyledText, width_of
 from ..base.pane import key
+from .border_titles import footing, heading
 from .scrollbar_marks import ScrollbarMarks
 from .scroller import ScrollPosition, TurnScroller
 from .turn_block import Document, TextPosition
 
 _NEXT_PHASE = {"all": "brainstorm", "brainstorm": "implement", "implement": "all"}
-_TITLE_CELLS, _OUTCOME_CELLS = 36, 30  # the least that is worth showing
 _LONG_TURN_STEP = 3  # rows that j and k scroll within a turn that does not fit
 
 
@@ -49,10 +47,17 @@ class TranscriptPane(TurnScroller):
         self._placed: tuple[int, ScrollPosition] | None = None  # the cursor and the top, as the last jump left them
         self._bookmark: tuple[int, TextPosition, int] | None = None  # the turn, text and line to keep in a resize
         self._opened_for_hit: int | None = None
+        self._match: int | None = None  # which of the matching rows of the turn that was gone to; None is the best
+        self._match_place: ScrollPosition | None = None
         self._ticks: ScrollbarMarks | None = None
 
     def show(
-        self, document: Document | None, hits: Sequence[int], highlighter: Highlighter | None, number: int | None
+        self,
+        document: Document | None,
+        hits: Sequence[int],
+        highlighter: Highlighter | None,
+        number: int | None,
+        direction: int = 0,
     ) -> None:
         """Another session, or the same one as it is now: then the place is kept, or the end followed."""
         before = self.document
@@ -66,7 +71,7 @@ class TranscriptPane(TurnScroller):
         self.hits, self.highlighter = hits, highlighter
         self._arrange(has_changed)
         if number:
-            self.go_to(number)
+            self.go_to(number, direction)
         elif was_at_end and has_changed and self.order and self.order[-1] != self.cursor:
             self.action_edge(1)
 
@@ -75,8 +80,8 @@ class TranscriptPane(TurnScroller):
         self._progress = progress
         self.refresh()
 
-    def go_to(self, number: int) -> None:
-        """Put the cursor on a turn and bring it into view. A hit unfolds, and scrolls to its words."""
+    def go_to(self, number: int, direction: int = 0) -> None:
+        """A hit unfolds, and scrolls to its best match, or to the first that is met in a direction."""
         if not self.document:
             return
         number = max(1, min(number, self.document.session.turns))
@@ -84,7 +89,7 @@ class TranscriptPane(TurnScroller):
             self.phase, self.dialogue_only = "all", False
             self._arrange()
         self._refold()
-        self.cursor, self.selection = number, None
+        self.cursor, self.selection, self._match = number, None, {0: None, 1: 0, -1: -1}[direction]
         if self.highlighter and self.is_hit(number) and self.block(number).is_folded:
             self._opened_for_hit = number
             self.toggled ^= {number}
@@ -97,6 +102,20 @@ class TranscriptPane(TurnScroller):
         if ahead:
             self.go_to(min(ahead) if direction > 0 else max(ahead))
         return bool(ahead)
+
+    def step_to_match(self, direction: int) -> bool:
+        """Go to the next row with a match in this turn, else to the next hit, if there is one."""
+        rows, (number, row) = self._match_rows(), self._match_place or (0, 0)
+        ahead = [at for at, each in enumerate(rows) if number == self.cursor and (each - row) * direction > 0]
+        if ahead:
+            self._match, self.selection = ahead[0 if direction > 0 else -1], None
+            self._place_cursor()
+        elif hits := [each for each in self.hits if (each - self.cursor) * direction > 0]:
+            self.go_to(hits[0 if direction > 0 else -1], direction)
+        return bool(ahead or hits)
+
+    def _match_rows(self) -> list[int]:
+        return self.block(self.cursor).match_rows if self.order else []
 
     def prompts(self) -> list[int]:
         kinds = self.document.session_map.kinds if self.document else b""
@@ -187,7 +206,7 @@ class TranscriptPane(TurnScroller):
             self.selection = self.selection if by_turns else (self.selection[1], self.selection[1])
         else:
             rows = [row for shown, row in self.screenful() if shown is block and row >= block.first_row]
-            hit = block.best_row(self.highlighter) if self.highlighter and self.is_hit(self.cursor) else None
+            hit = self._match_place[1] if self._match_place and self._match_place[0] == self.cursor else None
             start = self.cursor, hit if hit in rows else min(rows, default=block.first_row)
             self.selection = start, start
         self._by_turns = by_turns
@@ -253,6 +272,8 @@ class TranscriptPane(TurnScroller):
             if self.selection:  # the cursor's bar marks it, so that it reads without colour
                 is_current = row >= block.first_row and self._is_selected(block.number, row)
             gutter, content, under = block.parts(row, is_current, self.highlighter)
+            if is_current and (block.number, row) == self._match_place and block.height > 3:
+                gutter = [("▶", "warn bold"), *gutter[1:]]
             wash = "selected" if self.selection else self.cursor_style if is_current else ""
             room = width - width_of(gutter)
             under = f"{under} {wash}" if wash == "selected" else f"{wash} {under}"
@@ -305,7 +326,9 @@ class TranscriptPane(TurnScroller):
             return
         block, height = self.block(self.cursor), self.inner_height
         self._is_unplaced = not height or self.is_waiting_for(self.cursor)
-        row = block.best_row(self.highlighter) if self.highlighter and self.is_hit(self.cursor) else block.first_row
+        rows = block.match_rows
+        row = rows[min(self._match, len(rows) - 1)] if rows and self._match is not None else block.best_row
+        self._match_place = (self.cursor, row) if rows else None
         last = min(block.height - 1, row + height // 3)
         if self.line_of((self.cursor, 0)) is None or self.line_of((self.cursor, last)) is None:
             self.place_at((self.cursor, row), min(max(row + height // 4, height // 3), height * 2 // 3))
@@ -350,7 +373,6 @@ class TranscriptPane(TurnScroller):
         if not self.document:
             return "3 Transcript", []
         session = self.document.session
-        title = ("↳ " if session.parent else "") + session.shown_title(self.document.privacy)
         views = (f"{self.phase} only" if self.phase != "all" else "", "dialogue only" if self.dialogue_only else "")
         hits = count_of(len(self.hits), "hit") if self.hits else ""
         if self.is_hit(self.cursor):
@@ -361,20 +383,8 @@ class TranscriptPane(TurnScroller):
             is_lines = first == last and not self._by_turns
             size = count_of(last_row - first_row + 1, "line") if is_lines else count_of(last - first + 1, "turn")
             notes = [f"{size} selected", "j k extend", "v start here", "f flag", "esc"]
-        about = [session.agent, one_line(session.branch or "", 30), short_day(session.started)]
-        footing: list[StyledText] = [(dotted(*notes), "dim")]
-        room, mark = self.inner_width - 7 - width_of(footing), OUTCOME_MARKS.get(session.outcome.result)
-        if mark and room >= _OUTCOME_CELLS and (not self.has_focus or self.cursor == session.turns):
-            outcome = [mark, (f" {session.outcome.evidence}", "dim")]
-            footing = [*fitted(outcome, min(room, width_of(outcome))), (" · ", "dim"), *footing]
-        return _heading(f"3 {title}", about, self.inner_width - 4), footing
-
-
-def _heading(title: str, about: list[str], width: int) -> str:
-    """Where there is no room for both, the facts give way to the start of the title: the branch first."""
-    wanted = cell_len(title)
-    for facts in (about, about[::2], []):
-        tail = "".join(f" · {fact}" for fact in facts if fact)
-        if (room := width - cell_len(tail)) >= min(wanted, _TITLE_CELLS):
-            break
-    return "".join(text for text, _ in fitted([(title, "")], min(room, wanted))) + tail
+        tells_outcome = not self.has_focus or self.cursor == session.turns
+        return (
+            heading(session, self.document.privacy, self.inner_width - 4),
+            footing(dotted(*notes), session.outcome if tells_outcome else None, self.inner_width - 7),
+        )

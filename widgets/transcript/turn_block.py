@@ -3,6 +3,7 @@
 import time
 from bisect import bisect_right
 from collections.abc import Callable, Mapping
+from functools import cached_property
 from itertools import accumulate, takewhile
 
 from msgspec import Struct
@@ -13,13 +14,12 @@ from ...analysis.text.privacy import MASKED, Privacy
 from ...analysis.text.redaction import presentable
 from ...analysis.text.sanitise import one_line
 from ...history.index.summary import MACHINERY, LocatedSignal, Session, SessionMap
-from ...history.index.tokenizer import SEARCHABLE
 from ...history.query.highlight import Highlighter
 from ...history.saved.flags import Flag
 from ...parsers.core.model import Turn
 from ..base.palette import StyledText, fitted, width_of
 from ..base.styled_lines import ScreenRow, joined_text, line_of, row_parts, wrap
-from .turn_body import Body, failure_line, is_spoken, summary
+from .turn_body import LONGEST_SHOWN, Body, failure_line, is_spoken, summary
 
 RowParts = tuple[
     list[StyledText], list[StyledText], str
@@ -104,12 +104,26 @@ class TurnBlock:
             content = [*content, (" " * (self._room + 1 - width_of(content)), ""), (clock[1:], "faint")]
         return gutter, content, self.body[position].line.style + faded
 
-    def best_row(self, highlighter: Highlighter) -> int:
+    @cached_property
+    def best_row(self) -> int:
         """The row with the most of the query's words."""
-        ends = list(accumulate(row.end - row.start + (row.end == len(row.line.text)) for row in self.body))
-        text = "".join(row.text + ("\n" if row.end == len(row.line.text) else "") for row in self.body)
-        position = highlighter.best_position(text, 200)
-        return self.first_row if position is None else self.body_row + bisect_right(ends, position)
+        position = self._hits.best_position(self._text, 140) if self._hits else None
+        return self.first_row if position is None else self._row_at(position)
+
+    @cached_property
+    def match_rows(self) -> list[int]:
+        return sorted({self._row_at(start) for start, _ in self._hits.spans(self._text)}) if self._hits else []
+
+    @cached_property
+    def _text(self) -> str:
+        return "".join(row.text + ("\n" if row.end == len(row.line.text) else "") for row in self.body)
+
+    @cached_property
+    def _row_ends(self) -> list[int]:
+        return list(accumulate(row.end - row.start + (row.end == len(row.line.text)) for row in self.body))
+
+    def _row_at(self, position: int) -> int:
+        return self.body_row + bisect_right(self._row_ends, position)
 
     def spot_of(self, row: int) -> TextPosition:
         """Where a row is in the text, which a change of width leaves as it is."""
@@ -149,7 +163,7 @@ class TurnBlock:
         head, tail = summary(self.turn, document.session.checkout, document.privacy)
         if not self.is_folded and not self.turn.call and head[0][0]:
             head = head[:1]
-        if self.is_folded and self._hits and (count := len(self._hits.spans(self.turn.full_text[:SEARCHABLE], 999))):
+        if self.is_folded and self._hits and (count := len(self._hits.spans(self.turn.full_text[:LONGEST_SHOWN], 999))):
             tail += [(" ", ""), (count_of(count, "match", "matches"), "hit")]
         if self.number in document.subagents:
             tail.append((f"  ↵ {document.subagents[self.number]}", "agent"))

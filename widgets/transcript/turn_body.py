@@ -11,7 +11,6 @@ from ...analysis.text.formatting import compact, count_of
 from ...analysis.text.privacy import UNMASKED, Privacy
 from ...analysis.text.quoting import diff_lines
 from ...analysis.text.sanitise import one_line
-from ...history.index.tokenizer import SEARCHABLE
 from ...parsers.core.model import Call, Turn
 from ..base.palette import StyledText
 from ..base.styled_lines import ScreenRow, StyledLine, line_of, plain_lines, wrap
@@ -20,6 +19,7 @@ if TYPE_CHECKING:
     from .markdown import Code
 
 QUICK_MARKDOWN = 6_000  # characters that can be laid out between two frames
+LONGEST_SHOWN = 1 << 20  # characters of a turn
 QUICK_TEXT = 60_000
 LONGEST_MARKDOWN = 200_000
 _STATUS: dict[str, StyledText] = {
@@ -80,8 +80,8 @@ def summary(turn: Turn, checkout: str | None, privacy: Privacy) -> tuple[list[St
     if call.edits and size_of(turn) < QUICK_TEXT:
         signs = [line[:1] for edit in call.edits for line in diff_lines(edit, UNMASKED)]
         tail = [(f" +{signs.count('+')}", "good"), (f" -{signs.count('-')}", "bad"), *tail]
-    elif call.status == "ok" and (lines := call.output.count("\n", 0, SEARCHABLE)) > 1:
-        size = count_of(lines + 1, "line") if len(call.output) < SEARCHABLE else f"{compact(len(call.output))} chars"
+    elif call.status == "ok" and (lines := call.output.count("\n", 0, LONGEST_SHOWN)) > 1:
+        size = count_of(lines + 1, "line") if len(call.output) < LONGEST_SHOWN else f"{compact(len(call.output))} chars"
         tail.append((f" {size}", "faint"))
     name = one_line(_opening(call.name, privacy).removeprefix("mcp__").replace("__", " "), 40)
     return [(name, "accent"), (f" {subject}", "dim")], tail
@@ -137,12 +137,12 @@ def _diff_line(line: str) -> StyledLine:
         return line_of(("⋯", "faint"), style="code")
     sign = line[:1]
     lead = f"{sign} ", {"+": "good", "-": "bad"}.get(sign, "")
-    return StyledLine(line[1:SEARCHABLE].expandtabs(4), (), _DIFF_STYLES.get(sign, "code"), lead)
+    return StyledLine(line[1:LONGEST_SHOWN].expandtabs(4), (), _DIFF_STYLES.get(sign, "code"), lead)
 
 
 def _text_lines(text: str, privacy: Privacy, style: str, lead: StyledText = ("", "")) -> list[StyledLine]:
     text = privacy.clean(text).strip("\n")
-    shown = "\n".join(text[:SEARCHABLE].split("\n", 50_000)[:50_000])
+    shown = "\n".join(text[:LONGEST_SHOWN].split("\n", 50_000)[:50_000])
     lines = plain_lines(shown, style, lead)
     if len(text) > len(shown):
         advice = f"… {len(text) - len(shown):,} more characters: `sondage expand` with --max-chars 0 prints them"
@@ -157,6 +157,6 @@ def _is_markdown(turn: Turn) -> bool:
 
 
 def _opening(text: str, privacy: Privacy) -> str:
-    if len(text) > SEARCHABLE:  # too long to mask between two frames, and never shown unmasked
+    if len(text) > LONGEST_SHOWN:  # too long to mask between two frames, and never shown unmasked
         return f"({compact(len(text))} characters)"
     return privacy.line(text, 300)

@@ -9,13 +9,13 @@ import click
 from ....analysis.text.formatting import count_of, dotted
 from ....analysis.text.quoting import speaker_of
 from ....analysis.text.sanitise import one_line
+from ....history.base.errors import BadInput
 from ....history.decisions.handoffs import HandoffHit
 from ....history.query.parse import parse_query
 from ....history.search.excerpts import HitGrouping, hit_counts, shown_hits
-from ....history.search.lexical import unknown_words
 from ....history.sessions.scope import local_day
 from ...answers.handoffs import search_handoffs
-from ...answers.search import Mode, search_turns
+from ...answers.search import Mode, left_out, search_turns
 from ...as_json.handoffs import decision_json, handoff_hit_json
 from ...as_json.sessions import hit_json, scope_json
 from ...context.output import show_progress
@@ -27,11 +27,13 @@ if TYPE_CHECKING:
     from ....history.decisions.decisions import Decision
 
 _FEW = 5  # handoffs, and decisions, after a search's hits
+_MATCHES = {"all": "", "some": "some of the words", "meaning": "by meaning"}
 
 
 @command("search", "sondage search retry backof from:human\nsondage search '\"circuit breaker\"' --global", scoped=True)
 @click.argument("words", metavar="QUERY...", nargs=-1, required=True)
-@click.option("--any", "any_word", is_flag=True, help="Turns that hold any of the words.")
+@click.option("--all", "all_words", is_flag=True, help="Only turns that hold every word.")
+@click.option("--any", "any_word", is_flag=True, help="Count and list every turn that holds any word.")
 @click.option(
     "--mode",
     type=click.Choice(["lexical", "semantic", "hybrid"]),
@@ -42,11 +44,20 @@ _FEW = 5  # handoffs, and decisions, after a search's hits
 @click.option("--fields", type=click.Choice(["all", "summary"]), default="all", help="summary: address and snippet.")
 @click.option("--aggregate", type=click.Choice(["agent", "date", "workspace"]), help="Count all matches by this.")
 def search(
-    run: Run, words: Sequence[str], any_word: bool, mode: Mode, fields: str, aggregate: HitGrouping | None
+    run: Run,
+    words: Sequence[str],
+    all_words: bool,
+    any_word: bool,
+    mode: Mode,
+    fields: str,
+    aggregate: HitGrouping | None,
 ) -> None:
-    """Find the turns that hold every word, best first. Typos and fragments match too."""
-    history, query = run.history, parse_query(" ".join(words), any_word)
-    found = search_turns(history, run.scope(), query, mode, partial(show_progress, "Embedding"))
+    """Ask in your own words, and get the best turns. Typos and fragments match too."""
+    history, query = run.history, parse_query(" ".join(words), any_word, all_words)
+    if any_word and all_words:
+        raise BadInput("--all and --any ask for different things. Give one of them.")
+    scope = run.named_scope() if query.names_its_place else run.scope()
+    found = search_turns(history, scope, query, mode, partial(show_progress, "Embedding"))
     answer = {"query": " ".join(words), "scope": scope_json(found.scope), "total": found.total}
     summary = count_of(found.total, "hit") + (f" in {count_of(len(found.counts), 'session')}," if found.total else "")
     if aggregate:
@@ -55,9 +66,10 @@ def search(
             return run.out.json(answer | {"buckets": [{"key": key, "count": count} for key, count in buckets]})
         run.out.table({">hits": count, aggregate: key} for key, count in buckets)
         return footer(run, found.scope, summary, found.total, found.total)
-    best = found.best(20 if run.options.limit is None else run.options.limit)
-    hits = list(shown_hits(run.cache, found, best, 100 if fields == "summary" else 200, run.privacy))
-    written, elsewhere = search_handoffs(history, found.scope, found.query), found.elsewhere
+    limit = 20 if run.options.limit is None else run.options.limit
+    best = found.best(limit and limit + 1)
+    hits = list(shown_hits(run.cache, found, best[: limit or None], 100 if fields == "summary" else 200, run.privacy))
+    written, omitted = search_handoffs(history, found.scope, found.query), left_out(history, found)
     handoffs, decisions = written.handoffs, written.decisions
     if run.json:
         listed = [hit_json(hit, run.privacy, fields == "summary") for hit in hits]
@@ -67,7 +79,8 @@ def search(
             "decisions": [decision_json(each) for each in run.limited(decisions, 20)],
             "decisions_total": len(decisions),
         }
-        return run.out.json(answer | {"hits": listed, "truncated": len(hits) < found.total, "elsewhere": elsewhere})
+        answer |= {"hits": listed, "truncated": len(hits) < len(best), "elsewhere": omitted.elsewhere}
+        return run.out.json(answer | {"missing_words": omitted.missing})
     for hit in hits:
         session, address = hit.session, (run.history.address(hit.session, hit.number), "id")
         label = f"{hit.turn.call.name} " if hit.turn.call and fields != "summary" else ""  # printed apart, below
@@ -77,20 +90,20 @@ def search(
             continue
         speaker = hit.turn.call.name if hit.turn.call else speaker_of(hit.turn)
         project = run.cache.catalog.project_name(session.project)
-        facts = local_day(hit.turn.time or session.ended), session.agent, project
+        facts = local_day(hit.turn.time or session.ended), session.agent, project, _MATCHES[hit.match]
         title = one_line(session.shown_title(run.privacy), 50)
         run.out.line(address, "  ", (title, "bold"), (f"  {dotted(*facts)}", "dim"))
         run.out.line((f"  {one_line(speaker, 40)}: ", "dim"), *snippet, "\n")
     _print_written(run, handoffs, decisions)
-    footer(run, found.scope, summary, len(hits), found.total)
+    if not any_word and (partly := sum(hit.match != "all" for hit in hits)):
+        summary = f"{count_of(partly, 'close turn')} shown, and {count_of(found.total, 'turn')} with every word,"
+    more = f" Showing {len(hits):,}; --limit 0 shows all." if len(hits) < len(best) else ""
+    run.out.line((f"{summary} in {found.scope.describe()}.{more}", "dim"))
     if handoffs:
         counts = f"{count_of(len(handoffs), 'handoff')} and {count_of(len(decisions), 'decision')} in them"
         run.out.line((f"Also {counts}: `sondage handoffs` and `sondage decisions` take the same words.", "dim"))
-    if elsewhere:
-        run.out.line((f"{count_of(elsewhere, 'hit')} in other projects: add --global.", "dim"))
-    elif not found.total and mode == "lexical" and len(found.query.words) > 1:
-        unknown = ", ".join(map(repr, unknown_words(run.cache, query)))
-        run.out.line((f"No turn anywhere holds {unknown}." if unknown else "--any finds turns with some words.", "dim"))
+    for note in omitted.notes("add --global"):
+        run.out.line((note, "dim"))
 
 
 def _print_written(run: Run, handoffs: list[HandoffHit], decisions: list["Decision"]) -> None:

@@ -46,7 +46,7 @@ class NoteDialog(Dialog):
     """Stays open if the note cannot be saved, so that its text is not lost."""
 
     def __init__(self, flag: Flag, privacy: Privacy, save: Callable[[str], Awaitable[None]]) -> None:
-        self._shown_note, self._stored_note = privacy.clean(flag.note), flag.note
+        self._shown_note, self._stored_note = privacy.for_storage.clean(flag.note), flag.note
         self._note = NoteInput(self._shown_note, "A note, if you like", compact=True, select_on_focus=False)
         self._note.cursor_blink = False
         self._save = save

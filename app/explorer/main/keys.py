@@ -6,7 +6,7 @@ from ....widgets.base.pane import key
 
 FINDING = [
     key("slash", "filter", "filter", show=True, more="filter as you type; enter opens the best hit"),
-    key("n", "hit(1)", "next hit", show=True, name="next_hit", more="next hit, on into the next session"),
+    key("n", "hit(1)", "next hit", show=True, name="next_hit", more="next match, on into the next turn and session"),
     key("N", "hit(-1)", "previous hit", name="previous_hit"),
     key("c", "trouble(1)", "next trouble", show=True, name="next_signal", more="next signal of trouble"),
     key("C", "trouble(-1)", "previous signal", name="previous_signal"),
@@ -14,6 +14,7 @@ FINDING = [
     key("left_square_bracket", "prompt(-1)", "previous prompt", name="previous_prompt"),
     key("right_curly_bracket", "phase(1)", "next phase", name="next_phase"),
     key("left_curly_bracket", "phase(-1)", "previous phase", name="previous_phase"),
+    key("ctrl+g", "everywhere", "all projects, or the chosen one again"),
     key("ctrl+t", "meaning", "search by meaning too, or by words alone"),
 ]
 KEEPING = [
@@ -31,7 +32,7 @@ VIEWING = [
     key("tab", "next_pane(1)", "next pane", name="next_pane"),
     key("shift+tab", "next_pane(-1)", "previous pane", name="previous_pane"),
     key("z", "enlarge", "enlarge the pane"),
-    key("s", "sort", "sort sessions by recency, score or relevance"),
+    key("s", "sort", "list the best turns, or sessions by recency or score"),
     key("p", "phases", "show all, brainstorm only, or implement only"),
     key("t", "dialogue", "show everything, or dialogue only"),
     key("escape", "back", "back one level"),

@@ -17,7 +17,7 @@ from ....widgets.transcript.pane import TranscriptPane
 
 NARROW, SHORT = 110, 32
 _ONE_COLUMN, _ONE_PANE = 64, 16  # the width and the height below which there is no room for more
-_HINT = 'a few words, "a phrase", agent: tool: file: from:human is:failed days:7'
+_HINT = 'a question or a few words, "a phrase", is:decision from:human file: days:7'
 
 
 class Panes(Screen[None], inherit_bindings=False):
@@ -26,7 +26,7 @@ class Panes(Screen[None], inherit_bindings=False):
     Panes {
         overflow: hidden;
         #middle { height: 1fr; }
-        #lists { width: 30%; min-width: 36; max-width: 56; }
+        #lists { width: 34%; min-width: 36; max-width: 64; }
         #sessions { height: 1fr; }
         #transcript { width: 1fr; height: 1fr; }
         #lists.alone { width: 1fr; max-width: 100%; }

@@ -20,11 +20,12 @@ from ....history.index.summary import Session
 from ....history.query.parse import Query, parse_query
 from ....history.search.listing import Key, Listing, SessionRow, SortOrder, build_listing
 from ....history.search.result import SearchResult
+from ....history.semantic import search as semantic
 from ....history.sessions.scope import Scope
 from ....widgets.base.palette import StyledText
 from ....widgets.lists import ProjectList, SessionList
 from ...answers.handoffs import handoffs_in
-from ...answers.search import Mode, search_turns
+from ...answers.search import LeftOut, add_meaning, left_out, search_turns
 from ...context.run import Run
 from .jobs import PAUSE, Latest
 
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
 
 _SNIPPET_TIME = 0.005  # seconds
 _A_FRAME = 0.012  # seconds for which the other snippets wait, or they would slow the painting of their own list
+_WIDENING = "ctrl+g"
 _HANDOFFS_KEPT = 60  # seconds before their folders are looked through again for a count
 
 
@@ -40,7 +42,7 @@ class ListRequest(Struct, frozen=True):
     scope: Scope
     text: str = ""
     order: SortOrder | None = None  # None is by relevance when there are hits, and otherwise by recency
-    by_meaning: bool = False
+    by_meaning: bool | None = None  # None is yes, if that needs no download
     expanded: frozenset[Key] = frozenset()
 
 
@@ -49,6 +51,7 @@ class ListResult(Struct):
     listing: Listing = field(default_factory=Listing)
     order: SortOrder = "recency"
     mistake: str = ""  # why the text is no query
+    is_by_meaning: bool = False
 
 
 class ListingChanged(Message):
@@ -65,12 +68,14 @@ class StatusChanged(Message):
 class ListController:
     def __init__(self, run: Run, projects: ProjectList, sessions: SessionList, scope: Scope) -> None:
         self._run, self._projects, self._sessions = run, projects, sessions
-        self.request = ListRequest(scope)
+        self.request, self._narrower = ListRequest(scope), scope
         self.answer = ListResult(self.request)
         self.mistake = ""
         self.embedding: float | None = None  # how far it has come, while it runs
         self.job, self._snippets = Latest(sessions), Latest(sessions)
-        self._counting, self._loading = Latest(sessions), Latest(sessions)
+        self._counting, self._loading, self._refining = Latest(sessions), Latest(sessions), Latest(sessions)
+        self.left_out = LeftOut()
+        self._has_model = semantic.is_installed()
         self.handoffs = 0  # that hold the words
         self._handoffs: tuple[Scope | None, float, list[Handoff]] = None, 0, []
         self._ranker = ThreadPoolExecutor(1)
@@ -112,15 +117,23 @@ class ListController:
     def choose_project(self, path: str | None) -> None:
         self.ask(scope=replace(self.request.scope, project=path, folder=None))
 
+    def toggle_everywhere(self) -> None:
+        """Between all projects and the one that was chosen before."""
+        if self.request.scope.project is None:
+            self.ask(scope=self._narrower)
+        else:
+            self._narrower = self.request.scope
+            self.choose_project(None)
+
     def cycle_order(self) -> None:
         orders: list[SortOrder] = ["recency", "score", "relevance"] if self.listing.search else ["recency", "score"]
         self.ask(order=orders[(orders.index(self.answer.order) + 1) % len(orders)])
 
-    def position_of(self, session: Session | None) -> int | None:
-        return self.listing.rows.position_of(session.key) if session else None
-
-    def point_at(self, session: Session) -> None:
-        if (position := self.position_of(session)) is not None:
+    def point_at(self, session: Session, turn: int | None = None) -> None:
+        rows, current = self.listing.rows, self._sessions.current
+        if (position := rows.position_of(session.key, turn)) is None:
+            return
+        if not current or current.session.key != session.key or rows[position].best_turn == turn:
             self._sessions.put_cursor(position)
 
     def describe_rows_in_view(self) -> None:
@@ -131,17 +144,20 @@ class ListController:
             self._snippets.start(work, lambda _: self._sessions.put_first(self._sessions.first), _A_FRAME)
 
     def status(self) -> list[StyledText]:
-        listed = len(self.listing.mains)
         if self.mistake:
             return [(self.mistake, "bad")]
-        if self.embedding is not None:
-            return [(f"embedding {self.embedding:.0%}", "warn")]
-        if self.request.by_meaning and not self.answer.request.by_meaning:
-            return [("loading the model", "warn")]
-        parts: list[StyledText] = [("by meaning", "accent")] if self.request.by_meaning else []
+        parts: list[StyledText] = []
         if search := self.listing.search:
-            found = f"{count_of(search.total, 'hit')} in {count_of(listed, 'session')}" if listed else "no hits"
-            parts.append((found, "you" if listed else "warn"))
+            sessions = count_of(len(self.listing.mains), "session")
+            found = f"{count_of(search.total, 'hit')} in {sessions}" if search.total else f"close hits in {sessions}"
+            parts += [(found, "you") if self.listing.rows else ("no hits", "warn")]
+            parts += [(f"not found: {' '.join(search.missing)}", "bad")] if search.missing else []
+        if self.embedding is not None:
+            parts.append((f"embedding {self.embedding:.0%}", "warn"))
+        elif self.answer.is_by_meaning:
+            parts.append(("by meaning", "accent"))
+        elif self.request.by_meaning:
+            parts.append(("loading the model", "warn") if self._refining.is_busy else ("by meaning", "accent"))
         return [*parts, (f"{count_of(self.handoffs, 'handoff')} (H)", "agent")] if self.handoffs else parts
 
     def _work_out(self, request: ListRequest) -> ListResult:
@@ -152,46 +168,78 @@ class ListController:
             raise
         except SondageError as error:
             return ListResult(request, mistake=str(error))
-        finally:
-            self.embedding = None
+        return self._listed(request, query, search)
+
+    def _listed(self, request: ListRequest, query: Query, search: SearchResult | None) -> ListResult:
         order = request.order or "relevance"
         order = "recency" if order == "relevance" and not search else order
-        listing = build_listing(self._run.cache, request.scope, query, order, request.expanded, search)
-        if request.by_meaning and query.words and not listing.projects[0].sessions and not query.filters:
-            listing.why_empty = "No turn holds those words, and none is close to them in meaning."
+        listing = build_listing(self._run.cache, _scope_of(request, query), query, order, request.expanded, search)
         rows = _for_a_moment(self._rows_near(0, listing)[: self._sessions.capacity])
         listing.describe(self._run.cache, rows, self._sessions.snippet_width, self._run.privacy)
         return ListResult(request, listing, order)
 
     def _search(self, query: Query, request: ListRequest) -> SearchResult:
         """Raises Abandoned if newer text came before it was done."""
+        key = query, request.scope, self._run.cache.catalog
+        if not self._searched or self._searched[0] != key or query.has("is", "flagged"):
+            ask = partial(search_turns, self._run.history, _scope_of(request, query), query, helper=self._ranker.submit)
+            self._searched = key, ask(is_abandoned=lambda: self.request.text != request.text)
+        return self._searched[1]
 
-        def is_stale() -> bool:
-            return (self.request.text, self.request.by_meaning) != (request.text, request.by_meaning)
+    def _refine(self, answer: ListResult, search: SearchResult) -> SearchResult:
+        """The ranking by meaning, which follows the one by words."""
 
         def report(done: int, total: int) -> None:
-            if is_stale():
+            if self.answer is not answer or self.job.is_busy:
                 raise Abandoned
             self.embedding = done / total
             self._sessions.post_message(StatusChanged())
 
-        key = query, request.scope, request.by_meaning, self._run.cache.catalog
-        if self._searched and self._searched[0] == key and not query.has("is", "flagged"):
-            return self._searched[1]
-        mode: Mode = "hybrid" if request.by_meaning else "lexical"
-        search = search_turns(self._run.history, request.scope, query, mode, report, is_stale, self._ranker.submit)
-        self._searched = key, search
-        return search
+        try:
+            return add_meaning(
+                self._run.history, search, "hybrid", report, may_download=bool(answer.request.by_meaning)
+            )
+        except semantic.ModelMissing:
+            self._has_model = False
+            raise Abandoned from None
+        finally:
+            self.embedding = None
+            self._sessions.post_message(StatusChanged())
 
-    def _count_handoffs(self) -> int:
+    def _show_refined(self, answer: ListResult, search: SearchResult) -> None:
+        """The selected turn stays where it is, and the others take their places around it."""
+        self._has_model = True
+        if self.answer is not answer or self.job.is_busy:
+            return
+        if (row := self._sessions.current) and row.hit:
+            leaders = [hit for hit in search.leaders if (hit.session, hit.turn) != (row.session, row.best_turn)]
+            leaders.insert(self._sessions.cursor, row.hit)
+            search = replace(search, leaders=tuple(leaders))
+        self._show(replace(self._listed(answer.request, search.query, search), is_by_meaning=True))
+
+    def _look_further(self, search: SearchResult) -> tuple[SearchResult, LeftOut, int]:
+        """What the search left out, and how many handoffs hold its words."""
         scope, now = self.listing.scope, time.monotonic()
         if self._handoffs[0] != scope or now > self._handoffs[1]:
             self._handoffs = scope, now + _HANDOFFS_KEPT, handoffs_in(self._run.history, scope)
-        return len(matching_handoffs(self._handoffs[2], parse_query(self.words)))
+        handoffs = matching_handoffs(self._handoffs[2], search.query) if search.query.words else ()
+        return search, left_out(self._run.history, search), len(handoffs)
 
-    def _show_handoffs(self, count: int) -> None:
-        self.handoffs = count if self.words else 0
-        self._sessions.post_message(StatusChanged())
+    def _show_further(self, found: tuple[SearchResult, LeftOut, int]) -> None:
+        if found[0] is self.listing.search:
+            _, self.left_out, self.handoffs = found
+            self._show_notes()
+            self._sessions.post_message(StatusChanged())
+
+    def _show_notes(self) -> None:
+        listing, sessions = self.listing, self._sessions
+        sessions.empty_message = " ".join([listing.why_empty, *self.left_out.notes(f"press {_WIDENING}")])
+        footing = f"{len(listing.mains):,} by {self.answer.order}" if listing.mains else ""
+        if self.left_out.elsewhere and listing.rows:
+            footing = f"{self.left_out.elsewhere:,} more in other projects: {_WIDENING}"
+        elif listing.rows.turns:
+            footing = "s lists sessions"
+        sessions.set_titles("2 Best turns" if listing.rows.turns else "2 Sessions", footing)
 
     def _rows_near(self, first: int, listing: Listing) -> list[SessionRow]:
         return listing.rows[first : first + self._sessions.capacity + 4] if listing.search else []
@@ -203,24 +251,34 @@ class ListController:
             return
         before, self.answer, sessions = self.answer.request, answer, self._sessions
         listing, request = answer.listing, answer.request
-        is_new = replace(before, expanded=request.expanded) != request
+        is_new = replace(before, expanded=request.expanded, by_meaning=request.by_meaning) != request
         has_cleared = bool(before.text) and replace(before, text="") == request
-        current = sessions.current.session if sessions.current else None
-        wanted = current if has_cleared or not is_new else listing.best and listing.best[0]
+        current = sessions.current
+        wanted = (current.session, current.best_turn) if current and (has_cleared or not is_new) else None
+        wanted = wanted or ((listing.best.session, listing.best.turn) if listing.best else None)
         paths = [row.path for row in listing.projects]
         chosen = self.request.scope.project
         self._projects.show(listing.projects, paths.index(chosen) if chosen in paths else 0)
         sessions.highlighter = listing.search.highlighter if listing.search else None
-        sessions.row_height, sessions.empty_message = 3 if listing.search else 2, listing.why_empty
+        sessions.row_height = 3 if listing.search else 2
         sessions.first = 0 if is_new else sessions.first
         is_resorted = before.order != request.order
-        sessions.show(listing.rows, 0 if is_resorted else self.position_of(wanted) or 0)
-        sessions.set_titles("2 Sessions", f"{len(listing.mains):,} by {answer.order}" if listing.mains else "")
+        position = listing.rows.position_of(wanted[0].key, wanted[1]) if wanted and not is_resorted else 0
+        sessions.show(listing.rows, position or 0)
+        if is_new:
+            self.left_out, self.handoffs = LeftOut(listing.search.missing if listing.search else ()), 0
+        self._show_notes()
         self.describe_rows_in_view()
-        self.handoffs = 0 if is_new else self.handoffs
-        if self.words:
-            self._counting.start(self._count_handoffs, self._show_handoffs, PAUSE)
+        if search := listing.search:
+            self._counting.start(partial(self._look_further, search), self._show_further, PAUSE if listing.rows else 0)
+            wants_meaning = self._has_model if request.by_meaning is None else request.by_meaning
+            if wants_meaning and search.query.words and not answer.is_by_meaning:
+                self._refining.start(partial(self._refine, answer, search), partial(self._show_refined, answer), PAUSE)
         sessions.post_message(ListingChanged(is_new and not (has_cleared and current)))
+
+
+def _scope_of(request: ListRequest, query: Query) -> Scope:
+    return request.scope.everywhere() if query.names_its_place else request.scope
 
 
 def _for_a_moment(rows: list[SessionRow]) -> Iterator[SessionRow]:

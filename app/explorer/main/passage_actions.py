@@ -18,6 +18,7 @@ from ....history.saved.notes_export import export_flags, open_command
 from ....parsers.registry import FORMATS
 from ....widgets.transcript.pane import TranscriptPane
 from ...context.run import Run
+from .clipboard import copy
 from .dialogs import NoteDialog
 from .jobs import in_thread
 from .transcript_controller import TranscriptController
@@ -44,16 +45,15 @@ class PassageActions:
         passage = self._passage()
         flag = await in_thread(partial(draft_flag, self._run.cache, passage, self._run.privacy))
         text = f"{block_quote(flag.text)}\n\n{open_command(flag.session, flag.turn, self._run.options.demo)}\n"
-        self._transcript.app.copy_to_clipboard(self._run.privacy.clean(text))
         self._transcript.clear_selection()
-        self._transcript.notify(f"Copied {count_of(len(flag.text), 'character')} with the address.")
+        what = f"{count_of(len(flag.text), 'character')} with the address"
+        await copy(self._transcript.app, self._run.privacy.clean(text), what)
 
-    def copy_resume_command(self) -> None:
+    async def copy_resume_command(self) -> None:
         command = resume_line(self._run.cache.catalog.root(self._passage().session))
         if self._run.privacy.for_storage.clean(command) != command:
             raise SondageError("This session's id or folder looks like a secret. Start with --no-redact to copy it.")
-        self._transcript.app.copy_to_clipboard(command)
-        self._transcript.notify(one_line(command, 300), title="Copied")
+        await copy(self._transcript.app, command, f"“{one_line(command, 300)}”")
 
     async def overrule(self) -> None:
         session, number = self._passage().session, self._transcript.cursor

@@ -82,8 +82,7 @@ class MainScreen(Panes):
         """Wait for the lists and the transcript to catch up with what was typed."""
         with suppress(TimeoutError):
             async with asyncio.timeout(_PATIENCE):
-                if self.lists.embedding is None:  # which takes minutes
-                    await self.lists.job.finished()
+                await self.lists.job.finished()
                 await self.reading.job.finished()
 
     async def follow(self, trail: Trail) -> None:
@@ -178,7 +177,7 @@ class MainScreen(Panes):
         lists = self.lists
         if lists.mistake or lists.job.is_busy:
             return self.notify(lists.mistake or "Still searching.", severity="warning")
-        if not lists.listing.rows and lists.listing.projects[0].sessions:
+        if not lists.listing.rows and lists.listing.scope.project is not None:
             lists.choose_project(None)
             await self.settled()
         row = self.sessions.current
@@ -193,10 +192,10 @@ class MainScreen(Panes):
         search = self.lists.listing.search
         if self.reading.trail:
             self.reading.follow(self.reading.trail, direction)
-        elif not search or not search.total:
+        elif not search or not search.found:
             return self.notify("No hits to step through. Press / to search.")
-        elif not self.transcript.step_to(self.transcript.hits, direction) and (
-            following := self._next_session(lambda session: session.sid in search.counts, direction)
+        elif not self.transcript.step_to_match(direction) and (
+            following := self._next_session(lambda session: session.sid in search.found, direction)
         ):
             self.reading.open_at_edge(following, direction)
         await self._show_reading()
@@ -226,8 +225,11 @@ class MainScreen(Panes):
 
     def action_meaning(self) -> None:
         semantic.require_extra()
-        self.lists.ask(by_meaning=not self.lists.request.by_meaning)
+        self.lists.ask(by_meaning=not (self.lists.request.by_meaning or self.lists.answer.is_by_meaning))
         self.show_status()
+
+    def action_everywhere(self) -> None:
+        self.lists.toggle_everywhere()
 
     async def action_keep(self, deed: str) -> None:
         await self._show_reading()
@@ -235,7 +237,7 @@ class MainScreen(Panes):
 
     async def action_resume(self) -> None:
         await self.settled()
-        self.passages.copy_resume_command()
+        await self.passages.copy_resume_command()
 
     async def action_pane(self, position: int) -> None:
         await self.settled()
@@ -297,7 +299,7 @@ class MainScreen(Panes):
     async def _show_reading(self) -> None:
         await self.settled()
         if self.reading.session:
-            self.lists.point_at(self.reading.session)
+            self.lists.point_at(self.reading.session, self.transcript.cursor)
         self.give_focus(self.transcript)
 
     def _next_session(self, qualifies: Callable[[Session], bool], direction: int) -> Session | None:

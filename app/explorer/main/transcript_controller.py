@@ -44,13 +44,13 @@ class TranscriptController:
         search = self.search
 
         def choose(hits: Sequence[int]) -> int | None:
-            return turn or (search.best(1, [session])[0].turn if search and session and hits else None)
+            return turn or (search.best(1, session)[0].turn if search and session and hits else None)
 
         self._open(session, choose)
 
     def open_at_edge(self, session: Session, direction: int) -> None:
         """At the hit that is met first when coming from that direction."""
-        self._open(session, lambda hits: hits[0 if direction > 0 else -1] if hits else None)
+        self._open(session, lambda hits: hits[0 if direction > 0 else -1] if hits else None, direction)
 
     def reload(self) -> None:
         """The same session as it is now. One that has left the index stays as it was."""
@@ -83,7 +83,9 @@ class TranscriptController:
         self.trail, self.callers = None, []
         self._transcript.set_progress("")
 
-    def _open(self, session: Session | None, choose: Callable[[Sequence[int]], int | None] | None) -> None:
+    def _open(
+        self, session: Session | None, choose: Callable[[Sequence[int]], int | None] | None, direction: int = 0
+    ) -> None:
         session = session and self._run.cache.catalog.by_key.get(session.key, session)
         self.session, self._wanted_turn = session, choose
         search = self.search
@@ -91,7 +93,7 @@ class TranscriptController:
         def load() -> tuple[Document | None, Sequence[int], int | None]:
             if session is None:
                 return None, (), None
-            hits = search.hits.turns_in(session) if search else ()
+            hits = search.turns_in(session) if search else ()
             document, number = self._document(session), choose and choose(hits)
             document.turn(number or 1)  # so that its page is in memory by the time it is painted
             return document, hits, number
@@ -101,7 +103,7 @@ class TranscriptController:
             if self.session is not session or self._wanted_turn is not choose:
                 return
             self._wanted_turn = None
-            self._transcript.show(document, hits, search.highlighter if search else None, number)
+            self._transcript.show(document, hits, search.highlighter if search else None, number, direction)
             trail = self.trail
             progress = f"{trail.label}: {trail.position + 1:,} of {len(trail.places):,}" if trail else ""
             self._transcript.set_progress(progress)
@@ -113,7 +115,7 @@ class TranscriptController:
         with suppress(SondageError):  # the status bar says why the user's data cannot be read
             flags = flagged_turns(cache, session)[session.key]
         troubles = {trouble.turn: trouble for trouble in cache.troubles(session)}
-        counts = self.search.counts if self.search else {}
+        counts = self.search.found if self.search else {}
         subagents = {
             number: count_of(counts[child.sid], "hit") if child.sid in counts else count_of(child.turns, "turn")
             for number, child in self._children(session).items()

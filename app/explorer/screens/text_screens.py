@@ -23,8 +23,9 @@ from ..main.keys import shown_key
 _MOST_LISTED = 200
 _COLUMN = 70
 _FILTERS = {
-    "words": "any order; typos and fragments are forgiven",
-    '"a phrase"': "exactly these words",
+    "words": "a question will do; typos and fragments are forgiven",
+    '"a phrase" -word': "exactly these words; not this one",
+    "project: session:": "project:billing  session:3f2a91c0",
     "agent: branch:": "agent:codex  branch:main",
     "days: since: until:": "days:7  since:2026-05-01",
     "tool: file:": "tool:bash  tool:edit  file:hooks.py",
@@ -33,6 +34,7 @@ _FILTERS = {
 _MARKS = {
     "▲ ▪": "a signal of trouble, and its tick on the scrollbar",
     "◂ ⚑": "a hit, and a flag, on the scrollbar",
+    "≈ ~": "a hit with only some of the words, and one found by meaning",
     "▁▃▇": "where in a session its trouble lies",
     "✓ ◐ ✗": "a session's outcome: success, partial, failure",
     "↗ ↘": "a subsystem's trouble is rising, or falling",

@@ -83,7 +83,7 @@ def test_doctor_names_missing_folders_only_for_agents_with_no_logs(log):
         ("analytics tools", "1 tool in all projects."),
         ("analytics tokens", "1 day in all projects."),
         ("analytics models --group-by day", "1 row in all projects."),
-        ("search quince", "0 hits in all projects."),
+        ("search quince", "0 hits in all projects.\nNo turn holds “quince”."),
         ("list --min-size 1000", "1 session in all projects, logs from 1,000 bytes."),
         ("archive --forget abc1", "It will not be copied again."),
     ],

@@ -45,7 +45,7 @@ async def test_the_filter_narrows_every_pane_and_escape_clears_it(logs):
     async with explorer() as user:
         assert len(user.titles) == 3 and [row.label for row in user.main.heatmap.items] != []
         await user.press("/", *"barrel")
-        assert user.titles == ["Label the fermentation barrels"]
+        assert set(user.titles) == {"Label the fermentation barrels"}
         assert [row.name for row in user.main.projects.items] == ["All", "cider"]
         assert not any(row.score for row in user.main.heatmap.items)
         assert "2 hits in 1 session" in user.screen
@@ -58,7 +58,7 @@ async def test_no_results_says_why_and_enter_looks_further(logs):
         await user.press("/", *"xylophone")
         assert "No turn holds “xylophone”" in user.screen
         await user.press("escape", "/", *"frost")
-        assert "3 hits in other projects" in user.screen
+        assert "3 more in other projects" in user.screen and "ctrl+g" in user.screen
         await user.press("enter")
         assert user.place[0] == logs.frost.id
 
@@ -177,7 +177,7 @@ async def test_the_mouse_picks_scrolls_folds_and_selects(logs):
 async def test_help_theme_and_the_command_palette(logs):
     async with explorer() as user:
         await user.press("?")
-        assert "next hit, on into the next session" in user.screen
+        assert "next match" in user.screen
         await user.press("escape", "ctrl+p", *"light or")
         await user.until(lambda: "Theme: light or dark" in user.screen)
         await user.press("enter")
@@ -191,6 +191,7 @@ async def test_many_subagents_with_hits_take_two_rows_and_are_all_visited(home):
         log.subagent(f"s{number}").prompt(f"Look at quince {number}")
     async with explorer() as user:
         await user.search("quince")
+        await user.press("2", "s", "3")
         assert len(user.titles) == 3
         visited = set()
         for _ in range(6):
@@ -237,3 +238,16 @@ async def test_a_session_is_listed_for_a_typo_of_its_title(home):
     async with explorer() as user:
         await user.press("/", *"greenhouse ventilaton")
         assert user.titles == ["Greenhouse ventilation"]
+
+
+async def test_a_question_lists_the_best_turns_and_n_steps_match_by_match(home):
+    filler = "\n\n".join(f"Paragraph {number}." for number in range(80))
+    log = ClaudeLog(home).prompt("Look into it")
+    log.reply(f"{filler}\n\nThe hose burst in the frost.\n\n{filler}\n\nA new hose is on order.")
+    async with explorer() as user:
+        await user.press("/", *"why did the hose burst qqqq")
+        assert "Best turns" in user.screen and "not found: qqqq" in user.screen
+        await user.press("enter")
+        assert user.place == (log.id, 2) and any("▶" in line and "burst" in line for line in user.screen.split("\n"))
+        await user.press("n")
+        assert any("▶" in line and "on order" in line for line in user.screen.split("\n"))
