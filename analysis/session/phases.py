@@ -2,13 +2,17 @@
 
 from bisect import bisect_right
 from collections.abc import Sequence
+from itertools import groupby
 from typing import Literal
 
 from msgspec import Struct
 
 from ..turns.facts import TurnFacts
+from .exchanges import deed_of, exchanges_of
 
 PhaseName = Literal["brainstorm", "implement"]
+
+_CHANGE = 7  # there and back outweighs one exchange of talk, but not two
 
 
 class Phase(Struct, array_like=True, frozen=True, gc=False):
@@ -21,8 +25,8 @@ class Phase(Struct, array_like=True, frozen=True, gc=False):
 
 
 def find_phases(entries: Sequence[TurnFacts]) -> list[Phase]:
-    """Phases that cover every turn: from task.py, else from plan mode, else from the first edit."""
-    changes = _from_task_script(entries) or _from_plan_mode(entries) or _from_first_edit(entries)
+    """Phases that cover every turn: from task.py, else from the conversation."""
+    changes = _from_task_script(entries) or _from_conversation(entries)
     by_turn = {1: Phase(1, "implement")} | {phase.first: phase for phase in changes if phase.first <= len(entries)}
     phases: list[Phase] = []
     for _, phase in sorted(by_turn.items()):
@@ -53,7 +57,7 @@ def _from_task_script(entries: Sequence[TurnFacts]) -> list[Phase]:
                 changes.append(Phase(_leading_prompt(entries, number, floor), "brainstorm", boundary.slug))
             else:
                 # Talk before a lone start is that task's brainstorm, unless work had already begun.
-                if latest is None and not any(_edits_code(earlier) for earlier in entries[: number - 1]):
+                if latest is None and not any(deed_of(earlier) == "edit" for earlier in entries[: number - 1]):
                     changes.append(Phase(1, "brainstorm", boundary.slug))
                 elif latest and latest.name == "brainstorm" and not latest.label:
                     changes[-1] = Phase(latest.first, "brainstorm", boundary.slug)
@@ -62,33 +66,30 @@ def _from_task_script(entries: Sequence[TurnFacts]) -> list[Phase]:
     return changes
 
 
-def _from_plan_mode(entries: Sequence[TurnFacts]) -> list[Phase]:
-    changes: list[Phase] = []
-    planning, floor = False, 0
-    for number, entry in enumerate(entries, 1):
-        if entry.planning != planning:
-            planning = entry.planning
-            if planning:
-                changes.append(Phase(_leading_prompt(entries, number, floor), "brainstorm", "plan mode"))
-            else:
-                changes.append(Phase(number, "implement"))
-                floor = number - 1
-        elif entry.tool_kind == "plan" and entry.status == "ok" and not planning:
-            # Older logs record plan mode only by the approval that ends it.
-            changes.append(Phase(_leading_prompt(entries, number, floor), "brainstorm", "plan mode"))
-            changes.append(Phase(number + 1, "implement"))
-            floor = number
-    return changes
+def _from_conversation(entries: Sequence[TurnFacts]) -> list[Phase]:
+    exchanges = list(exchanges_of(entries))
+    talking = _where_talking([exchange.leaning for exchange in exchanges])
+    phases: list[Phase] = []
+    for is_talk, pairs in groupby(zip(talking, exchanges, strict=True), key=lambda pair: pair[0]):
+        run = [exchange for _, exchange in pairs]
+        label = "plan mode" if any(exchange.planning for exchange in run) else ""
+        is_recorded = bool(label) or run[0].approved
+        phases.append(Phase(run[0].first, "brainstorm" if is_talk else "implement", label, not is_recorded))
+    return phases
 
 
-def _from_first_edit(entries: Sequence[TurnFacts]) -> list[Phase]:
-    changes = [Phase(1, "brainstorm", inferred=True)]
-    for number, entry in enumerate(entries, 1):
-        if _edits_code(entry):
-            return [*changes, Phase(number, "implement", inferred=True)]
-    return changes
-
-
-def _edits_code(entry: TurnFacts) -> bool:
-    changes_files = entry.tool_kind == "edit" or (entry.tool_kind == "shell" and bool(entry.files))
-    return changes_files and entry.status in ("ok", "unknown")
+def _where_talking(leanings: Sequence[int]) -> list[bool]:
+    """The division that best fits the leanings when each change of phase has a cost: Viterbi with two states."""
+    leads: list[int] = []  # how much better the best division so far does by ending in talk than in work
+    lead = _CHANGE - 2  # any talk will open a session as brainstorm, and any work will not
+    for leaning in leanings:
+        lead = max(-_CHANGE, min(_CHANGE, lead)) + leaning
+        leads.append(lead)
+    # After work, a last question must pay for the way back too, like one in the middle.
+    is_talk = lead >= _CHANGE or all(each > 0 for each in leads)
+    talking: list[bool] = []
+    for lead in reversed(leads):
+        # On a tie an exchange goes with the next, as an interrupted prompt does with its second try.
+        is_talk = lead >= -_CHANGE if is_talk else lead > _CHANGE
+        talking.append(is_talk)
+    return talking[::-1]

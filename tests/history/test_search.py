@@ -99,7 +99,7 @@ def test_filters(log, home):
         "is:refused": ["other 2"],
         "is:flagged": [2],
         "is:hot": [],
-        "phase:implement": [7],
+        "phase:implement": [4, 5, 6, 7, "other 1", "other 2"],
         "phase:brainstorm gasket": [],
         'branch:"dry run"': ["other 1", "other 2"],
         "branch:main irrigation": [1],

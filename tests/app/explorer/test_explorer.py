@@ -98,11 +98,11 @@ async def test_jumps_to_signals_prompts_and_phases(logs):
         await user.press("]")
         assert user.transcript.cursor == 9 and "▲ correction" in user.screen
         await user.press("{")
-        assert user.transcript.cursor == 5
+        assert user.transcript.cursor == 4
         await user.press("[", "p")
-        assert list(user.transcript.order) == [1, 2, 3, 4]
+        assert list(user.transcript.order) == [1, 2, 3]
         await user.press("p", "t")
-        assert list(user.transcript.order) == [9, 10, 12]
+        assert list(user.transcript.order) == [4, 9, 10, 12]
 
 
 async def test_moving_through_the_lists_previews_and_sorts(logs):
