@@ -61,9 +61,7 @@ def decisions_made(history: History, scope: Scope, query: Query) -> list[Decisio
         return holding
     found = search_turns(history, scope, replace(query, filters=()))
     scores = {
-        each: score
-        for each in every
-        if each.session and each.turn and (score := score_around(cache, found, each.session, each.turn))
+        each: score for each in every if each.session and (score := score_around(cache, found, each.session, each.turn))
     }
     unwanted = set(every) - set(matching_decisions(every, replace(query, words=())))
     around = sorted(scores.keys() - unwanted, key=lambda each: (-scores[each], -each.time, each.headline))

@@ -38,14 +38,14 @@ def best_exchanges(cache: SessionCache, hits: list[Hit]) -> Iterator[Exchange]:
             yield Exchange(prompt, next(answers, last_reply or None), hit)
 
 
-def score_around(cache: SessionCache, search: SearchResult, session: Session, number: int) -> float:
+def score_around(cache: SessionCache, search: SearchResult, session: Session, number: int | None) -> float:
     """How well a turn's exchange and the one before it answer a search. A title speaks for its whole session."""
     hits = [hit for hit in search.leaders if hit.session.sid == session.sid]
     if not hits:
         return 0
     kinds, least = cache.session_map(session).kinds, _FAIR_SHARE * search.leaders[0].score
-    turns = exchange_at(kinds, number)
+    turns = exchange_at(kinds, number or 1)
     near = range(exchange_at(kinds, max(1, turns.start - 1)).start, turns.stop)
-    score = max((hit.score for hit in hits if hit.turn in near), default=0)
+    score = max((hit.score for hit in hits if number and hit.turn in near), default=0)
     is_titled = all(re.search(pattern, folded(session.title)) for pattern in search.highlighter.patterns)
     return score if score > least else least if is_titled else 0

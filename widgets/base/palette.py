@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cache
-from math import dist
+from math import copysign, dist
 
 from rich.cells import cell_len, set_cell_size
 from rich.color import Color as RichColor
@@ -80,12 +80,19 @@ class _Snapper(dict[Color, RichColor]):
 
     def __init__(self, is_limited: bool) -> None:
         shades = (RichColor.from_triplet(RichColor.from_ansi(each).get_truecolor()) for each in range(16, 256))
-        self._free = {each.downgrade(ColorSystem.EIGHT_BIT): each for each in shades} if is_limited else {}
+        shown = ((each.downgrade(ColorSystem.EIGHT_BIT).get_truecolor(), each) for each in shades)
+        self._free = dict(shown) if is_limited else {}
 
     def __missing__(self, colour: Color) -> RichColor:
-        nearest = min(self._free, key=lambda each: dist(each.get_truecolor(), colour.rgb), default=None)
+        nearest = min(self._free, key=lambda each: dist(_hue_first(*each), _hue_first(*colour.rgb)), default=None)
         self[colour] = self._free.pop(nearest) if nearest else colour.rich_color
         return self[colour]
+
+
+def _hue_first(red: int, green: int, blue: int) -> tuple[float, ...]:
+    """A space in which a faint green is nearer to a stronger green than to grey."""
+    mean = (red + green + blue) / 3
+    return mean, *(12 * copysign(max(0, abs(each - mean) - 3) ** 0.5, each - mean) for each in (red, green, blue))
 
 
 @cache

@@ -69,6 +69,7 @@ class TranscriptPane(TurnScroller):
             self.cursor, self.top, self.selection, self._opened_for_hit = 1, (1, 0), None, None
             self.toggled, self._is_unplaced, self._bookmark, self._pressed = set(), False, None, None
         self.hits, self.highlighter = hits, highlighter
+        self._match_place = self._match_place if highlighter else None
         self._arrange(has_changed)
         if number:
             self.go_to(number, direction)

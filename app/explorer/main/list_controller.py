@@ -148,10 +148,8 @@ class ListController:
             return [(self.mistake, "bad")]
         parts: list[StyledText] = []
         if search := self.listing.search:
-            sessions = count_of(len(self.listing.mains), "session")
-            found = f"{count_of(search.total, 'hit')} in {sessions}" if search.total else f"close hits in {sessions}"
-            parts += [(found, "you") if self.listing.rows else ("no hits", "warn")]
             parts += [(f"not found: {' '.join(search.missing)}", "bad")] if search.missing else []
+            parts += [(self._count(search), "you") if self.listing.rows else ("no hits", "warn")]
         if self.embedding is not None:
             parts.append((f"embedding {self.embedding:.0%}", "warn"))
         elif self.answer.is_by_meaning:
@@ -159,6 +157,12 @@ class ListController:
         elif self.request.by_meaning:
             parts.append(("loading the model", "warn") if self._refining.is_busy else ("by meaning", "accent"))
         return [*parts, (f"{count_of(self.handoffs, 'handoff')} (H)", "agent")] if self.handoffs else parts
+
+    def _count(self, search: SearchResult) -> str:
+        hits, sessions = count_of(search.total, "hit"), count_of(len(self.listing.mains), "session")
+        if not search.total:
+            return f"close hits in {sessions}"
+        return f"{hits} in {sessions}" if len(search.found) == len(search.counts) else f"{hits}, and close ones"
 
     def _work_out(self, request: ListRequest) -> ListResult:
         try:
