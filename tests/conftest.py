@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from sondage.history.indexing import upkeep
 from sondage.parsers.registry import FORMATS
 
 settings.register_profile(
@@ -34,6 +35,14 @@ def scratch(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path / "work")
     time.tzset()
     return tmp_path
+
+
+@pytest.fixture(autouse=True)
+def detached(monkeypatch):
+    """The homes for which a command in this process would have left work running in the background."""
+    started = []
+    monkeypatch.setattr(upkeep, "detach", started.append)
+    return started
 
 
 @pytest.fixture

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from support.asking import places, sessions, signals
+from support.claude_log import ClaudeLog
 from support.command import json_of, text_of
 
 RELEASED = Path(__file__).parent / "released" / "0.1.0"  # commit 97c68d7, in the home /srv/orchard
@@ -13,11 +14,8 @@ SESSION = "0a0a0a0a-0000-4000-8000-000000000000"
 
 
 @pytest.fixture(autouse=True)
-def released(scratch, home):
-    data = shutil.copytree(RELEASED / "data", scratch / "state" / "data")
-    for agent in (data / "archive" / "v1").iterdir():  # the archive mirrors each log's whole path
-        (agent / home.parent.relative_to("/")).mkdir(parents=True)
-        (agent / "srv" / "orchard").rename(agent / home.relative_to("/"))
+def released(scratch):
+    return shutil.copytree(RELEASED / "data", scratch / "state" / "data")
 
 
 def test_the_archive_and_the_import_give_their_sessions():
@@ -29,6 +27,26 @@ def test_the_archive_and_the_import_give_their_sessions():
         ("braintrust", "Why does the pruning job stall?", 5, "/src/orchard"),
     }
     assert places('"wet feet"') == [(SESSION, 2)]
+
+
+def test_upkeep_leaves_the_released_copies_as_they_were(released):
+    before = sessions("--subagents")
+    text_of("index")
+    for path in filter(Path.is_file, (RELEASED / "data" / "archive").rglob("*")):
+        assert (released / path.relative_to(RELEASED / "data")).read_bytes() == path.read_bytes()
+    assert sessions("--subagents") == before
+
+
+def test_a_session_that_was_forgotten_in_the_old_home_stays_so(home):
+    ClaudeLog(home, "0b0b0b0b-0000-4000-8000-000000000000").prompt("private")
+    assert json_of("archive")["copied"] == 0
+
+
+def test_an_unrelated_home_shows_none_of_the_copies(scratch):
+    ClaudeLog(scratch / "other").prompt("unrelated")
+    assert {each["title"] for each in sessions("--home", scratch / "other", "--agent", "claude,gemini")} == {
+        "unrelated"
+    }
 
 
 def test_flags_lessons_and_verdicts_still_find_their_turns():

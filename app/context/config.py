@@ -19,6 +19,7 @@ class ReviewSettings(Struct, forbid_unknown_fields=True, frozen=True):
 
 class Settings(Struct, forbid_unknown_fields=True, frozen=True):
     homes: tuple[str, ...] = ()
+    auto_archive: bool = True
     notes: Annotated[str, msgspec.Meta(min_length=1)] = "notes.md"
     theme: str = "dark"
     keys: dict[str, str] = {}

@@ -8,6 +8,8 @@ from typing import BinaryIO
 
 from msgspec import Struct
 
+DRAFT = ".part"  # ends the name of a file that is still being written
+
 
 class AppDirs(Struct, frozen=True):
     cache: Path  # may be deleted at any time
@@ -46,7 +48,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
 
     import tempfile
 
-    handle, draft = tempfile.mkstemp(dir=path.parent, prefix=".sondage-", suffix=".part")
+    handle, draft = tempfile.mkstemp(dir=path.parent, prefix=".sondage-", suffix=DRAFT)
     try:
         with open(handle, "wb") as file:
             yield file

@@ -23,7 +23,8 @@ INSERT INTO meta VALUES (0, 0);
 CREATE TABLE logs (path TEXT PRIMARY KEY, agent TEXT, stamp TEXT, problem TEXT) WITHOUT ROWID;
 CREATE TABLE sessions (
     sid INTEGER PRIMARY KEY AUTOINCREMENT, path TEXT, key TEXT, stamp TEXT, dirty INTEGER, problem TEXT,
-    summary BLOB, titles BLOB, UNIQUE (path, key));
+    summary BLOB, titles BLOB, name TEXT, origin BLOB, UNIQUE (path, key));
+CREATE INDEX versions ON sessions (name);
 CREATE INDEX dirty_sessions ON sessions (dirty) WHERE dirty;
 CREATE TABLE parts (sid INTEGER, part TEXT, data BLOB, PRIMARY KEY (sid, part));
 CREATE TABLE pages (sid INTEGER, first INTEGER, checksum INTEGER, data BLOB, PRIMARY KEY (sid, first));
@@ -44,6 +45,11 @@ def current_build(index_folder: Path) -> Path | None:
         return None
     usable = name.isalnum() and (index_folder / name / "index.sqlite").is_file()
     return index_folder / name if usable else None
+
+
+def scrub_mark(index_folder: Path) -> Path:
+    """A file that is there while the index's files may still hold the text of a deleted log."""
+    return index_folder / "unscrubbed"
 
 
 def new_build(index_folder: Path) -> Path:
@@ -119,6 +125,12 @@ class IndexStore:
         self.rows("UPDATE meta SET generation = generation + 1")
         with self._lock, storage_errors(self.build):
             self._connection.commit()
+
+    def compact(self) -> bool:
+        """Leave nothing of deleted rows in the file or its journal. False if a reader was in the way."""
+        self.rows("VACUUM")
+        ((is_busy, _, _),) = self.rows("PRAGMA wal_checkpoint(TRUNCATE)")
+        return not is_busy
 
     def close(self) -> None:
         with self._lock:

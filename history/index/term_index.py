@@ -3,17 +3,19 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from zlib import crc32
 
+import orjson
 import tantivy
 
 from ..base.app_dirs import private_folder
 from ..base.errors import MOVE_ADVICE, IndexDamaged, SondageError
-from .sqlite_store import IndexStore
-from .term_documents import schema, text_of, turn_key
+from .page_codec import PageTurns
+from .sqlite_store import IndexStore, decompress
+from .term_documents import documents_of, schema, split_key, text_of, turn_key
 from .tokenizer import analyzer
 
 _WRITER_HEAP = 48_000_000  # sets the size of a segment, and merging maps eight of those at once
@@ -114,6 +116,36 @@ class TermWriter:
                 if self._added_size < _FEW_BYTES:
                     self._added.append(document)
                     self._added_size += len(document)
+
+    def index_again(self, sid: int, numbers: Container[int]) -> None:
+        """From the store's pages. Only these turns of the session are left to be found."""
+        self.remove_session(sid)
+        for first in self._store.page_starts(sid):
+            self._add_stored(sid, first, numbers)
+
+    def _add_stored(self, sid: int, first: int, numbers: Container[int]) -> None:
+        if page := self._store.page(sid, first):
+            documents = documents_of(sid, first, list(PageTurns(decompress(page[1]), with_margins=False)))
+            self.add(document for document in documents if split_key(orjson.loads(document)["key"])[1] in numbers)
+
+    def rewrite_segments_with_deletions(self) -> None:
+        """A deleted document's words stay in its segment, which goes only once all its documents are deleted."""
+        with term_errors():
+            searcher = self._index.searcher()
+            segments = orjson.loads((self._store.build / "terms" / "meta.json").read_bytes())["segments"]
+            found = searcher.search(tantivy.Query.all_query(), max(1, searcher.num_docs), count=False).hits
+            addresses = [address for _, address in found]
+            keys = searcher.fast_field_values("key", addresses)
+        turns: dict[int, set[int]] = defaultdict(set)
+        affected = set()
+        for address, key in zip(addresses, keys, strict=True):
+            sid, number = split_key(int(key or 0))
+            turns[sid].add(number)
+            if segments[address.segment_ord]["deletes"]:
+                affected.add(sid)
+        self._added_size = _FEW_BYTES  # so that the word list is made anew
+        for sid in affected:
+            self.index_again(sid, turns[sid])
 
     def commit(self) -> None:
         """Make the documents searchable. The caller commits the store next."""

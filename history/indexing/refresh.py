@@ -2,14 +2,17 @@
 
 import os
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
+from pathlib import Path
 
 from ..base.app_dirs import private_folder
 from ..base.errors import MOVE_ADVICE, IndexDamaged, SondageError, describe
-from ..index.sqlite_store import IndexStore, current_build
+from ..index.sqlite_store import IndexStore, current_build, scrub_mark
 from ..index.term_index import has_rotted
 from ..sources.homes import Homes, Survey, stamp_of
 from .progress import Progress
+
+_QUICK_TO_SCRUB = 2000  # turns
 
 
 def is_current(homes: Homes, survey: Survey) -> bool:
@@ -35,21 +38,28 @@ def needs_rebuild(homes: Homes) -> bool:
     return False
 
 
-def refresh(homes: Homes, rebuild: bool = False, report: Callable[[Progress], None] | None = None) -> Survey:
-    """Index whatever changed, waiting for any other writer. A damaged or outdated index is built again."""
+def refresh(
+    homes: Homes, rebuild: bool = False, report: Callable[[Progress], None] | None = None, scrubs: bool = False
+) -> Survey:
+    """Index whatever changed, waiting for any other writer. A damaged or outdated index is built again.
+
+    A deleted log's text is scrubbed from the files if that is quick, or with `scrubs` however long it takes.
+    """
     with suppress(OSError):
         os.utime(homes.index_folder)  # shows other versions that this one is in use
     try:
-        if not rebuild and current_build(homes.index_folder) and is_current(homes, survey := homes.survey()):
+        has_work = rebuild or (scrubs and scrub_mark(homes.index_folder).exists())
+        if not has_work and current_build(homes.index_folder) and is_current(homes, survey := homes.survey()):
             return survey
-        return _refresh_locked(homes, rebuild, report or (lambda progress: None))
+        return _refresh_locked(homes, rebuild, report or (lambda progress: None), scrubs)
     except OSError as error:
         raise SondageError(f"cannot write the index: {describe(error)}. {MOVE_ADVICE}") from error
 
 
-def _refresh_locked(homes: Homes, rebuild: bool, report: Callable[[Progress], None]) -> Survey:
+def _refresh_locked(homes: Homes, rebuild: bool, report: Callable[[Progress], None], scrubs: bool) -> Survey:
     from filelock import FileLock, Timeout
 
+    from .scrub import delete_stale_indexes, scrub, scrub_vectors
     from .writer import IndexWriter, delete_unused_versions, start_afresh
 
     folder = private_folder(homes.index_folder)
@@ -62,13 +72,22 @@ def _refresh_locked(homes: Homes, rebuild: bool, report: Callable[[Progress], No
     try:
         delete_unused_versions(homes)
         survey = homes.survey()
+
+        def write(build: Path) -> Survey:
+            IndexWriter(build, report).run(survey)
+            if scrub_mark(folder).exists():
+                with closing(IndexStore(build)) as store:
+                    if scrubs or store.documents() < _QUICK_TO_SCRUB:
+                        scrub(homes, store)
+            return survey
+
         if not rebuild and (build := current_build(folder)):
-            try:
-                IndexWriter(build, report).run(survey)
-                return survey
-            except IndexDamaged:
-                pass
-        IndexWriter(start_afresh(folder), report).run(survey)
+            with suppress(IndexDamaged):
+                return write(build)
+        write(build := start_afresh(folder))
+        # A new index cannot tell what has been deleted.
+        delete_stale_indexes(homes, other_versions=False)
+        scrub_vectors(homes, build)
         return survey
     finally:
         lock.release()

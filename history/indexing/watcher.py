@@ -17,6 +17,7 @@ from ..index.sqlite_store import current_build
 from ..sources.homes import Homes, Survey
 from .progress import Progress
 from .refresh import needs_rebuild, refresh
+from .upkeep import start_upkeep
 
 # Progress while it works; a Survey, or None if that has no news, when it is done; a string if it failed.
 WatcherNews = Progress | Survey | str | None
@@ -115,7 +116,8 @@ def _serve() -> None:
             told = None
             time.sleep(POLL_SECONDS)
             continue
-        news = survey.problems, len(survey.logs)
+        start_upkeep(homes, survey)
+        news = survey.problems, len(survey.logs), survey.at_risk, survey.awaiting_copy, survey.is_kept_unasked
         _send(pipe, survey if news != told else None)
         rebuild, told = False, news
 

@@ -14,11 +14,13 @@ from pathlib import Path
 
 from ...parsers.core.format import Log
 from ...parsers.registry import FORMATS
-from ..index.sqlite_store import IndexStore, new_build
+from ..index.sqlite_store import IndexStore, decode, new_build, scrub_mark
+from ..index.summary import Session
 from ..index.term_index import TermWriter
 from ..sources.homes import Homes, Survey, stamp_of
 from .index_session import Job, JobResult, Update, explain
 from .progress import Progress
+from .versions import sort_out_versions, version_name
 from .workers import run_jobs
 
 PUBLISH_EVERY = 0.2  # seconds, at first
@@ -48,6 +50,9 @@ class IndexWriter:
         self._unfinished: Counter[str] = Counter()  # jobs, by log
         self._done_sessions: list[int] = []
         self._done_logs: list[tuple[Log, str | None]] = []
+        self._mark = scrub_mark(build.parent)
+        self._was_marked = self._mark.exists()
+        self._departed: list[tuple[str, tuple[str, str], int]] = []  # the name, key and length of each
 
     def run(self, survey: Survey) -> None:
         with closing(self._store):
@@ -56,6 +61,8 @@ class IndexWriter:
                 self._plan(survey)
                 self._store.commit()
                 self._work()
+                if self._departed and not self._was_marked and all(self._lives_on(*each) for each in self._departed):
+                    self._mark.unlink(missing_ok=True)
                 self._commit()
 
     def _plan(self, survey: Survey) -> None:
@@ -63,6 +70,8 @@ class IndexWriter:
         indexed = dict(store.rows("SELECT path, stamp FROM logs"))
         held: dict[str, dict[str, tuple[int, str | None]]] = defaultdict(dict)
         for sid, path, key, stamp, dirty in store.rows("SELECT sid, path, key, stamp, dirty FROM sessions"):
+            if path not in survey.logs:
+                self._note_departure(sid, survey)
             if dirty or path not in survey.logs:
                 self._remove(sid)
                 indexed[path] = None
@@ -81,6 +90,7 @@ class IndexWriter:
             self._done_logs.append((log, explain(error)))
             return
         for key in held.keys() - stamps.keys():
+            self._note_departure(held[key][0])
             self._remove(held[key][0])
         hints = stamp_of(log).removeprefix(log.stamp)
         for key, stamp in stamps.items():
@@ -94,8 +104,21 @@ class IndexWriter:
         if not self._unfinished[log.path]:
             self._done_logs.append((log, None))
 
+    def _note_departure(self, sid: int, survey: Survey | None = None) -> None:
+        """Unless its agent purged it, a session that leaves was deleted. The mark comes first, in case of a kill."""
+        for name, summary in self._store.rows("SELECT name, summary FROM sessions WHERE sid = ?", sid):
+            session = summary and decode(summary, Session)
+            if session and not (survey and survey.was_purged(session.path, session.modified)):
+                self._departed.append((name, session.key, session.turns))
+                self._mark.touch()
+
+    def _lives_on(self, name: str, key: tuple[str, str], turns: int) -> bool:
+        """As a log that only moved does, or one whose copy took over."""
+        rows = self._store.rows("SELECT summary FROM sessions WHERE name = ? AND summary NOT NULL", name)
+        return any(each.key == key and each.turns >= turns for each in (decode(data, Session) for (data,) in rows))
+
     def _remove(self, sid: int) -> None:
-        """The row stays, dirty and nameless, until Tantivy has forgotten it too."""
+        """The row stays, dirty and pathless, until Tantivy has forgotten it too."""
         self._empty(sid)
         sql = "UPDATE sessions SET path = NULL, summary = NULL, problem = NULL, dirty = 1 WHERE sid = ?"
         self._store.rows(sql, sid)
@@ -139,7 +162,10 @@ class IndexWriter:
     def _finish(self, job: Job, result: JobResult) -> None:
         store, sid = self._store, job.sid
         if result.summary is None:
+            self._note_departure(sid)
             self._empty(sid)
+        else:
+            store.rows("UPDATE sessions SET name = ? WHERE sid = ?", version_name(decode(result.summary, Session)), sid)
         for first in result.dropped_pages:
             self._terms.remove_page(sid, first)
             store.rows("DELETE FROM pages WHERE sid = ? AND first = ?", sid, first)
@@ -154,6 +180,7 @@ class IndexWriter:
 
     def _commit(self) -> None:
         store = self._store
+        sort_out_versions(store, self._terms)
         self._terms.commit()
         store.rows("DELETE FROM sessions WHERE path IS NULL")
         store.for_each("UPDATE sessions SET dirty = 0 WHERE sid = ?", [(sid,) for sid in self._done_sessions])

@@ -1,18 +1,19 @@
 """One model's vectors on disk, by a hash of the text, so that they outlive the index and serve every copy of a turn."""
 
 import sqlite3
+import struct
 from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import closing
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
-import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
 from ..base.app_dirs import private_folder
 from ..base.errors import IndexDamaged, SondageError
 from ..index.sqlite_store import compress, decompress
+from ..index.vector_pruning import LISTED, json_list, prune_vectors
 
 T = TypeVar("T")
 # A session's listing has one of these for each passage of its dialogue. The time is 0 where the log records none.
@@ -28,7 +29,6 @@ CREATE TABLE IF NOT EXISTS listings (
 """
 _DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR", "SQLITE_IOERR_SHORT_READ")
 _REPLACED = "SQLITE_READONLY_DBMOVED"  # by another process that found it damaged
-_LISTED = "(SELECT value FROM json_each(?))"
 
 
 class _Damaged(Exception):
@@ -42,7 +42,9 @@ class VectorFile:
         self._connection, self._library = connection, homes
 
     def vectors(self, keys: Iterable[int], dimensions: int) -> dict[int, bytes]:
-        found = dict(self._connection.execute(f"SELECT key, data FROM vectors WHERE key IN {_LISTED}", _json(keys)))
+        found = dict(
+            self._connection.execute(f"SELECT key, data FROM vectors WHERE key IN {LISTED}", [json_list(keys)])
+        )
         if not all(isinstance(data, bytes) and len(data) == dimensions for data in found.values()):
             raise _Damaged
         return found
@@ -53,8 +55,8 @@ class VectorFile:
 
     def listings(self, revisions: Mapping[str, int]) -> dict[str, PassageRows]:
         """Those of the named sessions that have not changed since they were listed."""
-        sql = f"SELECT session, revision, data FROM listings WHERE library = ? AND session IN {_LISTED}"
-        rows = self._connection.execute(sql, (self._library, *_json(revisions))).fetchall()
+        sql = f"SELECT session, revision, data FROM listings WHERE library = ? AND session IN {LISTED}"
+        rows = self._connection.execute(sql, (self._library, json_list(revisions))).fetchall()
         return {name: _listing(data) for name, revision, data in rows if revision == revisions.get(name)}
 
     def add_listings(self, listings: Iterable[tuple[str, int, PassageRows]]) -> None:
@@ -64,14 +66,10 @@ class VectorFile:
 
     def keep_only(self, sessions: Collection[str]) -> None:
         """Forget the library's other sessions, and the vectors that no listing needs."""
-        sql = f"FROM listings WHERE library = ? AND session NOT IN {_LISTED}"
-        values = self._library, *_json(sessions)
-        if self._connection.execute(f"SELECT 1 {sql} LIMIT 1", values).fetchall():
-            with self._connection:
-                self._connection.execute(f"DELETE {sql}", values)
-                rows = self._connection.execute("SELECT data FROM listings").fetchall()
-                needed = {key for (data,) in rows for key in _listing(data)["key"].tolist()}
-                self._connection.execute(f"DELETE FROM vectors WHERE key NOT IN {_LISTED}", _json(needed))
+        try:
+            prune_vectors(self._connection, self._library, sessions)
+        except (IndexDamaged, struct.error) as error:
+            raise _Damaged from error
 
 
 def with_vector_file(path: Path, homes: str, work: Callable[[VectorFile], T], may_retry: bool = True) -> T:
@@ -125,7 +123,3 @@ def _listing(data: bytes) -> PassageRows:
         return np.frombuffer(decompress(data), PASSAGE)
     except (IndexDamaged, ValueError) as error:
         raise _Damaged from error
-
-
-def _json(values: Iterable[Any]) -> tuple[str]:
-    return (msgspec.json.encode(list(values)).decode(),)

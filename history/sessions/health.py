@@ -2,12 +2,15 @@
 
 import os
 from collections import Counter, defaultdict
+from pathlib import Path
 
 from msgspec import Struct
 
 from ...analysis.text.formatting import count_of
+from ...parsers.core.format import LogFinder
 from ..base.repositories import is_within
-from ..sources.archive import WARNING_DAYS, at_risk
+from ..indexing.upkeep import logs_at_risk, upkeep_failure
+from ..sources.archive_holdings import WARNING_DAYS
 from ..sources.homes import Survey
 from .cache import SessionCache
 
@@ -17,21 +20,29 @@ class Health(Struct):
     damaged: dict[str, int] = {}  # lines, by path
     drift: dict[str, dict[str, int]] = {}  # for each agent, the record types that its parser does not know
     at_risk: list[str] = []
+    archive_failure: str | None = None
     user_data: str | None = None
 
     def warnings(self) -> list[str]:
-        found = [self.user_data] if self.user_data else []
+        found = [each for each in (self.user_data, self.archive_failure) if each]
         if self.skipped:
             found.append(f"{count_of(len(self.skipped), 'log')} could not be read.")
         for agent, types in self.drift.items():
             names = ", ".join(list(types)[:5])
             found.append(f"The {agent} format may have changed: skipped records of unknown type ({names}).")
         if self.at_risk:
-            logs = count_of(len(self.at_risk), "log is", "logs are")
-            found.append(
-                f"{logs} within {WARNING_DAYS} days of deletion, or past it, and not archived: run `sondage archive`."
-            )
+            found.append(risk_warning(self.at_risk))
         return found
+
+
+def risk_warning(paths: list[str]) -> str:
+    logs = count_of(len(paths), "log is", "logs are")
+    return f"{logs} within {WARNING_DAYS} days of deletion, or past it, and not archived: run `sondage archive`."
+
+
+def size_of(folder: Path) -> int:
+    paths = (os.path.join(above, name) for above, _, names in os.walk(folder) for name in names)
+    return sum(file.size for file in LogFinder().logs("", paths))
 
 
 class Folder(Struct):
@@ -63,6 +74,7 @@ def check_health(cache: SessionCache, survey: Survey) -> Health:
         skipped=survey.problems | cache.problems(),
         damaged={session.path: session.damaged_lines for session in sessions if session.damaged_lines},
         drift={agent: dict(types.most_common()) for agent, types in drift.items()},
-        at_risk=[log.path for log in at_risk(cache.homes.dirs, survey.logs.values())],
+        at_risk=logs_at_risk(cache.homes, survey),
+        archive_failure=upkeep_failure(cache.homes),
         user_data=cache.data_problem,
     )

@@ -1,35 +1,60 @@
 """Where archived copies lie: archive/v1/<agent>/<the log's whole path>.zst, with the log's own time.
 
-The layout describes itself, so no catalogue can be lost, and `zstd -d` gets any log back.
+Side files lie round a copy as they do round its log. A copy that a rewritten log displaced has `earlier-<time>` in its
+path. The layout describes itself, so `zstd -d` gets any log back.
 """
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+import re
 from pathlib import Path
+from zlib import crc32
 
 import zstandard
 
-from ...parsers.core.format import Format, Log, LogFinder
-from ...parsers.core.json_values import as_text
-from ...parsers.core.side_files import side_record
+from ...parsers.core.retention import PurgingFormat
+from ...parsers.registry import FORMATS
 from ..base.app_dirs import AppDirs
 
 COPY, HINTS, FORGOTTEN = ".zst", ".hints", ".forgotten"
+PURGING = {name: each for name, each in FORMATS.items() if isinstance(each, PurgingFormat)}
+_EARLIER = re.compile(r"[/\\]earlier-\d{9,}(?=[/\\])")
+_TAIL = 4096  # bytes
 
 
 def archive_folder(dirs: AppDirs) -> Path:
     return dirs.data / "archive" / "v1"
 
 
-def mirror_of(dirs: AppDirs, agent: str, path: str) -> str:
-    """A log's place in the archive, before its suffix."""
+class Mirror:
+    """One agent's part of the archive. A copy goes by the path of the log that it mirrors."""
+
+    def __init__(self, dirs: AppDirs, agent: str) -> None:
+        self.folder = str(archive_folder(dirs) / agent)
+
+    def stem(self, path: str) -> str:
+        """A log's place in the archive, before its suffix."""
+        drive, rest = os.path.splitdrive(path)
+        return self.folder + os.sep + (drive.strip(":\\") + rest).lstrip(os.sep)
+
+    def path(self, stem: str) -> str:
+        """The other way round. A path outside the archive comes back as it is."""
+        rest = stem.removeprefix(self.folder)
+        if os.name != "nt" or rest == stem:
+            return rest
+        return f"{rest[1]}:{rest[2:]}" if rest[2] == os.sep else os.sep + rest
+
+
+def earlier_path(path: str, moment: int) -> str:
     drive, rest = os.path.splitdrive(path)
-    return os.path.join(archive_folder(dirs), agent, drive.strip(":\\"), rest.lstrip(os.sep))
+    return f"{drive}{os.sep}earlier-{moment:019}{rest}"
+
+
+def original_path(path: str) -> str:
+    return _EARLIER.sub("", path)
 
 
 def original_size(copy: str) -> int:
     """How long the log was when it was copied, or -1 if there is no readable copy."""
-
     try:
         with open(copy, "rb") as file:
             return zstandard.frame_content_size(file.read(18))
@@ -37,21 +62,10 @@ def original_size(copy: str) -> int:
         return -1
 
 
-def copies_to_read(
-    dirs: AppDirs, roots: Iterable[tuple[Format, Path]], live: Mapping[str, Log], finder: LogFinder
-) -> Iterator[Log]:
-    """The copies whose originals are gone, or have been cut short."""
-    for each, root in roots:
-        if each.deletes_after_days is None:
-            continue
-        mirror = mirror_of(dirs, each.name, str(root))
-        for copy in finder.logs(each.name, finder.files(mirror, COPY)):
-            stem = copy.path.removesuffix(COPY)
-            original = live.get(str(root) + stem[len(mirror) :])
-            if original is None or (is_behind(copy.modified, original) and original_size(copy.path) > original.size):
-                copy.hints = {name: as_text(value) for name, value in side_record(stem + HINTS).items()}
-                yield copy
-
-
-def is_behind(copied: float, log: Log) -> bool:
-    return abs(copied - log.modified) > 1e-5
+def tail_checksum(path: str, end: int) -> int | None:
+    """Of the bytes before an offset. It tells a log that has grown from one written anew, without unpacking a copy."""
+    try:
+        with open(path, "rb") as file:
+            return crc32(file.read(end - file.seek(max(0, end - _TAIL))))
+    except OSError:
+        return None

@@ -4,12 +4,16 @@ import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from ..core.format import Format, Home, Log, LogFinder, Reader
+from ..core.format import Home, Log, LogFinder, Reader
+from ..core.retention import UNKNOWN_RETENTION, LogPlace, PurgingFormat, Retention, read_settings, system_settings
 from ..core.side_files import files_in, folder_stamp, side_stamp
-from .paths import COWORK, RESULTS, is_cowork, meta_path, results_folder, stem_of, successor_of
+from .paths import COWORK, RESULTS, is_cowork, meta_path, results_folder, session_folder, stem_of, successor_of
+
+_KEPT_FOR = "cleanupPeriodDays"
+_MANAGED = "/etc/claude-code", "/Library/Application Support/ClaudeCode", "C:/Program Files/ClaudeCode"
 
 
-class ClaudeCode(Format):
+class ClaudeCode(PurgingFormat):
     name = "claude"
     label = "Claude Code"
     aliases = ("claude_code", "claude-code")
@@ -17,7 +21,6 @@ class ClaudeCode(Format):
     other_rule_files = ("CLAUDE.local.md", ".claude/CLAUDE.md")
     logs_only_approved_plans = True
     variables = ("CLAUDE_CONFIG_DIR", "XDG_CONFIG_HOME", "APPDATA", "LOCALAPPDATA")
-    deletes_after_days = 30
 
     def roots(self, home: Home) -> list[Path]:
         own = [home.path / ".claude" / "projects", home.path / ".config" / "claude" / "projects"]
@@ -51,6 +54,30 @@ class ClaudeCode(Format):
 
     def companions(self, path: str) -> list[str]:
         return [*filter(None, [meta_path(path)]), *files_in(results_folder(path))]
+
+    def retention(self, home: Home, root: Path, cwd: str) -> Retention:
+        folder = home.folder("CLAUDE_CONFIG_DIR", ".claude") if root.name == COWORK else root.parent
+        managed = [_set_in(each / "managed-settings.json") for each in system_settings(home, *_MANAGED)]
+        # Which of the user's two files counts depends on where Claude Code starts, so the stricter one will purge.
+        own = filter(None, (_set_in(folder / name) for name in ("settings.json", "settings.local.json")))
+        strictest = min(own, key=lambda each: (each.is_known, each.days), default=Retention())
+        return next(filter(None, managed), strictest)
+
+    def place_of(self, path: str) -> LogPlace:
+        marker = f"{os.sep}{COWORK if is_cowork(path) else 'projects'}{os.sep}"
+        above = path.partition(marker)[0] if is_cowork(path) else path.rpartition(marker)[0]
+        folder = session_folder(path)
+        is_subagent = path.startswith(folder + os.sep)
+        return LogPlace(above + marker[:-1], os.path.basename(folder), is_subagent)
+
+
+def _set_in(path: Path) -> Retention | None:
+    if (settings := read_settings(path, _KEPT_FOR)) is None:
+        return UNKNOWN_RETENTION
+    try:
+        return None if (days := settings.get(_KEPT_FOR)) is None else Retention(max(0, float(days)))
+    except (TypeError, ValueError):
+        return UNKNOWN_RETENTION
 
 
 def _cowork_projects(root: Path) -> list[Path]:

@@ -115,7 +115,6 @@ class Format(ABC):
     other_rule_files: tuple[str, ...] = ()
     logs_only_approved_plans = False  # of those that stand outside any call
     variables: tuple[str, ...] = ()  # the environment variables that move its logs
-    deletes_after_days: int | None = None
     imported: bool = False  # its logs are in Sondage's own imports folder, which is then the only home it is given
 
     @abstractmethod

@@ -3,19 +3,21 @@
 import os
 from collections.abc import Iterable
 from pathlib import Path
+from typing import BinaryIO
 
-from ..core.format import Format, Home, Log, LogFinder, Reader
-from ..core.json_values import as_record, as_text, embedded_json
+from ..core.format import Home, Log, LogFinder, Reader
+from ..core.json_values import as_record, as_records, as_text, embedded_json
+from ..core.retention import LogPlace, PurgingFormat, Retention
 from ..core.side_files import files_in, folder_stamp
-from .paths import output_folders, own_output_folder
+from .paths import output_folders, own_output_folder, session_of
+from .retention import retention_in
 
 
-class GeminiCli(Format):
+class GeminiCli(PurgingFormat):
     name = "gemini"
     label = "Gemini CLI"
     rule_file = "GEMINI.md"
     variables = ("GEMINI_CLI_HOME",)
-    deletes_after_days = 30
 
     def roots(self, home: Home) -> list[Path]:
         base = home.folder("GEMINI_CLI_HOME")
@@ -61,10 +63,29 @@ class GeminiCli(Format):
     def companions(self, path: str) -> list[str]:
         return files_in(folder) if (folder := own_output_folder(path)) else []
 
+    def retention(self, home: Home, root: Path, cwd: str) -> Retention:
+        return retention_in(home, cwd)
+
+    def place_of(self, path: str) -> LogPlace:
+        project, session, is_subagent = session_of(path)
+        return LogPlace(os.path.dirname(project), session[:8], is_subagent)
+
+    def holds_all_of(self, path: str, log: BinaryIO, earlier: BinaryIO) -> bool:
+        if not path.endswith(".json"):
+            return super().holds_all_of(path, log, earlier)
+        # It is written whole at each change, with a new time at its head.
+        new, old = log.read(), earlier.read()
+        return new.startswith(old) or set() < _messages(old) <= _messages(new)
+
     def clue_for(self, cwd: str) -> str:
         from .reader import project_hash
 
         return project_hash(cwd)
+
+
+def _messages(document: bytes) -> set[tuple[str, str]]:
+    messages = as_records(as_record(embedded_json(document)).get("messages"))
+    return {(as_text(each.get("id")), repr(each.get("content"))) for each in messages}
 
 
 def _side_file(path: Path) -> str:

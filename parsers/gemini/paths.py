@@ -14,10 +14,18 @@ def output_folders(project: str) -> list[str]:
     return []
 
 
-def own_output_folder(path: str, folders: list[str] | None = None) -> str | None:
-    """A log's name ends with the start of its session's id. A subagent's log is in a folder named by that id."""
+def session_of(path: str) -> tuple[str, str, bool]:
+    """A log's project folder, its session's id or the start of it, and whether it is a subagent's.
+
+    A log's name ends with the start of that id. A subagent's log is in a folder named by the id.
+    """
     project, _, inner = path.rpartition(f"{os.sep}chats{os.sep}")
     name, is_subagent, _ = inner.partition(os.sep)
-    start = "session-" + (name if is_subagent else name.partition(".json")[0][-8:])
+    return project, name if is_subagent else name.partition(".json")[0][-8:], bool(is_subagent)
+
+
+def own_output_folder(path: str, folders: list[str] | None = None) -> str | None:
+    project, session, _ = session_of(path)
+    start = f"session-{session}"
     candidates = output_folders(project) if folders is None else folders
     return next((folder for folder in candidates if os.path.basename(folder).startswith(start)), None)

@@ -15,7 +15,7 @@ import zstandard
 from sondage.history.base.app_dirs import AppDirs
 from sondage.history.base.errors import SondageError
 from sondage.history.sources import homes
-from sondage.history.sources.archive_layout import COPY, mirror_of
+from sondage.history.sources.archive_layout import COPY, Mirror
 from sondage.parsers.core import jsonl
 from support.asking import flag, hits, places, sessions
 from support.claude_log import ClaudeLog
@@ -256,7 +256,7 @@ def test_a_file_of_noise_is_named(log):
 )
 def test_a_bad_zst_is_refused(log, data, cause):
     text_of("archive")
-    copy = mirror_of(AppDirs.of_user(), "claude", str(log.path.with_name("bomb.jsonl"))) + COPY
+    copy = Mirror(AppDirs.of_user(), "claude").stem(str(log.path.with_name("bomb.jsonl"))) + COPY
     with open(copy, "wb") as file:
         file.write(data)
     assert cause in skipped()[copy] and len(sessions()) == 1

@@ -8,6 +8,7 @@ from textual.message import Message
 from ....analysis.text.formatting import count_of
 from ....history.index.sqlite_store import current_build
 from ....history.indexing.progress import Progress
+from ....history.indexing.upkeep import claim_notice
 from ....history.indexing.watcher import Watcher, WatcherNews
 from ....history.sessions.health import Health, check_health
 from ....history.sources.homes import Survey
@@ -16,6 +17,7 @@ from ...context.run import Run
 from .jobs import Latest
 
 _BAR_CELLS = 10
+_NOTICE_SECONDS = 30
 _WORTH_A_BAR = 2 << 20  # bytes of log; less is indexed before a bar could be read
 
 
@@ -107,8 +109,9 @@ class IndexStatus:
 
         def show(health: Health | None) -> None:
             self.health = health or self.health
-            if health and self._run.options.demo:
-                health.at_risk = []
+            if survey and (notice := claim_notice(cache.homes, survey)):
+                text = self._run.privacy.clean(notice)
+                self._app.notify(text, title="Old logs are kept", timeout=_NOTICE_SECONDS)
             self._app.post_message(IndexStatusChanged())
 
         if self.job:
@@ -118,6 +121,8 @@ class IndexStatus:
 def _worry(health: Health) -> str:
     if health.user_data:
         return "flags cannot be read"
+    if health.archive_failure:
+        return "logs cannot be archived"
     if health.skipped:
         return f"{count_of(len(health.skipped), 'log')} unread"
     if health.drift:
