@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
-from typing import TypeVar
+from typing import TextIO, TypeVar
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -14,12 +14,14 @@ from ...analysis.text.anonymise import Anonymiser
 from ...analysis.text.formatting import count_of
 from ...analysis.text.privacy import Privacy
 from ...history.base.app_dirs import AppDirs
-from ...history.base.errors import BadInput, IndexDamaged
+from ...history.base.errors import BadInput, IndexDamaged, SondageError
 from ...history.base.repositories import is_home_or_above, locate
 from ...history.index.sqlite_store import current_build
 from ...history.indexing.progress import Progress
 from ...history.indexing.refresh import refresh
+from ...history.indexing.upkeep import claim_notice, finish_upkeep, logs_at_risk, start_upkeep
 from ...history.sessions.cache import SessionCache
+from ...history.sessions.health import risk_warning
 from ...history.sessions.scope import Scope, parse_agent, parse_day, parse_days
 from ...history.sources.homes import DEMO_CHECKOUT, Homes, Survey, is_agent_folder
 from ..answers.history import History
@@ -67,6 +69,8 @@ class Run:
         self.options = options or Options()
         self.survey: Survey | None = None
         self.is_exploring = False
+        self.is_unattended = False  # nobody reads its standard error
+        self.waits_for_upkeep = False  # so it starts no process for that
         self._cache: SessionCache | None = None
         self._was_damaged = False
 
@@ -89,7 +93,7 @@ class Run:
             return demo_homes(dirs)
         named = self.options.home_folders
         folders = named or [config.resolve(home) for home in config.settings.homes]
-        homes = Homes.of_homes(dirs, folders) if named else Homes.of_user(dirs, folders)
+        homes = Homes.of_homes(dirs, folders) if named else Homes.of_user(dirs, folders, config.settings.auto_archive)
         for home in folders:
             if not home.exists():
                 source = "" if named else f" {config.path} names it as a home."
@@ -113,13 +117,23 @@ class Run:
         if self.options.no_refresh and not (rebuild or self._was_damaged) and current_build(self.homes.index_folder):
             return self.cache_as_it_is()
         for again in range(_TRIES):
-            self.survey = refresh(self.homes, rebuild and not again, report or self._report)
+            self.survey = refresh(self.homes, rebuild and not again, report or self._report, self.waits_for_upkeep)
             show_progress("", 1, 1)
             cache = self.cache_as_it_is()
             # Another process may have begun a rebuild this very moment: its empty index is no answer.
             if cache.store and cache.generation and not cache.store.is_dirty():
                 break
+        if self.survey and not self.waits_for_upkeep:
+            start_upkeep(self.homes, self.survey)
         return cache
+
+    def finish_upkeep(self) -> None:
+        """Tend the archive now. The next refresh does the rest."""
+        self.waits_for_upkeep = True
+        try:
+            finish_upkeep(self.homes, lambda done, total: show_progress("Archiving", done, total))
+        except SondageError as error:  # the index is still worth having
+            self.warn(str(error))
 
     def cache_as_it_is(self) -> SessionCache:
         cache = self._cache = self._cache or SessionCache(self.homes)
@@ -151,12 +165,22 @@ class Run:
         print(self._privacy_over(self._cache).clean(message), file=sys.stderr)
 
     def problems(self) -> list[str]:
-        """Nothing vanishes silently: why the answer may be incomplete."""
+        """Nothing vanishes silently: why the answer may be incomplete, now or soon."""
         if self._cache is None:
             return []
         unread = self._cache.problems() | (self.survey.problems if self.survey else {})
         found = [f"{count_of(len(unread), 'log')} could not be read. `sondage doctor` says why."] if unread else []
+        if self.survey and (at_risk := logs_at_risk(self.homes, self.survey)):
+            found.append(risk_warning(at_risk))
         return [*found, *filter(None, [self._cache.data_problem])]
+
+    def tell_the_rest(self) -> None:
+        """What follows a command's answer."""
+        for problem in self.attempt(self.problems):
+            self.warn(problem)
+        is_read = not self.is_unattended and not _is_discarded(sys.stderr)
+        if self.survey and is_read and (notice := claim_notice(self.homes, self.survey)):
+            self.warn(notice)
 
     @property
     def history(self) -> History:
@@ -225,3 +249,10 @@ class Run:
 
     def limited(self, items: list[T], default: int) -> list[T]:
         return items[: (default if self.options.limit is None else self.options.limit) or None]
+
+
+def _is_discarded(stream: TextIO) -> bool:
+    try:
+        return os.path.samestat(os.fstat(stream.fileno()), os.stat(os.devnull)) and not stream.isatty()
+    except OSError:
+        return False

@@ -18,8 +18,8 @@ _MOST_LISTED = 20
 @command("archive", "sondage archive\nsondage archive --forget 3f2a91c0", scoped=True, refuses="--limit")
 @click.option("--forget", "name", metavar="SESSION", help="Delete a session's copy, and never copy it again.")
 def archive(run: Run, name: str | None) -> None:
-    """Keep copies of the logs that Claude Code and Gemini CLI delete after 30 days."""
-    dirs = run.homes.dirs
+    """Copy the logs that Claude Code and Gemini CLI would delete, to keep for good."""
+    dirs, run.waits_for_upkeep = run.homes.dirs, True
     if name is not None:
         refuse(run, SCOPE, "sondage archive --forget")
         catalog = run.cache.catalog
@@ -30,11 +30,11 @@ def archive(run: Run, name: str | None) -> None:
             return run.out.json({"session": session.id, "removed": removed})
         copies = count_of(removed, "copy", "copies")
         return run.out.line(f"Removed {copies} of {session.id}. It will not be copied again.")
-    logs = list(run.homes.survey().logs.values())
+    wanted = None
     if (scope := run.named_scope()) != Scope():
         wanted = {session.path for session in run.cache.catalog.select(scope, subagents=True)}
-        logs = [log for log in logs if log.path in wanted]
-    report = archive_logs(dirs, logs, lambda done, total: show_progress("Archiving", done, total))
+    report = archive_logs(run.homes, wanted, lambda done, total: show_progress("Archiving", done, total))
+    run.survey = None  # it tells of logs at risk that no longer are
     for path in report.kept_longer:
         run.warn(f"{path} is shorter than its copy, so the copy was kept.")
     for path, reason in list(report.failed.items())[:_MOST_LISTED]:

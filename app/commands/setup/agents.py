@@ -1,8 +1,6 @@
 """mcp and hook: the commands that agents run."""
 
 import os
-import subprocess
-import sys
 import threading
 from contextlib import suppress
 
@@ -11,6 +9,7 @@ import msgspec
 from msgspec.structs import replace
 
 from ....history.base.app_dirs import AppDirs, private_folder
+from ....history.base.detached import start_detached
 from ....history.base.errors import BadInput
 from ....history.decisions.handoffs import current_handoff, quoted_briefing
 from ....history.query.parse import Query
@@ -32,6 +31,7 @@ def mcp(run: Run) -> None:
     """Serve this history to an agent over MCP, on standard input and output."""
     from ...mcp.server import serve
 
+    run.is_unattended = True
     serve(run)
 
 
@@ -41,6 +41,7 @@ def mcp(run: Run) -> None:
 @click.option("--wait", is_flag=True, help="Do the work in this process, and report any failure.")
 def hook(run: Run, start: bool, archive: bool, wait: bool) -> None:
     """For an agent's hooks: index in the background when a session ends, printing nothing."""
+    run.is_unattended = True
     if start and wait:
         raise BadInput("--start and --wait do not go together: a session must not wait for the index.")
     if not (start or archive):
@@ -57,32 +58,22 @@ def hook(run: Run, start: bool, archive: bool, wait: bool) -> None:
 
 
 def _catch_up(run: Run, archive: bool) -> None:
+    run.waits_for_upkeep = True
     try:
         if archive:  # first, as the index can always be made later
             click.get_current_context().invoke(archive_command)
     finally:
+        run.finish_upkeep()
         run.refresh()
 
 
 def _detach(run: Run, archive: bool) -> None:
-    """The agent waits for the hook's streams to close and may end its process group, so the child shares neither."""
     arguments = ["hook", "--wait", *(["--archive"] if archive else [])]
     for option, value in given(run.options):
         values = value if option.multiple else [value]
         arguments += option.opts if option.is_flag else [f"{option.opts[0]}={each}" for each in values]
-    flags = 0
-    if sys.platform == "win32":
-        flags = subprocess.DETACHED_PROCESS | subprocess.CREATE_NEW_PROCESS_GROUP
     with open(private_folder(AppDirs.of_user().cache) / "hook.log", "wb") as log:
-        subprocess.Popen(
-            # -P: the project that the agent worked in must not supply modules.
-            [sys.executable, "-P", "-m", "sondage.app", *arguments],
-            stdin=subprocess.DEVNULL,
-            stdout=log,
-            stderr=log,
-            start_new_session=True,
-            creationflags=flags,
-        )
+        start_detached(["sondage.app", *arguments], log)
 
 
 def _folder_of_session() -> str | None:

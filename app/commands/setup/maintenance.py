@@ -1,6 +1,7 @@
 """index, doctor and completion."""
 
 import time
+from pathlib import Path
 
 import click
 import msgspec
@@ -10,7 +11,7 @@ from ....analysis.text.formatting import count_of
 from ....history.base.repositories import is_within
 from ....history.indexing.refresh import needs_rebuild
 from ....history.sessions.cache import SessionCache
-from ....history.sessions.health import Folder, check_health, folders_read
+from ....history.sessions.health import Folder, check_health, folders_read, size_of
 from ....history.sources.archive_layout import archive_folder
 from ...context.output import Piece
 from ...context.run import Run
@@ -22,8 +23,9 @@ _MOST_LISTED = 20
 @command("index", "sondage index --rebuild", refuses="--no-refresh")
 @click.option("--rebuild", is_flag=True, help="Throw the index away first. Flags and lessons are kept apart.")
 def index(run: Run, rebuild: bool) -> None:
-    """Bring the index up to date. Every command does this by itself."""
+    """Bring the index and the archive up to date. Every command does this by itself."""
     started = time.monotonic()
+    run.finish_upkeep()
     sessions = _checked(run, rebuild).catalog.sessions
     subagents = sum(bool(session.parent) for session in sessions)
     turns, seconds = sum(session.turns for session in sessions), round(time.monotonic() - started, 2)
@@ -41,20 +43,34 @@ def doctor(run: Run) -> None:
     survey = run.survey or homes.survey()
     health = check_health(cache, survey)
     folders = folders_read(cache, survey)
-    archived = sum(is_within(session.path, str(archive_folder(homes.dirs))) for session in cache.catalog.sessions)
-    own = {"index": homes.index_folder, "data": homes.dirs.data, "config": homes.dirs.config}
+    archive = archive_folder(homes.dirs)
+    archived = sum(is_within(session.path, str(archive)) for session in cache.catalog.sessions)
+    archive_size, indexes = size_of(archive), {folder: size_of(folder) for folder in homes.index_folders()}
     if run.json:
         skipped = [{"path": path, "reason": reason} for path, reason in health.skipped.items()]
         found = msgspec.structs.asdict(health) | {"skipped": skipped, "warnings": health.warnings()}
-        places = {name: str(path) for name, path in own.items()}
-        return run.out.json({"folders": folders, "archived_sessions": archived} | found | places)
+        kept = {"path": str(archive), "bytes": archive_size, "automatic": homes.auto_archive}
+        stored = {
+            "archived_sessions": archived,
+            "archive": kept | {"other_homes": survey.stray_copies},
+            "indexes": [{"path": str(folder), "bytes": size} for folder, size in indexes.items()],
+        }
+        places = {"index": str(homes.index_folder), "data": str(homes.dirs.data), "config": str(homes.dirs.config)}
+        return run.out.json({"folders": folders} | stored | found | places)
     in_use = {each.agent for each in folders if each.logs}
     run.out.table(_folder_row(each) for each in folders if each.exists or each.agent not in in_use)
     run.out.line()
-    for name, path in own.items():
-        run.out.line((f"{name:8}", "dim"), str(path))
+    for folder, size in indexes.items():
+        whose = "" if folder == homes.index_folder else "; of other homes or another version"
+        _place(run, "index", folder, _megabytes(size) + whose)
+    copying = "old logs are copied unasked" if homes.auto_archive else "nothing is copied unasked"
+    _place(run, "archive", archive, f"{_megabytes(archive_size)}; {copying}")
+    _place(run, "data", homes.dirs.data)
+    _place(run, "config", homes.dirs.config)
     if archived:
         run.out.line(f"\nThe archive supplies {count_of(archived, 'session')} whose logs are gone.")
+    strays = {root: count_of(count, "copy", "copies") for root, count in sorted(survey.stray_copies.items())}
+    _list(run, "Archived from other homes, which --home reads even if they are gone", strays)
     _list(run, "Skipped", health.skipped)
     _list(run, "Read around damage", {path: count_of(count, "line") for path, count in health.damaged.items()})
     run.out.line()
@@ -62,6 +78,14 @@ def doctor(run: Run) -> None:
         run.out.line(("! ", "warn"), warning)
     if not health.warnings():
         run.out.line(("✓ ", "good"), "Nothing needs attention." if survey.logs else "No logs found. Try --demo.")
+
+
+def _place(run: Run, name: str, path: Path, remark: str = "") -> None:
+    run.out.line((f"{name:8}", "dim"), str(path), (remark and f"  {remark}", "dim"))
+
+
+def _megabytes(size: int) -> str:
+    return f"{size / 1e6:,.1f} MB"
 
 
 def _folder_row(folder: Folder) -> dict[str, Piece | int | None]:

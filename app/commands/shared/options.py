@@ -108,8 +108,7 @@ def command(
             run.options.filters()  # a wrong date or agent is refused before any work
             refuse(run, " ".join(refused), context.command_path)
             run.attempt(lambda: function(run, **arguments))
-            for problem in run.attempt(run.problems):
-                run.warn(problem)
+            run.tell_the_rest()
 
         declared = click.command(name, epilog=example_text(example))(invoke)
         for option in (*scope_options(hidden=not scoped), *general_options()):
