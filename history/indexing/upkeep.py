@@ -95,6 +95,8 @@ def detach(homes: Homes) -> None:
 def _serve(homes: Homes) -> None:
     from filelock import FileLock
 
+    if not _started_file(homes).exists():  # the folder has been deleted since, and must not come back
+        return
     if sys.platform != "win32":
         os.nice(10)
     with FileLock(homes.index_folder / "upkeep.lock", timeout=0):  # else the first is still at it

@@ -70,7 +70,10 @@ class IndexWriter:
         indexed = dict(store.rows("SELECT path, stamp FROM logs"))
         held: dict[str, dict[str, tuple[int, str | None]]] = defaultdict(dict)
         for sid, path, key, stamp, dirty in store.rows("SELECT sid, path, key, stamp, dirty FROM sessions"):
-            if path not in survey.logs:
+            if dirty and path and path not in survey.logs:  # it may have pages, and no summary yet
+                self._mark.touch()
+                self._was_marked = True
+            elif path not in survey.logs:
                 self._note_departure(sid, survey)
             if dirty or path not in survey.logs:
                 self._remove(sid)

@@ -135,16 +135,12 @@ class Holdings:
         return ranks
 
     def is_register_behind(self) -> bool:
-        """Whether a log has gone or its purge has been put off, or the home has moved."""
-        for root, shelf in self.shelves.items():
-            if root not in self.roots:
-                if shelf.heirs.isdisjoint(self.roots):
-                    return True
-                continue
-            if self.vanished[root]:
+        """Whether a watched log has gone, or the time of its purge has changed."""
+        for root, gone in self.vanished.items():
+            if gone:
                 return True
             usual = self.retention(root)
-            for path, (_, purge_time) in shelf.watched.items():
+            for path, (_, purge_time) in self.shelves[root].watched.items():
                 if log := self.live.get(path):
                     retention = self.retention(root, log.hints) if log.hints else usual
                     if abs(retention.purge_time(log.modified) - purge_time) > DAY:

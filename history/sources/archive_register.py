@@ -59,10 +59,10 @@ class Register(Struct):
 
     def save(self, dirs: AppDirs) -> None:
         self.saved = time.time()
-        if not any(shelf.copies or shelf.deleted for shelf in self.shelves.values()):
+        if not (shelves := {root: shelf for root, shelf in self.shelves.items() if shelf.copies or shelf.deleted}):
             return _file(dirs).unlink(missing_ok=True)
         with replacing(_file(dirs)) as file:
-            file.write(msgspec.msgpack.encode(self))
+            file.write(msgspec.msgpack.encode(Register(shelves, self.forgotten, self.saved)))
 
 
 def names_of(agent: str, path: str) -> list[str]:

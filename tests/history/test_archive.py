@@ -170,7 +170,7 @@ def test_each_turn_of_a_rewritten_log_is_found_and_counted_once(log, added):
     def check():
         assert [len(hits(word)) for word in ("damsons", "jars", "wasp", "strain")] == [1, 1, 1, added]
         assert {hit["session"] for hit in hits("strain")} == {log.id} == {each["id"] for each in sessions()}
-        assert json_of("analytics", "tools", "--global")["tools"][0]["calls"] == 1
+        assert json_of("analytics", "tokens", "--global")["totals"]["requests"] == 3
 
     check()
     assert archive() == (1, 0)

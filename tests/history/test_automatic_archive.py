@@ -8,6 +8,7 @@ import sys
 import time
 
 import pytest
+from filelock import FileLock
 
 from sondage.history.base.app_dirs import AppDirs, private_folder
 from sondage.history.sources.archive_layout import archive_folder
@@ -15,14 +16,17 @@ from support.archives import age, copies, copy_of, kept_files, spill
 from support.asking import hits, places
 from support.claude_log import ClaudeLog
 from support.command import json_of, sondage, text_of
+from support.explorer import explorer
 from support.gemini_log import GeminiLog
+from support.mcp_client import connected
 
 NOTICE = "auto_archive = false"
 
 
 @pytest.fixture(params=[ClaudeLog, GeminiLog])
 def new_log(request, home):
-    return lambda text, days: age(request.param(home).prompt(text), days)
+    ids = (f"{number:08}-0000-4000-8000-{number:012}" for number in range(1, 9))  # Gemini's file names hold the start
+    return lambda text, days: age(request.param(home, session_id=next(ids)).prompt(text), days)
 
 
 def subagent_of(log, home):
@@ -41,6 +45,17 @@ def keep_for(home, days):
 
 def turn_off():
     (private_folder(AppDirs.of_user().config.parent) / "config.toml").write_text(NOTICE)
+
+
+def is_at_work():
+    return any(AppDirs.of_user().cache.rglob("upkeep.started"))
+
+
+def wait_for_upkeep():
+    deadline = time.monotonic() + 60
+    while is_at_work():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
 
 
 def index():
@@ -68,17 +83,13 @@ def test_a_command_starts_one_process_and_only_when_something_is_due(new_log, de
 
 
 def test_the_process_does_its_work_after_the_command_has_closed_its_pipes(home):
-    from filelock import FileLock
-
     log = age(ClaudeLog(home).prompt("bottle the damsons"), 10)
     with FileLock(private_folder(archive_folder(AppDirs.of_user())) / "archive.lock"):
         command = [sys.executable, "-m", "sondage.app", "search", "damsons"]
         assert b"damsons" in subprocess.run(command, capture_output=True, timeout=60, check=True).stdout
-        (started,) = AppDirs.of_user().cache.rglob("upkeep.started")
-        assert not copies()
-    for _ in range(1200):
-        time.sleep(0.05 if started.exists() else 0)
-    assert copy_of(log) and not started.exists()
+        assert is_at_work() and not copies()
+    wait_for_upkeep()
+    assert copy_of(log)
 
 
 def test_it_is_announced_once_and_not_to_a_hook(new_log):
@@ -250,3 +261,19 @@ def test_a_log_that_moves_takes_its_copy_along_and_can_still_be_deleted(new_log)
     project.mkdir()
     shutil.rmtree(moved)
     assert index() == 0
+
+
+async def test_the_explorer_copies_and_says_so_once(home):
+    log = age(ClaudeLog(home).prompt("bottle the damsons"), 10)
+    async with explorer(live=True) as user:
+        await user.until(lambda: NOTICE in user.notice)
+        await user.until(lambda: copy_of(log) and not is_at_work())
+    assert sondage("list").err == ""
+
+
+async def test_the_mcp_server_copies_and_leaves_the_notice_for_the_user(home):
+    log = age(ClaudeLog(home).prompt("bottle the damsons"), 10)
+    async with connected() as agent:
+        assert "warning" not in await agent.ask("list", all_projects=True)
+    wait_for_upkeep()
+    assert copy_of(log) and NOTICE in sondage("list").err

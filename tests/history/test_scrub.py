@@ -42,7 +42,7 @@ def test_nothing_of_a_deleted_log_is_left_even_with_a_reader_open(log, other):
     assert reader.vocabulary() and traces()
     build = build_folder()
     log.path.unlink()
-    assert places("quince") == [(other.id, 2)] and places("thinned") == [(other.id, 3)]
+    assert places("quince") == [(other.id, 2)] and places("thinned", "from:agent") == [(other.id, 3)]
     assert traces() == [] and build_folder() == build
 
 
