@@ -79,6 +79,8 @@ class Holdings:
         for shelf in self.shelves.values():
             for path, copy in shelf.copies.items():
                 log = live.get(path) or self.twin(path)
+                if log and log.stamp == copy.stamp and log.size == copy.size:  # nearly always
+                    continue
                 if not (log and _is_within(copy, log)) and path not in deleted:
                     for file in self._finder.logs(shelf.agent, [mirror.stem(path) + COPY]):
                         file.hints = copy.hints or {}

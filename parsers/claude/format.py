@@ -37,10 +37,11 @@ class ClaudeCode(PurgingFormat):
     def _logs_under(self, projects: str, finder: LogFinder) -> Iterator[Log]:
         paths = list(finder.files(projects, (".jsonl", RESULTS)))
         results = {path: folder_stamp(path) for path in paths if path.endswith(os.sep + RESULTS)}
+        in_cowork = is_cowork(projects)
         for log in finder.logs(self.name, (path for path in paths if _is_transcript(path[len(projects) :]))):
             if results:
                 log.stamp += results.get(results_folder(log.path), "")
-            if other := successor_of(log.path) or (is_cowork(log.path) and meta_path(log.path)):
+            if other := successor_of(log.path) or (in_cowork and meta_path(log.path)):
                 log.stamp += side_stamp(other)
             yield log
 
@@ -86,5 +87,7 @@ def _cowork_projects(root: Path) -> list[Path]:
 
 
 def _is_transcript(relative: str) -> bool:
+    if "memory" not in relative and "journal" not in relative:  # nearly always, and much quicker
+        return relative.endswith(".jsonl")
     *folders, name = relative.split(os.sep)[1:]
     return name.endswith(".jsonl") and name != "journal.jsonl" and "memory" not in folders[1:]

@@ -22,7 +22,8 @@ def results_folder(path: str) -> str:
 
 def successor_of(path: str) -> str | None:
     """For a log that Claude Code set aside, the one that took its name."""
-    return session_folder(path) + ".jsonl" if ".orphaned-" in os.path.basename(path) else None
+    is_set_aside = path.rfind(".orphaned-") > path.rfind(os.sep)
+    return session_folder(path) + ".jsonl" if is_set_aside else None
 
 
 def is_cowork(path: str) -> bool:
