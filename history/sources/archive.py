@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Container, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock
@@ -20,10 +20,10 @@ OnCopied = Callable[[int, int], None]
 
 
 @contextmanager
-def _opened(dirs: AppDirs) -> Iterator[Register]:
+def _opened(dirs: AppDirs, waits: bool = True) -> Iterator[Register]:
     folder = archive_folder(dirs)
     try:
-        with FileLock(private_folder(folder) / "archive.lock", mode=0o600):
+        with FileLock(private_folder(folder) / "archive.lock", mode=0o600, blocking=waits):
             for draft in list(LogFinder().files(folder, DRAFT)):  # left by a run that was killed
                 if os.path.basename(draft).startswith("."):
                     os.unlink(draft)
@@ -36,6 +36,13 @@ def _opened(dirs: AppDirs) -> Iterator[Register]:
                 register.save(dirs)
     except OSError as error:
         raise SondageError(f"Cannot write the archive: {describe(error)}") from error
+
+
+def look_over_archive(dirs: AppDirs) -> None:
+    """Notice the copies that were added, changed or removed by hand, unless another process is at work on them."""
+    if archive_folder(dirs).exists():
+        with suppress(SondageError), _opened(dirs, waits=False):
+            pass
 
 
 def tend_archive(homes: Homes, report: OnCopied = lambda done, total: None) -> ArchiveReport:

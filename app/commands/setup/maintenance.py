@@ -12,6 +12,7 @@ from ....history.base.repositories import is_within
 from ....history.indexing.refresh import needs_rebuild
 from ....history.sessions.cache import SessionCache
 from ....history.sessions.health import Folder, check_health, folders_read, size_of
+from ....history.sources.archive import look_over_archive
 from ....history.sources.archive_layout import archive_folder
 from ...context.output import Piece
 from ...context.run import Run
@@ -39,6 +40,7 @@ def index(run: Run, rebuild: bool) -> None:
 @command("doctor", "sondage doctor")
 def doctor(run: Run) -> None:
     """Say which folders were read, what was skipped and why."""
+    look_over_archive(run.homes.dirs)
     cache, homes = _checked(run), run.homes
     survey = run.survey or homes.survey()
     health = check_health(cache, survey)

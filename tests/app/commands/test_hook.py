@@ -9,6 +9,7 @@ import pytest
 import yaml
 from filelock import FileLock
 
+from sondage.app.commands.setup import agents
 from sondage.app.mcp.tools import TOOLS, tool_name
 from sondage.history.base.app_dirs import AppDirs
 from sondage.history.index.sqlite_store import IndexStore
@@ -108,9 +109,9 @@ def test_the_detached_archive_keeps_to_the_scope(home):
     kept, other = ClaudeLog(home).prompt("Prune the pears"), ClaudeLog(home, cwd="/src/shed").prompt("Oil the saw")
     started = []
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(subprocess, "Popen", lambda arguments, **_: started.append(arguments))
+        patch.setattr(agents, "start_detached", lambda arguments, _: started.append(arguments))
         text_of("hook", "--archive", "--cwd", "/src/orchard", "--agent", "claude")
-    text_of(*started[0][4:])
+    text_of(*started[0][1:])
     kept.path.unlink(), other.path.unlink()
     assert [each["id"] for each in json_of("list")["sessions"]] == [kept.id]
 
