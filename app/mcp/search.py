@@ -3,7 +3,7 @@
 from itertools import islice
 
 from ...history.query.parse import parse_query
-from ...history.search.exchanges import Exchange, best_exchanges
+from ...history.search.exchanges import FoundExchange, best_exchanges
 from ...history.search.result import SearchResult
 from ...history.sessions.scope import Scope, local_day
 from ...parsers.core.model import Turn
@@ -50,7 +50,7 @@ def search(
     return {"scope": scope_json(found.scope)} | reply
 
 
-def _row(history: History, found: SearchResult, exchange: Exchange) -> Json:
+def _row(history: History, found: SearchResult, exchange: FoundExchange) -> Json:
     session, hit = exchange.hit.session, exchange.hit
 
     def text_of(number: int | None) -> tuple[Turn | None, str]:

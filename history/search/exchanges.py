@@ -13,7 +13,7 @@ from .result import Hit, SearchResult
 _FAIR_SHARE = 0.5  # of the best hit's score, below which a hit says little of its surroundings
 
 
-class Exchange(Struct, frozen=True):
+class FoundExchange(Struct, frozen=True):
     prompt: int | None
     answer: int | None  # the turn that answers the query best, else the last reply
     hit: Hit
@@ -24,7 +24,7 @@ def exchange_at(kinds: bytes, number: int) -> range:
     return range(max(0, kinds.rfind(PROMPT, 0, number)) + 1, (len(kinds) if following < 0 else following) + 1)
 
 
-def best_exchanges(cache: SessionCache, hits: list[Hit]) -> Iterator[Exchange]:
+def best_exchanges(cache: SessionCache, hits: list[Hit]) -> Iterator[FoundExchange]:
     """Each once, in the order of its best hit."""
     seen = set()
     for hit in hits:
@@ -35,7 +35,7 @@ def best_exchanges(cache: SessionCache, hits: list[Hit]) -> Iterator[Exchange]:
             prompt = turns.start if kinds[turns.start - 1 : turns.start] == bytes([PROMPT]) else None
             answers = (each.turn for each in hits if each.session is session and each.turn in turns[bool(prompt) :])
             last_reply = kinds.rfind(DIALOGUE, turns.start - 1, turns.stop - 1) + 1
-            yield Exchange(prompt, next(answers, last_reply or None), hit)
+            yield FoundExchange(prompt, next(answers, last_reply or None), hit)
 
 
 def score_around(cache: SessionCache, search: SearchResult, session: Session, number: int | None) -> float:

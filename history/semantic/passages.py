@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from ...analysis.text.hashing import stable_hash
 from ...analysis.text.redaction import presentable
 from ..index.summary import Session
+from ..index.vector_pruning import listing_name
 from ..sessions.cache import SessionCache
 from .embedding import Embedder
 from .vectors import PASSAGE, Matrix, PassageRows, VectorFile, packed, with_vector_file
@@ -127,4 +128,4 @@ def _is_whole(cache: SessionCache) -> bool:
 
 
 def _name(session: Session) -> str:
-    return f"{session.agent} {session.id}"
+    return listing_name(session.agent, session.id)
