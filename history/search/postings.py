@@ -17,7 +17,7 @@ from .expansion import EXACT, Expansion
 _MOST_TURNS = 2000  # the best for one word. A word that is in more says little about any of them.
 _SATURATION = 2.2  # the most that BM25 gives for repeating a word
 # One query tells all that is wanted, in parts of a score that cannot run into each other.
-_HOLDS, _OPENS = 4000.0, 1000.0
+_HOLDS, _AS_TYPED, _OPENS = 4000.0, 2000.0, 1000.0
 _NEAR_MISS = 0.8  # times a tier's worth, for a word that is only a prefix, a fragment or a typo
 
 
@@ -30,7 +30,7 @@ class Postings:
 
     def __init__(self, vocabulary: Vocabulary, word: Expansion, among: TermQuery) -> None:
         stems = [stem_of(term) for term in word.terms]
-        exact = [worth(_HOLDS, word.tiers[0][1])]
+        exact = [worth(_HOLDS + _AS_TYPED, word.tiers[0][1])]
         near = [worth(_NEAR_MISS * score / EXACT, tier) for score, tier in word.tiers[1:]]
         extras = [phrase(stems, field="said")] if stems else []
         exact += [worth(_HOLDS, extras[0])] if word.takes_other_forms and extras else []
@@ -45,10 +45,11 @@ class Postings:
         self.certainty: dict[int, float] = {}  # 1 for the word or a form of it, less for a near miss
         self.emphasis: dict[int, float] = {}  # from 0 to 1: how often it comes, for the turn's length
         self.opening: set[int] = set()  # the turns that come to it early
+        self.as_typed = {key for key, score, _ in found if score >= _HOLDS + _AS_TYPED}
         for key, score, _ in found:
             if score >= _HOLDS:
                 self.certainty[key], self.emphasis[key] = 1.0, score % _OPENS / scale
-                if score >= _HOLDS + _OPENS:
+                if score % _AS_TYPED >= _OPENS:
                     self.opening.add(key)
             else:
                 self.certainty[key] = certainty = min(score, _NEAR_MISS) if score < 1 else _NEAR_MISS

@@ -30,6 +30,7 @@ class Clues(NamedTuple):
     """Why a turn of dialogue may be the one. A share is of the query's words, in which rare ones count for more."""
 
     share: float
+    as_typed: float  # the share in the very form that was typed, which matters where there are few words
     emphasis: float
     opening_share: float
     pairs_share: float  # words that stand together as they do in the query
@@ -44,8 +45,8 @@ class Clues(NamedTuple):
     is_indirect: float  # a plan, a brief, a summary or a subagent's words
 
 
-# Fitted by tests/bench/questions.py.
-WEIGHTS = Clues(2.4, 3.9, 6.1, 3.1, 2.2, 4.3, 3.2, 1.6, -0.2, -1.4, -0.3, 0.3, -2.6)
+# Fitted by tests/bench/questions.py, but for as_typed, which questions do not try.
+WEIGHTS = Clues(2.4, 3.0, 3.9, 6.1, 3.1, 2.2, 4.3, 3.2, 1.6, -0.2, -1.4, -0.3, 0.3, -2.6)
 # For thinking, calls and their output, which rank below dialogue that holds the same words.
 _OTHER_SHARE, _OTHER_EMPHASIS, _OTHER_CODE = 5.5, 3.0, 3.0
 
@@ -84,14 +85,18 @@ class Ranking:
 
     def evidence(self, admits: Callable[[int], bool] | None = None) -> dict[int, Clues]:
         words = self._words
-        shares, emphases = defaultdict[int, float](float), defaultdict[int, float](float)
+        shares, as_typed, emphases = (defaultdict[int, float](float) for _ in range(3))
         for weight, word in words:
             for key, certainty in word.certainty.items():
                 shares[key] += weight * certainty
+            for key in word.as_typed:
+                as_typed[key] += weight / len(words) ** 2
             for key, emphasis in word.emphasis.items():
                 emphases[key] += weight * emphasis
         candidates = filter(admits, shares) if admits else shares
-        best = nlargest(2 * SPOKEN_HITS, candidates, key=lambda key: (shares[key] + 4 * emphases[key], key))
+        best = nlargest(
+            2 * SPOKEN_HITS, candidates, key=lambda at: (shares[at] + 4 * (emphases[at] + as_typed[at]), at)
+        )
         keys = [key for key in best if self._holds_enough(key)][:SPOKEN_HITS]
         self._addresses = {key: next(each.addresses[key] for _, each in words if key in each.addresses) for key in keys}
         facts = self._vocabulary.facts_of(list(self._addresses.values()), "words", "voice")
@@ -102,6 +107,7 @@ class Ranking:
             session_emphasis, title_share, session_length, is_subagent = of_session(split_key(key)[0])
             found[key] = Clues(
                 share=shares[key],
+                as_typed=as_typed[key],
                 emphasis=emphases[key],
                 opening_share=sum((weight for weight, word in words if key in word.opening), 0.0),
                 pairs_share=pairs.get(key, 0.0),

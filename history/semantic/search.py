@@ -18,7 +18,8 @@ if TYPE_CHECKING:
 LEAST_SIMILARITY = 0.3  # a cosine
 MOST_HITS = 200
 _MOST_FUSED, _MOST_COMPARED = 30, 2000
-_WORTH = 10.0  # of a cosine of 1, on the scale of the ranking by words
+_WORTH, _NEIGHBOURS_WORTH = 12.0, 3.0  # of a cosine of 1, on the scale of the ranking by words
+_NEARBY = (*range(-8, 0), *range(1, 9))  # turns
 _EXTRA = ("huggingface_hub", "numpy", "onnxruntime", "tokenizers")
 
 _lock = threading.Lock()
@@ -68,8 +69,14 @@ def _fused(by_words: Sequence[Hit], similar: dict[tuple[int, int], Hit]) -> list
     scores = {(hit.session.sid, hit.turn): hit for hit in by_words}
     least = min((hit.score for hit in by_words), default=0)
     scores = {key: hit.with_score(least) for key, hit in islice(similar.items(), _MOST_FUSED)} | scores
-    closeness = {key: similar[key].score if key in similar else LEAST_SIMILARITY - 0.05 for key in scores}
-    return sorted((hit.with_score(hit.score + _WORTH * closeness[key]) for key, hit in scores.items()), key=Hit.order)
+
+    def closeness(sid: int, turn: int) -> float:
+        return similar[sid, turn].score if (sid, turn) in similar else LEAST_SIMILARITY - 0.05
+
+    def gain(sid: int, turn: int) -> float:
+        return _WORTH * closeness(sid, turn) + _NEIGHBOURS_WORTH * max(closeness(sid, turn + by) for by in _NEARBY)
+
+    return sorted((hit.with_score(hit.score + gain(*key)) for key, hit in scores.items()), key=Hit.order)
 
 
 def _similar_turns(

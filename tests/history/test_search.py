@@ -159,7 +159,7 @@ def test_exact_beats_prefix_beats_fragment_and_people_beat_tools(home):
 def test_an_exact_hit_is_first_among_hundreds_of_near_ones(home):
     log = ClaudeLog(home)
     for number in range(400):
-        log.reply(f"graftling ungrafted grafter {number}")
+        log.reply(f"grafts grafted grafting {number}")
     log.reply("Of all the many things that could be done to the tree, a graft is the one.")
     assert json_of("search", "graft", "--limit", 1)["hits"][0]["turn"] == 401
 
