@@ -1,20 +1,17 @@
 """The confusion heatmap."""
 
+from datetime import date
+
 from textual.message import Message
 
 from ..analysis.text.formatting import count_of, dotted
 from ..history.heatmap.grid import Cell, Grid, GridRow
 from ..history.heatmap.scan import Diagnosis
-from .base.palette import StyledText, fitted, shade, spread
+from .base.palette import StyledText, fitted, shade, spread, width_of
 from .base.pane import key
 from .base.row_list import RowList
 
-_FIGURES = 14
-_IN_SHORT: dict[Diagnosis | None, str] = {
-    Diagnosis.NEEDS_SPEC: "write spec",
-    Diagnosis.NEEDS_SPECIALIST: "specialist",
-    Diagnosis.RECOVERS: "recovers",
-}
+_FIGURES = 15
 _TRENDS: dict[str | None, StyledText] = {"rising": ("↗", "bad"), "falling": ("↘", "good"), "steady": ("→", "dim")}
 
 
@@ -23,6 +20,7 @@ class Heatmap(RowList[GridRow]):
         key("h,left", "column(-1)", "left", name="left"),
         key("l,right", "column(1)", "right", name="right"),
         key("m,space", "toggle_view", "by time / by session", show=True, name="heat_view"),
+        key("o", "look_inside", "look inside", show=True, name="look_inside", more="a subsystem's folders and files"),
     ]
     header_height = 1
     spare_keys = ("next_hit", "flag", "export")
@@ -30,12 +28,14 @@ class Heatmap(RowList[GridRow]):
     class LayoutWanted(Message):
         """The view or the room for columns has changed."""
 
+    class InsideWanted(Message):
+        pass
+
     def __init__(self) -> None:
         super().__init__("4 Confusion", "heatmap")
-        self.grid = Grid("")
+        self.grid = Grid()
         self.column = 0
         self.by_session = False
-        self._steps = (1, 2, 3, 4)  # the least score of each shade
         self._asked_for = self._longest_label = 0
 
     @property
@@ -49,18 +49,19 @@ class Heatmap(RowList[GridRow]):
         return min(columns, 20 if self.by_session else 40)
 
     def show_grid(self, grid: Grid) -> None:
-        """Keeps the cursor on its row if that is still there, and otherwise starts on the first row's hottest cell."""
-        labels = [row.label for row in grid.rows]
-        is_kept = self.current and self.current.label in labels and grid.columns == self.grid.columns
-        cursor = labels.index(self.current.label) if self.current and is_kept else 0
+        """The cursor keeps to a row that the user chose. Otherwise it is on the first row's hottest cell."""
+        labels, current = [row.label for row in grid.rows], self.current
+        is_kept = current and self.has_focus and current.label in labels and grid.columns == self.grid.columns
+        cursor = labels.index(current.label) if current and is_kept else 0
         self.grid, self._asked_for = grid, self.most_columns
         if not is_kept:
-            scores = [cell.score for cell in grid.rows[0].cells] if grid.rows else [0]
-            self.column = max(range(len(scores)), key=lambda column: (scores[column], column), default=0)
-        self._longest_label = max(map(len, labels), default=0)
-        top = max(8, round(grid.hottest * 0.6))
-        self._steps = (1, max(3, top // 4), max(5, top // 2), top)
+            heats = [(cell.shade, cell.score) for cell in grid.rows[0].cells] if grid.rows else []
+            self.column = max(range(len(heats)), key=lambda column: (heats[column], column), default=0)
+        self._longest_label = max(map(len, [*labels, f"{grid.row_name} by {grid.column_name}"])) + 1
         self.show(grid.rows, cursor)
+
+    def action_look_inside(self) -> None:
+        self.post_message(self.InsideWanted())
 
     def action_column(self, direction: int) -> None:
         self.column = max(0, min(self.column + direction, len(self.grid.columns) - 1))
@@ -84,56 +85,65 @@ class Heatmap(RowList[GridRow]):
 
     def header_parts(self, width: int) -> list[StyledText]:
         label, cell = self._widths()
-        ruler = period = ""
+        room = len(self.grid.columns) * cell + 1
+        ruler, year = "", str(date.today().year)
         for position, whole in enumerate(self.grid.columns):
-            short, _, within = whole.partition(" ")
-            title = short if within == period and len(whole) >= cell else whole  # "Feb" after "Jan 2026"
-            fits = position * cell + len(title) <= len(self.grid.columns) * cell + 1
-            if fits and (not ruler or len(ruler) < position * cell):
-                ruler, period = ruler.ljust(position * cell) + title, within
-        ruler = ruler.ljust(len(self.grid.columns) * cell + 1)
-        return [(" " * (label + 1) + ruler, "dim"), ("score  /100", "dim")]
+            title = whole.removesuffix(f" {year}")  # only where it is not this year, and then where it changes
+            if not ruler or (len(ruler) + 2 <= position * cell and position * cell + len(title) <= room):
+                ruler, year = ruler.ljust(position * cell) + title, whole[-4:]
+        names = fitted([(f"{self.grid.row_name} by {self.grid.column_name}", "dim")], label + 1)
+        return [*names, (ruler.ljust(room) + ("score" if self.by_session else "× usual score"), "dim")]
 
     def row_parts(self, item: GridRow, line: int, width: int) -> list[StyledText]:
         label, cell_width = self._widths()
-        name = item.label if self.by_session or len(item.label) <= label else "…" + item.label[1 - label :]
-        parts = fitted([(name, "bold" if item.score else "dim")], label)
+        subsystem = item.subsystem
+        mark = "▲ " if subsystem and subsystem.is_alarm else ""
+        room = label - len(mark)
+        name = item.label if self.by_session or len(item.label) <= room else "…" + item.label[1 - room :]
+        parts = fitted([(mark + name, "bad bold" if mark else "bold" if item.score else "dim")], label)
         cursor = self.column if item is self.current and self.has_focus else -2
         for position, cell in enumerate(item.cells):
             glyph, style = self._glyph(cell)
             parts += [("[" if position == cursor else "]" if position == cursor + 1 else " ", "you bold")]
             parts += [(glyph * (cell_width - 1), style)]
-        parts += [("]" if cursor == len(item.cells) - 1 else " ", "you bold"), (f"{item.score:>6}", "bold")]
-        parts += [(f"{item.rate:>6.1f} ", "dim"), _TRENDS.get(item.trend, (" ", ""))]
-        remark = item.remark if width >= 100 else _IN_SHORT.get(item.diagnosis, "") if width >= 70 else ""
-        style = "bad" if item.diagnosis and item.diagnosis.is_alarm else "dim"
-        return spread([*parts, (f" {remark}", style)], [], width)
+        parts += [("]" if cursor == len(item.cells) - 1 else " ", "you bold")]
+        if subsystem:
+            is_compared = subsystem.diagnosis is not Diagnosis.NOT_PLACED
+            parts += [(f"{subsystem.excess:>6.1f}× " if is_compared else " " * 8, "bad bold" if mark else "bold")]
+        parts += [(f"{item.score:>5} ", "dim"), _TRENDS.get(subsystem.trend if subsystem else None, (" ", ""))]
+        return spread(
+            [*parts, (f" {item.remark}" if self._remark_width(width) else "", "bad" if mark else "dim")], [], width
+        )
 
     def _glyph(self, cell: Cell) -> StyledText:
-        if cell.incidents:
-            return shade(sum(cell.score >= step for step in self._steps))
+        if cell.shade:
+            return shade(cell.shade)
         return ("?", "dim") if cell.unknown else ("·", "faint") if cell.worked else (" ", "")
 
     def _remark_width(self, width: int) -> int:
-        return 42 if width >= 110 else 11 if width >= 72 and not self.by_session else 0
+        return 0 if width < 110 else 42 if self.by_session or width < 140 else 58
 
     def _widest_label(self, width: int) -> int:
         return min(44 if self.by_session else 30, max(12, width // 4))
 
     def _widths(self) -> tuple[int, int]:
         """Of the labels, and of one column."""
-        label = min(self._widest_label(self.inner_width), self._longest_label + 1)
+        label = min(self._widest_label(self.inner_width), self._longest_label)
         room = self.inner_width - label - _FIGURES - 3 - self._remark_width(self.inner_width)
         return label, max(3, min(7, room // max(1, len(self.grid.columns))))
 
     def titles(self) -> tuple[str, list[StyledText]]:
-        title, row, cell = dotted("4 Confusion", self.grid.title), self.current, self.cell
-        if row and cell and self.has_focus:
-            found = f"{count_of(cell.corrections, 'correction')}, {cell.confusion} confusion"
-            if not cell.incidents:
-                found = "unknown" if cell.unknown else "no trouble" if cell.worked else "no work"
-            title += f" · {self.grid.columns[self.column]}: {found}"
-        if row and self.has_focus and self.inner_width < 102:
-            return title, [(row.remark, "dim")]
-        steps = [part for level, step in enumerate(self._steps, 1) for part in (shade(level), (f" {step}+  ", "dim"))]
-        return title, [("· none  ", "dim"), *steps, ("? unknown", "dim")] if row else []
+        grid, row, cell = self.grid, self.current, self.cell
+        shades = [part for level, text in enumerate(grid.legend, 1) for part in (shade(level), (f" {text}  ", "dim"))]
+        is_blind = row and any(each.unknown for each in row.cells)
+        legend = [("trouble:  · none  ", "dim"), *shades, ("? unknown", "dim")][: None if is_blind else -1]
+        if not (row and cell and self.has_focus):
+            return dotted("4 Confusion", grid.summary), legend if row else []
+        found = f"{count_of(cell.corrections, 'correction')}, {cell.confusion} confusion"
+        if not cell.incidents:
+            found = "unknown" if cell.unknown else "no trouble" if cell.worked else "no work"
+        here: StyledText = f"{grid.columns[self.column]}: {found}   ", "text"
+        advice = row.subsystem.diagnosis.value if row.subsystem and row.subsystem.reason else ""
+        footing = [here, *legend]
+        footing = footing if width_of(footing) < self.inner_width - 4 else [here, *shades]
+        return dotted(f"4 {row.label}: {row.remark}", advice), footing

@@ -17,7 +17,7 @@ _LONG_REPLY, _REPORT = 500, 1500  # characters
 _SHIPPING = actions.SHIPS | {actions.STAGE, "run gh pr merge", "run gh pr edit"}
 _CHECKING = actions.CHECKS | {actions.SYNC, actions.FORMAT}
 _WATCHING = ("gh run watch", "gh pr checks")
-_PLAN_FILE = re.compile(
+PLAN_FILE = re.compile(
     r"""(?:/\.?(?:plans?|planning[\w-]*|specs?|thoughts|research|designs?|brainstorms?|proposals|rfcs?|adrs?)/.*
         |[/_.-](?:plan|spec|design|prd|proposal|brainstorm|roadmap)(?:[_.-][^/]*)?
         )\.(?:md|txt)$""",
@@ -74,8 +74,8 @@ def deed_of(entry: TurnFacts) -> Deed:
             return "run"
         if entry.tool_kind == "shell" and step.command.endswith("cat"):
             # Only the names of what `cat` wrote are known, and it often writes a throwaway script.
-            return "new plan" if any(_PLAN_FILE.search(f"/{name}") for name in step.names.lower().split()) else "run"
-        if kept and all(_PLAN_FILE.search(f"/{path}") for path in kept):
+            return "new plan" if any(PLAN_FILE.search(f"/{name}") for name in step.names.lower().split()) else "run"
+        if kept and all(PLAN_FILE.search(f"/{path}") for path in kept):
             return "new plan" if step.creates else "plan"
         return "edit"
     if entry.tool_kind == "subagent":

@@ -18,6 +18,7 @@ class Stretch(Struct, array_like=True, frozen=True, gc=False):
 
     first: int
     files: tuple[str, ...]
+    is_edited: bool = False  # whether the session changed any of them
 
 
 def find_stretches(entries: Sequence[TurnFacts], locate: Callable[[str], str | None]) -> list[Stretch]:
@@ -26,6 +27,7 @@ def find_stretches(entries: Sequence[TurnFacts], locate: Callable[[str], str | N
     focus: list[tuple[str, ...]] = []
     edited: tuple[str, ...] = ()
     read: tuple[str, ...] = ()
+    ever_edited: set[str] = set()
     edited_at = read_at = -LOOK_BACK - 1
     for position, entry in enumerate(entries):
         own = located(entry.files) if entry.files else ()
@@ -36,12 +38,14 @@ def find_stretches(entries: Sequence[TurnFacts], locate: Callable[[str], str | N
                 read, read_at = own, position
             else:
                 edited, edited_at = tuple(dict.fromkeys(own + edited))[:MOST_FILES], position
+                ever_edited.update(own)
             for earlier in range(position - 1, max(-1, position - 1 - LOOK_AHEAD), -1):
                 if focus[earlier]:
                     break
                 focus[earlier] = own
         focus.append(own or edited or (read if position - read_at <= LOOK_BACK else ()))
-    return [Stretch(at + 1, files) for at, files in enumerate(focus) if not at or files != focus[at - 1]]
+    changes = ((at, files) for at, files in enumerate(focus) if not at or files != focus[at - 1])
+    return [Stretch(at + 1, files, not ever_edited.isdisjoint(files)) for at, files in changes]
 
 
 def files_around(stretches: Sequence[Stretch], number: int) -> tuple[str, ...]:

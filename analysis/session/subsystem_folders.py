@@ -2,9 +2,11 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Set
 
-TOP_LEVEL = "(top level)"
+from .own_code import own_paths
+
+TOP_LEVEL, OUTSIDE = "(top level)", "(outside)"
 LARGEST_SHARE = 0.4  # of all the work; a folder with more is divided
 ENOUGH_GROUPS = 4  # with this many notable folders, none is divided by file
 _NOTABLE_SHARE = 0.03
@@ -16,19 +18,31 @@ _WRAPPERS = frozenset(
 )
 # In prose these are ordinary words, not a reference to the folder.
 _EVERYDAY = _WRAPPERS | {"test", "tests", "docs", "core", "config", "scripts", "build", "tools", "index", "types"}
+_PACKAGE = re.compile(
+    r"(.+?/)(?:src/|(?:package\.json|go\.mod|Cargo\.toml|pyproject\.toml|pom\.xml|build\.gradle(?:\.kts)?|[^/]+\.csproj)$)"
+)
 _WORD = re.compile(r"[\w./-]+")
 
 
 class FolderScheme:
     """Subsystems as folders, at a depth that suits the repository. A flat one is divided by file."""
 
-    def __init__(self, touches: Mapping[str, int]) -> None:
-        groups = _with_files_apart(_divide("", dict(touches), sum(touches.values())), touches)
-        names = _short_names(list(groups))
+    def __init__(self, touched: Mapping[str, int], edited: Set[str] = frozenset(), within: str | None = None) -> None:
+        """`within` is a folder to open: then the subsystems are what it holds, and all else is OUTSIDE."""
+        own, touches = own_paths(touched, edited), Counter[str]()
+        for path, own_path in own.items():
+            touches[own_path] += touched[path]
+        if within is None:
+            groups = _with_files_apart(_divide("", touches, touches.total(), _packages(touches)), touches)
+            names = _short_names(list(groups))
+        else:
+            groups = _contents(within, [path for path in touches if path.startswith(within)])
+            names = {group: group[len(within) :] for group in groups}
         self.paths = {names[group]: group for group in groups}
-        self._by_file = {path: names[group] for group, paths in groups.items() for path in paths}
+        by_own = {path: names[group] for group, paths in groups.items() for path in paths}
+        self._by_file = {path: by_own.get(own_path, OUTSIDE) for path, own_path in own.items()}
         owners: dict[str, set[str]] = defaultdict(set)
-        for path, name in self._by_file.items():
+        for path, name in by_own.items():
             if "." in path.rpartition("/")[2]:
                 owners[path.rpartition("/")[2].lower()].add(name)
         self._by_word = {word: min(some) for word, some in owners.items() if len(some) == 1}
@@ -45,20 +59,45 @@ class FolderScheme:
         return tuple(dict.fromkeys(filter(None, found)))
 
 
-def _divide(folder: str, touches: dict[str, int], total: int) -> dict[str, list[str]]:
+def _packages(paths: Collection[str]) -> dict[str, bool]:
+    """Whether a folder is one of a monorepo's packages, or else only holds some. Other folders are left out."""
+    packages = {found[1]: found[1][: found[1].rfind("/", 0, -1) + 1] for found in map(_PACKAGE.match, paths) if found}
+    holders = {folder for folder, count in Counter(packages.values()).items() if count > 1} - packages.keys()
+    return dict.fromkeys(holders, False) | {package: True for package, holder in packages.items() if holder in holders}
+
+
+def _contents(folder: str, paths: list[str]) -> dict[str, list[str]]:
+    """A folder's files, each with its tests, and its subfolders. It looks through one that has nearly everything."""
+    groups: dict[str, list[str]] = defaultdict(list)
+    for path in paths:
+        name, slash, _ = path[len(folder) :].partition("/")
+        groups[folder + name + slash if slash else folder + _TEST_AFFIX.sub("", name)].append(path)
+    found: dict[str, list[str]] = {}
+    for group, inside in groups.items():
+        is_wrapper = group[len(folder) : -1].lower() in _WRAPPERS or len(inside) > 0.8 * len(paths)
+        is_folder = group.endswith("/")
+        found |= (
+            _contents(group, inside)
+            if is_folder and is_wrapper and group.count("/") <= 12
+            else {group if is_folder else min(inside, key=len): inside}
+        )
+    return found
+
+
+def _divide(folder: str, touches: dict[str, int], total: int, packages: dict[str, bool]) -> dict[str, list[str]]:
     """The files under a folder, by group. A group ends in / if it is a folder."""
     children: dict[str, dict[str, int]] = defaultdict(dict)
     for path, count in touches.items():
         name, slash, _ = path[len(folder) :].partition("/")
         children[folder + name + slash if slash else folder][path] = count
     own = children.pop(folder, {})
-    is_wrapper = not folder or folder.split("/")[-2].lower() in _WRAPPERS
+    is_wrapper = not folder or not packages.get(folder, folder.split("/")[-2].lower() not in _WRAPPERS)
     is_large = sum(touches.values()) > LARGEST_SHARE * total
     if not (is_wrapper or (is_large and children)) or folder.count("/") > 12:
         return {folder: list(touches)}
     groups: dict[str, list[str]] = {}
     for child, inside in children.items():
-        groups |= _divide(child, inside, total)
+        groups |= _divide(child, inside, total, packages)
     return groups | ({folder: list(own)} if own else {})
 
 

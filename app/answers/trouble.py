@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...history.base.repositories import locate
-from ...history.heatmap.scan import Scan, scan_sessions
+from ...history.heatmap.scan import Scan, Subsystem, scan_sessions
 from ...history.heatmap.subsystem_file import IN_PROJECT
 from ...history.heatmap.subsystem_map import SubsystemMaps
 from ...history.index.summary import LocatedSignal, Session
@@ -39,12 +39,19 @@ def scan_trouble(
     file: Path | None = None,
     derive: bool = False,
     give_way: Callable[[], None] = lambda: None,
+    inside: Subsystem | None = None,
 ) -> Scan:
-    """Subsystems and sessions by trouble. `file` defines the subsystems; `derive` takes them from folders alone."""
+    """Subsystems and sessions by trouble. `file` defines the subsystems; `derive` takes them from folders alone.
+
+    With `inside`, the subsystems are that one's folders and files.
+    """
     sessions = history.cache.catalog.select(scope, subagents=True) if sessions is None else sessions
+    if inside:
+        maps = _kept_maps(history.cache, None, None, True, inside.path)
+        return scan_sessions(maps, [each for each in sessions if each.project == inside.project], scope, give_way)
     file = None if derive else file or subsystems_file(history, scope)
     edited = file.stat().st_mtime_ns if file and file.is_file() else None
-    return scan_sessions(_kept_maps(history.cache, file, edited, derive), sessions, scope, give_way)
+    return scan_sessions(_kept_maps(history.cache, file, edited, derive, None), sessions, scope, give_way)
 
 
 def subsystems_file(history: History, scope: Scope) -> Path | None:
@@ -55,6 +62,8 @@ def subsystems_file(history: History, scope: Scope) -> Path | None:
     return path if applies and (path := Path(checkout) / IN_PROJECT).is_file() else None
 
 
-@lru_cache(maxsize=2)
-def _kept_maps(cache: SessionCache, file: Path | None, edited: int | None, derive: bool) -> SubsystemMaps:
-    return SubsystemMaps(cache, file, derive)
+@lru_cache(maxsize=3)
+def _kept_maps(
+    cache: SessionCache, file: Path | None, edited: int | None, derive: bool, within: str | None
+) -> SubsystemMaps:
+    return SubsystemMaps(cache, file, derive, within)

@@ -24,7 +24,7 @@ def _subsystem_json(subsystem: Subsystem, privacy: Privacy) -> Json:
         | fields_of(each.trouble, "turn kind reason")
         for each in subsystem.examples()
     ]
-    figures = fields_of(subsystem, "path project score confusion corrections rate trend") | {
+    figures = fields_of(subsystem, "path project score confusion corrections rate excess trend is_alarm reason") | {
         "mentions": subsystem.turns
     }
     return {"subsystem": subsystem.name, **figures, "reading": subsystem.diagnosis.value, "examples": examples}

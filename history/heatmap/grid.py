@@ -1,11 +1,12 @@
 """A scan laid out as a grid: subsystem by time, or session by position."""
 
+from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Callable
 from datetime import date, timedelta
-from functools import cache, cached_property
+from functools import cache
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from ...analysis.session.subsystem_folders import TOP_LEVEL
 from ...analysis.text.formatting import count_of, dotted, short_day
@@ -13,10 +14,13 @@ from ...analysis.text.privacy import MASKED, Privacy
 from ...analysis.text.redaction import presentable
 from ...analysis.text.sanitise import one_line
 from ..index.summary import Session
-from .scan import Diagnosis, Heat, Incident, Scan
+from .scan import NO_ALARM, Heat, Incident, Scan, Subsystem, score_in_rates
 from .subsystem_map import UNPLACED
 
 MOST_ROWS = 200
+# From where the second, third and fourth shades begin.
+_TIMES_USUAL, _POINTS = (1.5, 2, 3), (3, 6, 12)
+_CELL_PRIOR = 4  # points, as for a subsystem's excess
 _UNITS: dict[str, Callable[[date], date]] = {
     "day": lambda day: day,
     "week": lambda day: day - timedelta(days=day.weekday()),
@@ -26,35 +30,29 @@ _UNITS: dict[str, Callable[[date], date]] = {
 }
 
 
-class Cell(Heat, dict=True):
+class Cell(Heat):
     worked: bool = False
     unknown: bool = False  # worked on only by agents that record no results
-
-    @cached_property
-    def score(self) -> int:
-        """Asked for at every repaint."""
-        return super().score
+    usual: float = 0  # the score that so much work brings elsewhere
+    shade: int = 0  # up to 4
 
 
 class GridRow(Struct):
     label: str
     cells: list[Cell]
     score: int
-    rate: float
     remark: str
-    trend: str | None = None
     session: Session | None = None
-    diagnosis: Diagnosis | None = None
+    subsystem: Subsystem | None = None
 
 
 class Grid(Struct):
-    title: str
+    row_name: str = ""
+    column_name: str = ""
     columns: list[str] = []
     rows: list[GridRow] = []
-    hottest: int = 0  # the highest score of a cell
-
-    def __post_init__(self) -> None:
-        self.hottest = max((cell.score for row in self.rows for cell in row.cells if cell.incidents), default=0)
+    legend: tuple[str, ...] = ()  # what each shade means
+    summary: str = ""
 
 
 def by_time(scan: Scan, most_columns: int, give_way: Callable[[], None] = lambda: None) -> Grid:
@@ -75,22 +73,28 @@ def by_time(scan: Scan, most_columns: int, give_way: Callable[[], None] = lambda
     rows = []
     for subsystem in subsystems:
         give_way()
-        cells = [Cell() for _ in starts]
-        for session, _ in subsystem.work:
-            cell = cells[column_of[day_of(session.ended)]]
-            cell.worked, cell.unknown = True, not session.records_results and (cell.unknown or not cell.worked)
+        cells, troubled = [Cell() for _ in starts], defaultdict(set)
         for incident in subsystem.incidents:
-            cells[column_of[day_of(incident.time)]].incidents.append(incident)
-        label = one_line(presentable(subsystem.name))
-        row = GridRow(label, cells, subsystem.score, subsystem.rate, subsystem.diagnosis.value, subsystem.trend)
-        rows.append(replace(row, diagnosis=subsystem.diagnosis))
-    labels = [_label(start, unit) for start in starts]
-    return Grid(f"subsystem by {unit}", labels, rows)
+            cells[column := column_of[day_of(incident.time)]].incidents.append(incident)
+            troubled[incident.session].add(column)
+        for session, work in subsystem.work.items():
+            columns = troubled[session] or {column_of[day_of(session.ended)]}
+            for cell in map(cells.__getitem__, columns):
+                cell.worked, cell.unknown = True, not session.records_results and (cell.unknown or not cell.worked)
+                cell.usual += work.usual_score / len(columns)
+        for cell in (cell for cell in cells if cell.incidents):
+            excess = (score_in_rates(cell.incidents) + _CELL_PRIOR) / (cell.usual + _CELL_PRIOR)
+            cell.shade = 1 + (subsystem.name != UNPLACED) * bisect_right(_TIMES_USUAL, excess)
+        label, remark = one_line(presentable(subsystem.name)), subsystem.reason or subsystem.diagnosis.value
+        rows.append(GridRow(label, cells, subsystem.score, remark, subsystem=subsystem))
+    legend = "usual", *(f"{times:g}×" for times in _TIMES_USUAL)
+    summary = f"▲ {rows[0].label}: {rows[0].remark}" if scan.alarms else NO_ALARM if rows else ""
+    return Grid("subsystem", unit, [_label(start, unit) for start in starts], rows, legend, summary)
 
 
 def _label(start: date, unit: str) -> str:
-    longer = {"month": f"{start:%b %Y}", "quarter": f"Q{(start.month + 2) // 3} {start.year}", "year": str(start.year)}
-    return longer.get(unit, f"{start.day} {start:%b}")
+    within = {"month": f"{start:%b} ", "quarter": f"Q{(start.month + 2) // 3} ", "year": ""}
+    return within.get(unit, f"{start.day} {start:%b} ") + str(start.year)
 
 
 def by_position(scan: Scan, columns: int, privacy: Privacy = MASKED) -> Grid:
@@ -102,9 +106,10 @@ def by_position(scan: Scan, columns: int, privacy: Privacy = MASKED) -> Grid:
         cells = [Cell(worked=True, unknown=not session.records_results) for _ in range(columns)]
         for incident in incidents:
             cells[min((incident.trouble.turn - 1) * columns // session.turns, columns - 1)].incidents.append(incident)
-        score = Heat(incidents).score
+        for cell in (cell for cell in cells if cell.incidents):
+            cell.shade = 1 + bisect_right(_POINTS, cell.score)
         turns = count_of(session.turns, "turn")
         remark = dotted(short_day(session.ended), session.agent, turns, session.is_hot and "hotspot")
-        rate = round(100 * score / session.turns, 1)
-        rows.append(GridRow(session.shown_title(privacy), cells, score, rate, remark, session=session))
-    return Grid("session by position", [f"{100 * at // columns}%" for at in range(columns)], rows)
+        rows.append(GridRow(session.shown_title(privacy), cells, Heat(incidents).score, remark, session=session))
+    labels, legend = [f"{100 * at // columns}%" for at in range(columns)], tuple(f"{n}+" for n in (1, *_POINTS))
+    return Grid("session", "position", labels, rows, legend, "sessions by score")

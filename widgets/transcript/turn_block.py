@@ -89,17 +89,15 @@ class TurnBlock:
     def _parts(self, row: int, is_current: bool, highlighter: Highlighter | None) -> RowParts:
         if row < self.first_row:
             return [], self._markers[row], ""
-        is_heading = self._has_heading and row == self.first_row
-        is_first = is_heading or (not self._has_heading and row == self.body_row)
-        gutter, faded = self._gutter(is_first, is_current), " dim" if self._is_abandoned else ""
-        if is_heading:
+        gutter, faded = self._gutter(row == self.first_row, is_current), " dim" if self._is_abandoned else ""
+        if self._has_heading and row == self.first_row:
             return gutter, self._heading(highlighter), faded
         position = row - self.body_row
         if not 0 <= position < len(self.body):
             remark = self._above[position] if position < 0 else self._below[position - len(self.body)]
             return gutter, row_parts(remark), ""
         content = row_parts(self.body[position], highlighter)
-        if is_first and self._width >= 60 and self.turn.time:
+        if not (position or self._has_heading) and self._width >= 60 and self.turn.time:
             clock = time.strftime(" %H:%M", time.localtime(self.turn.time))
             content = [*content, (" " * (self._room + 1 - width_of(content)), ""), (clock[1:], "faint")]
         return gutter, content, self.body[position].line.style + faded

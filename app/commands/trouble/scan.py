@@ -3,13 +3,15 @@
 from pathlib import Path
 
 import click
+from msgspec.structs import replace
 
 from ....analysis.signals.model import HOTSPOT_SCORE
 from ....analysis.text.formatting import count_of, fields_of, iso_moment
 from ....history.base.errors import BadInput
 from ....history.base.repositories import locate
-from ....history.heatmap.scan import Scan
+from ....history.heatmap.scan import NO_ALARM, Scan, Subsystem
 from ....history.heatmap.subsystem_file import IN_PROJECT, read_scheme, write_starter
+from ....history.heatmap.subsystem_map import UNPLACED
 from ....history.sessions.scope import local_day
 from ...answers.trouble import scan_trouble, signals_in, subsystems_file
 from ...as_json.sessions import scope_json
@@ -57,12 +59,15 @@ def signals(run: Run, name: str | None) -> None:
         footer(run, scope, count_of(len(found) - copies, "signal") + repeated, len(shown), len(found))
 
 
-@command("scan", "sondage scan --days 30\nsondage scan --init", scoped=True)
+@command("scan", "sondage scan --days 30\nsondage scan --inside api\nsondage scan --init", scoped=True)
 @click.option("--subsystems", "file", type=click.Path(path_type=Path), help="A JSON file of name to pattern.")
 @click.option("--top", type=click.IntRange(min=0), default=None, help="Only the N worst subsystems; 0 for all.")
+@click.option("--inside", metavar="SUBSYSTEM", help="Open a subsystem into its folders and files.")
 @click.option("--init", is_flag=True, help=f"Write a starting {IN_PROJECT.as_posix()} from the derived subsystems.")
-def scan(run: Run, file: Path | None, top: int | None, init: bool) -> None:
-    """Rank subsystems and sessions by trouble, and say which needs a spec."""
+def scan(run: Run, file: Path | None, top: int | None, inside: str | None, init: bool) -> None:
+    """Name the few parts of the code that have more trouble than the rest, and the worst sessions."""
+    if inside and (init or file):
+        raise BadInput("--inside opens a folder, so it goes with neither --init nor --subsystems.")
     if init:
         refuse(run, "--limit", "sondage scan --init")
     scope = run.export_scope() if init else run.scope()
@@ -75,8 +80,10 @@ def scan(run: Run, file: Path | None, top: int | None, init: bool) -> None:
         write_starter(file or own_file, {each.name: each.path or "" for each in derived})
         written = str(file or own_file)
         return run.out.json({"written": written}) if run.json else run.out.line(f"Wrote {written}. Edit it to taste.")
-    file = file or subsystems_file(run.history, scope)
-    found = scan_trouble(run.history, scope, file=file)
+    file = None if inside else file or subsystems_file(run.history, scope)
+    found = scan_trouble(run.history, scope, file=file, derive=bool(inside))
+    if inside:
+        found = scan_trouble(run.history, scope, inside=_folder_named(found, inside))
     if file and found.sessions and (idle := read_scheme(file).paths.keys() - {each.name for each in found.subsystems}):
         run.warn(f"Nothing in scope matches these patterns of {file}: {', '.join(sorted(idle))}.")
     if run.json:
@@ -88,16 +95,35 @@ def scan(run: Run, file: Path | None, top: int | None, init: bool) -> None:
     footer(run, scope, f"Score = confusion + 3 x corrections. {count_of(scanned, 'session')}", scanned, scanned)
 
 
+def _folder_named(found: Scan, name: str) -> Subsystem:
+    """A subsystem by its name or its path, or a folder within one."""
+    folders, path = [each for each in found.subsystems if each.is_folder], f"{name.strip('/')}/"
+    named = [each for each in folders if each.name == name]
+    named = named or [replace(each, path=path) for each in folders if path.startswith(each.path or "")]
+    if len({each.project for each in named}) != 1:
+        raise BadInput(f"Give one of these to --inside: {', '.join(each.name for each in (named or folders)[:20])}.")
+    return named[0]
+
+
 def _print_scan(run: Run, found: Scan, top: int) -> None:
     troubled = [each for each in found.subsystems if each.incidents]
     shown = troubled[: top or None]
+    for each in found.alarms:
+        run.out.line((f"▲ {each.name}", "bad"), f": {each.reason}")
+        for incident in each.examples():
+            address = run.history.address(incident.session, incident.trouble.turn)
+            words = run.privacy.line(incident.trouble.words, 90)
+            run.out.line("  ", (address, "id"), f"  {words}  ", (incident.trouble.reason, "dim"))
+        run.out.line()
+    if troubled and not found.alarms:
+        run.out.line(f"Nothing stands out: {NO_ALARM}.\n")
     run.out.table(
         {
             "subsystem": (each.name, "bold"),
+            ">× usual": "" if each.name == UNPLACED else f"{each.excess:.1f}",
             ">score": each.score,
             ">confusion": each.confusion,
             ">corrections": each.corrections,
-            ">per 100 turns": f"{each.rate:.1f}",
             "trend": each.trend,
             "reading": each.diagnosis.value,
         }
@@ -105,12 +131,6 @@ def _print_scan(run: Run, found: Scan, top: int) -> None:
     )
     if len(shown) < len(troubled):
         run.out.line((f"and {len(troubled) - len(shown):,} more; --top 0 shows all", "dim"))
-    for each in shown[:5]:
-        run.out.line((f"\n{each.name}", "bold"))
-        for incident in each.examples():
-            address = run.history.address(incident.session, incident.trouble.turn)
-            words = run.privacy.line(incident.trouble.words, 90)
-            run.out.line("  ", (address, "id"), f"  {words}  ", (incident.trouble.reason, "dim"))
     run.out.line("" if troubled else "No trouble found.")
     run.out.table(
         {

@@ -4,9 +4,10 @@ import time
 from collections.abc import Callable
 from functools import partial
 
+from ....analysis.text.formatting import dotted
 from ....history.base.errors import Abandoned, BadInput
 from ....history.heatmap.grid import Grid, by_position, by_time
-from ....history.heatmap.scan import Scan
+from ....history.heatmap.scan import Incident, Scan, Subsystem
 from ....history.search.listing import Listing
 from ....widgets.heatmap import Heatmap
 from ...answers.trouble import scan_trouble
@@ -22,24 +23,37 @@ class HeatmapController:
     def __init__(self, run: Run, heatmap: Heatmap, is_urgent: Callable[[], bool]) -> None:
         """It waits while `is_urgent()`: Python runs one thread at a time, so it would slow the keys down."""
         self._run, self._heatmap, self._is_urgent = run, heatmap, is_urgent
-        self._scanned: tuple[Listing, Scan, str] | None = None
+        self._scanned: tuple[Listing, Subsystem | None, Scan, str] | None = None
+        self.opened: list[Subsystem] = []  # whose insides are shown, the innermost last
         self.job = Latest(heatmap)
 
     def update(self, listing: Listing, at_once: bool = False) -> None:
-        work = partial(self._grid, listing, self._heatmap.by_session, self._heatmap.most_columns)
+        if self._heatmap.by_session or (self._scanned and self._scanned[0].scope != listing.scope):
+            self.opened = []
+        inside = self.opened[-1] if self.opened else None
+        work = partial(self._grid, listing, inside, self._heatmap.by_session, self._heatmap.most_columns)
         self.job.start(work, self._show, 0 if at_once else PAUSE + len(listing.mains) / _SESSIONS_A_SECOND)
 
-    def places(self) -> list[TurnPlace]:
-        """The turns of the cell under the cursor, oldest first."""
-        heatmap = self._heatmap
-        incidents = sorted(
-            heatmap.cell.incidents if heatmap.cell else (), key=lambda incident: (incident.time, incident.trouble.turn)
-        )
-        if not incidents and heatmap.current and (session := heatmap.current.session):
-            return [(session, 1 + heatmap.column * session.turns // len(heatmap.grid.columns))]
-        return [(incident.session, incident.trouble.turn) for incident in incidents]
+    def open_row(self) -> bool:
+        """Whether the row under the cursor has anything inside it."""
+        subsystem = self._heatmap.current and self._heatmap.current.subsystem
+        if subsystem and subsystem.is_folder:
+            self.opened.append(subsystem)
+        return bool(subsystem and subsystem.is_folder)
 
-    def _grid(self, listing: Listing, by_session: bool, columns: int) -> Grid | str:
+    def incidents(self) -> list[Incident]:
+        """Those of the cell under the cursor: one session after another, oldest first."""
+        incidents = self._heatmap.cell.incidents if self._heatmap.cell else ()
+        return sorted(incidents, key=lambda each: (each.session.started, each.session.key, each.trouble.turn))
+
+    def first_place(self) -> TurnPlace | None:
+        heatmap = self._heatmap
+        if incidents := self.incidents():
+            return incidents[0].session, incidents[0].trouble.turn
+        session = heatmap.current and heatmap.current.session
+        return (session, 1 + heatmap.column * session.turns // len(heatmap.grid.columns)) if session else None
+
+    def _grid(self, listing: Listing, inside: Subsystem | None, by_session: bool, columns: int) -> Grid | str:
         def give_way() -> None:
             while self._is_urgent():
                 time.sleep(0.02)
@@ -47,19 +61,21 @@ class HeatmapController:
                 raise Abandoned
 
         give_way()
-        if not self._scanned or self._scanned[0] is not listing:
+        if not self._scanned or self._scanned[0] is not listing or self._scanned[1] is not inside:
             ask = partial(scan_trouble, self._run.history, listing.scope, listing.sessions, give_way=give_way)
             try:
-                self._scanned = listing, ask(), ""
+                self._scanned = listing, inside, ask(inside=inside), ""
             except BadInput as mistake:  # in one project's subsystems file, which must not blank out the others
                 if listing.scope.project is not None:
                     return str(mistake)
-                self._scanned = listing, ask(derive=True), str(mistake)
-        _, scan, warning = self._scanned
-        grid = by_position(scan, columns, self._run.privacy) if by_session else by_time(scan, columns, give_way)
-        grid.title += f" · ⚠ by folder, because of {warning}" if warning and not by_session else ""
+                self._scanned = listing, inside, ask(derive=True), f"⚠ by folder, because of {mistake}"
+        _, _, scan, warning = self._scanned
+        if by_session:
+            return by_position(scan, columns, self._run.privacy)
+        grid = by_time(scan, columns, give_way)
+        grid.summary = dotted(inside and f"in {self._run.privacy.line(inside.path or '', 40)}", warning, grid.summary)
         return grid
 
     def _show(self, grid: Grid | str) -> None:
         self._heatmap.empty_message = grid if isinstance(grid, str) else "No trouble to show."
-        self._heatmap.show_grid(Grid("") if isinstance(grid, str) else grid)
+        self._heatmap.show_grid(Grid() if isinstance(grid, str) else grid)

@@ -10,6 +10,8 @@ FINDING = [
     key("N", "hit(-1)", "previous hit", name="previous_hit"),
     key("c", "trouble(1)", "next trouble", show=True, name="next_signal", more="next signal of trouble"),
     key("C", "trouble(-1)", "previous signal", name="previous_signal"),
+    key("u", "trouble(1, True)", "next correction of yours", name="next_correction"),
+    key("U", "trouble(-1, True)", "previous correction", name="previous_correction"),
     key("right_square_bracket", "prompt(1)", "next prompt", name="next_prompt"),
     key("left_square_bracket", "prompt(-1)", "previous prompt", name="previous_prompt"),
     key("right_curly_bracket", "phase(1)", "next phase", name="next_phase"),

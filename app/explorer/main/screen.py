@@ -9,8 +9,6 @@ from textual import events, on
 from textual.screen import Screen
 from textual.widgets import Input
 
-from ....analysis.text.formatting import dotted
-from ....analysis.text.sanitise import one_line
 from ....history.index.summary import Session
 from ....history.semantic import search as semantic
 from ....widgets.base.palette import StyledText
@@ -114,9 +112,9 @@ class MainScreen(Panes):
 
     @on(RowList.Moved, "#heatmap")
     def _preview_cell(self) -> None:
-        if places := self.heat.places():
+        if place := self.heat.first_place():
             self.reading.leave_trail()
-            self.reading.open(*places[0])
+            self.reading.open(*place)
 
     @on(RowList.Scrolled, "#sessions")
     def _sessions_scrolled(self) -> None:
@@ -125,19 +123,17 @@ class MainScreen(Panes):
     @on(RowList.Chosen)
     async def _chosen(self, event: RowList.Chosen) -> None:
         await self.settled()
-        heatmap, row = self.heatmap, self.sessions.current
+        row = self.sessions.current
         if event.control is self.projects:
             self.give_focus(self.sessions)
         elif event.control is self.sessions and row:
             if not self.reading.session or self.reading.session.key != row.session.key:
                 self._preview()
             await self._show_reading()
-        elif heatmap.current and (places := self.heat.places()):
-            name = heatmap.current.label
-            label = dotted(
-                one_line(name, 30) if heatmap.by_session else name[-30:], heatmap.grid.columns[heatmap.column]
-            )
-            await self.follow(Trail(label, places, lambda: self.action_pane(3)))
+        elif self.heat.incidents():
+            await self.app.run_action("screen('incidents:IncidentsScreen')")
+        elif place := self.heat.first_place():
+            await self.follow(Trail("heatmap", [place], lambda: self.action_pane(3)))
         else:
             self.notify("No trouble in this cell.")
 
@@ -157,6 +153,12 @@ class MainScreen(Panes):
     @on(Heatmap.LayoutWanted)
     def _lay_out_heat(self) -> None:
         self.heat.update(self.lists.listing, at_once=True)
+
+    @on(Heatmap.InsideWanted)
+    def _look_inside(self) -> None:
+        if not self.heat.open_row():
+            return self.notify("Only a folder can be opened.")
+        self._lay_out_heat()
 
     def on_paste(self, event: events.Paste) -> None:
         """Pasted into a pane, text can only be something to look for."""
@@ -200,16 +202,19 @@ class MainScreen(Panes):
             self.reading.open_at_edge(following, direction)
         await self._show_reading()
 
-    async def action_trouble(self, direction: int) -> None:
+    async def action_trouble(self, direction: int, only_yours: bool = False) -> None:
+        def turns_in(session: Session | None) -> list[int]:
+            troubles = self.run.cache.troubles(session) if session and session.strip else ()
+            return [each.turn for each in troubles if each.kind == "correction" or not only_yours]
+
         await self.settled()
         document = self.transcript.document
-        if not (document and self.transcript.step_to(document.troubles, direction)):
-            following = self._next_session(lambda session: bool(session.strip), direction)
+        if not self.transcript.step_to(turns_in(document.session if document else None), direction):
+            following = self._next_session(lambda session: bool(turns_in(session)), direction)
             if following is None:
-                return self.notify("No more signals in these sessions.")
-            troubles = self.run.cache.troubles(following)
+                return self.notify(f"No more {'corrections' if only_yours else 'signals'} in these sessions.")
             self.reading.leave_trail()
-            self.reading.open(following, troubles[0 if direction > 0 else -1].turn if troubles else None)
+            self.reading.open(following, turns_in(following)[0 if direction > 0 else -1])
         await self._show_reading()
 
     async def action_prompt(self, direction: int) -> None:
@@ -270,6 +275,9 @@ class MainScreen(Panes):
         elif is_reading and trail and trail.way_back:
             self.reading.leave_trail()
             await trail.way_back()
+        elif self.focused is self.heatmap and self.heat.opened:
+            self.heat.opened.pop()
+            self._lay_out_heat()
         elif self.is_enlarged:
             self.action_enlarge()
         elif self.focused in (self.transcript, self.heatmap):

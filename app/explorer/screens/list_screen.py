@@ -107,6 +107,10 @@ class ListScreen(Screen[None], Generic[T], inherit_bindings=False):
     def places(self, value: T) -> Sequence[TurnPlace]:
         raise NotImplementedError
 
+    def first_place(self, value: T) -> int:
+        """Which of its places an item opens at."""
+        return 0
+
     def compose(self) -> ComposeResult:
         yield from (self.filter_bar, Container(self.list, self.detail, id="both"), KeyBar())
 
@@ -163,7 +167,8 @@ class ListScreen(Screen[None], Generic[T], inherit_bindings=False):
         if (value := await self.chosen()) is None:
             return
         if places := self.places(value):
-            self.app.call_later(self.main.follow_from, self, Trail(self.heading.lower(), places, self._come_back))
+            trail = Trail(self.heading.lower(), places, self._come_back, self.first_place(value))
+            self.app.call_later(self.main.follow_from, self, trail)
         else:
             self.notify(self.nowhere)
 
