@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from ..shell.actions import EDITS, TODO
+from ..signals.failed_calls import is_harmless
 from ..signals.model import Signal
 from ..turns.facts import TurnFacts
 from .model import Activity, FailedCall, StatedRule, StepRun
@@ -25,7 +26,7 @@ def activity_of(entries: Sequence[TurnFacts], signals: Sequence[Signal]) -> Acti
                 for text in entry.speech.stated_rules if entry.speech else ():
                     activity.stated_rules.append(StatedRule(number, entry.time, entry.identity, text, has_edited))
             continue
-        if step.error and number in unplanned:
+        if step.error and (number in unplanned or is_harmless(entries, number)):  # a slip matters if it recurs
             facts = step.error, step.message, step.action, step.command or entry.tool, "".join(entry.files[:1])
             recovery = recovery_of(entries, number)
             activity.failed_calls.append(

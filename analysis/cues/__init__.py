@@ -1,1 +1,1 @@
-"""Phrases that hint at trouble, and their weights."""
+"""Phrases and words that hint at trouble, and their fitted weights."""

@@ -49,9 +49,6 @@ _OUTRIGHT = {
         {let_me} (?:\w+ )?(?:backtrack|back up$|think again|re-?evaluate|retract)|change of plan
         i (?:now |just )?reali[sz]ed?|going in circles|contrary to (?:what i|my)|i take (?:that|it) back|spoke too soon
     """),
-    "actually": Cue(3.0, "changes its mind", r"""
-        .actually
-    """),
     "retries": Cue(4.2, "tries another way", r"""
         (?:try|take|use|need|find|to|with) (?:a different|another|an alternative) (?:approach|way|strategy|tack|angle)
         {let_me} (?:try|take|use) a (?:simpler|more \w+|cleaner|better|\w+ly different) (?:approach|way)
@@ -111,17 +108,6 @@ _AMISS = {
         (?:requires|needs) (?:an?|sudo)
         (?:doesnt|does not) (?:have|support|accept|like|allow|take|expose|recogni[sz]e|work)|(?:is|are) still \w+
     """),
-    "contrast": Cue(0.7, "meets a setback", r"""
-        but (?:the|it|its|this|that|now|i|my|our|we|they|there\w*|git)|even though|despite|, not|though$|should have
-        actually \w+s|should (?:work|trigger|hit|match|pass)|must (?:be|have)|instead of|itself
-    """),
-    "own_work": Cue(1.0, "finds fault with its own work", r"""
-        my (?:\w+ )?(?:{means}|test|version|code|implementation|assertion|mock|check|logic|refactor|assumption)e?s?
-        (?:that|which|one|what|code|test) i (?:just )?(?:added|wrote|used|made|removed|created|passed|put)
-        our (?:mock|test)s?
-        (?:previous|last|earlier) (?:edit|change|patch|command|attempt)
-        .i (?:used|put|passed|wrote|left|only|never|was)
-    """),
 }  # fmt: skip
 
 _GOING_BACK = {
@@ -171,12 +157,11 @@ _ROUTINE = {
 }  # fmt: skip
 
 _SHAPE = {
-    "both_halves": Cue(1.0, ""),
     "long": Cue(-1.0, ""),
     "after_failure": Cue(0.9, "", from_neighbours=True),
     "after_edits": Cue(0.6, "", from_neighbours=True),  # so what is wrong is likely to be its own work
     "after_complaint": Cue(0.6, "", from_neighbours=True),
-    "explains_report": Cue(-1.0, "", from_neighbours=True),  # of a bug that it was asked to look into
+    "explains_report": Cue(-2.5, "", from_neighbours=True),  # of a bug that it was asked to look into
 }
 
 # These say nothing of confusion. They are evidence about the turns around.
@@ -200,14 +185,12 @@ _FOR_NEIGHBOURS = {
         fail\w* ~ (?:as expected|as intended|as predicted|for the right reason)|expected(?:ly)? fail\w*|red phase
         as expected\W+~ fail\w*|(?:correctly|properly) fail\w*|(?:reproduc|confirm)\w+ the (?:bug|issue|problem)
         ^(?:good|great|perfect|excellent|confirmed)\W+{tests} (?:now )?fails?
+        ^(?:(?:as )?expected|reproduced|red)$
     """),
     "asks": Cue(0, ""),
 }  # fmt: skip
 
-_CONFUSION = _OUTRIGHT | _AMISS | _GOING_BACK | _ROUTINE | _SHAPE
-AGENT = CueSet(_CONFUSION | _FOR_NEIGHBOURS, AGENT_CJK)
-CONFUSION_CUES = tuple(_CONFUSION)
-AMISS, GOING_BACK = AGENT.mask(" ".join(_AMISS)), AGENT.mask(" ".join(_GOING_BACK))
+AGENT = CueSet(_OUTRIGHT | _AMISS | _GOING_BACK | _ROUTINE | _SHAPE | _FOR_NEIGHBOURS, AGENT_CJK)
 
 # Thinking is never confusion, but its opening often says how the agent took the last prompt.
 THOUGHT = CueSet({
@@ -215,9 +198,5 @@ THOUGHT = CueSet({
         (?:user is|theyre|they are|hes|shes|youre|users) (?:\w+ )?(?:right|correct|frustrated|annoyed|upset|correcting)
         i (?:\w+ )?(?:misunderstood|misread|forgot|missed|was wrong|made a mistake|should have|shouldnt have)
         my (?:mistake|bad)|(?:good|great) catch
-    """),
-    "agrees": Cue(0, "", r"""
-        user (?:is )?(?:\w+ )?(?:pointing out|points out|pointed out|pushing back|questioning|clarifying|doesnt)
-        (?:good|valid|fair) point
     """),
 }, THOUGHT_CJK)  # fmt: skip

@@ -57,13 +57,18 @@ class CueSet:
     def __init__(self, cues: Mapping[str, Cue], unspaced: Mapping[str, str]) -> None:
         self.cues = cues
         self.bit = {name: 1 << position for position, name in enumerate(cues)}
+        self._names = list(cues)
         self._unspaced = unspaced  # further patterns for a cue, in scripts that have no word boundaries
 
     def mask(self, names: str) -> int:
         return sum(self.bit[name] for name in names.split())
 
     def names(self, mask: int) -> list[str]:
-        return [name for name, bit in self.bit.items() if mask & bit]
+        names = []
+        while mask:
+            names.append(self._names[(mask & -mask).bit_length() - 1])
+            mask &= mask - 1
+        return names
 
     def found_in(self, text: str) -> int:
         is_ascii = text.isascii()

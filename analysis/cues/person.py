@@ -44,17 +44,6 @@ _SAID = {
         ^still \w+
         .still (?:the|an?|\w+(?:ing|s))
     """),
-    "harms": Cue(1.3, "names the harm", r"""
-        .(?:that|this|it|which) (?:\w+ly |just |will |would |also )?(?:break|defeat|cause|leak|hide|lose|skip)s?
-        (?:brings|brought) ~ back|re-?introduc\w+|(?:is|are|came) back$
-        defeats the|violates|contradicts|no longer|(?:that|this|it) (?:wont|will not|will never|cant) \w+
-    """),
-    "denies": Cue(0.7, "points out a mistake", r"""
-        {isnt} \w+|(?:doesnt|does not|didnt|did not) \w+|(?:is|are) never|not (?:all|every\w*)
-        only (?:\w+ )?(?:half|one)
-    """),
-    "lingers": Cue(1.4, "says something is still there", "still|stil|sitll|anymore|any more|again$|same error|lost"),
-    "remains": Cue(1.6, "says it is still not right", r"(?:is|are|its|theyre|theres|looks|im) (?:still|stil) \w+"),
     "broken": Cue(2.0, "says it does not work", r"""
         (?:{doesnt}|{isnt}|not) (?:\w+ ){0,2}(?:work|works|working|wokr|compile|compiling|build|load|loading)
         (?:doesnt|does not|didnt|not) (?:do|doing) anything|does nothing|(?:blank|white|black|empty) (?:page|screen)
@@ -95,19 +84,6 @@ _SAID = {
         .(?:forgot|missed|missing) (?:the|an?|one|to)
         {you} (?:were|was) (?:meant|asked|told) to|{you} (?:cant|cannot) just|without (?:asking|my permission|checking)
         did {you} (?:even|actually|really|just|forget|miss|not)|(?:didnt|havent|arent) {you}
-    """),
-    "did": Cue(1.6, "questions what the agent did", r"""
-        (?:{you}|youve) (?:have |just |also |\w+ly )?(?:removed|deleted|changed|added|left|put|used|made|wrote|created)
-        {you} (?:hard-?coded|broke|renamed|disabled|commented|mocked|duplicated|reverted)
-        (?:{you}|youve) (?:have |just |\w+ly )?(?:said|claimed|told|introduced|dropped|replaced|overwrote|modified|did)
-        your (?:last |previous )?(?:change|fix|edit|code|solution|approach|implementation|answer|analysis|test)e?s?
-        {youre} (?:using|doing|making|looking|editing|changing|running|trying|adding|going|in|on)
-    """),
-    "accuses": Cue(1.3, "questions what the agent did", r"""
-        .(?:{you}|youve) (?:have |just |also )?(?:\w\w\w+ed|took|ran|gave|kept|left|put|made|cut|threw|wrote|undid)
-    """),
-    "why_so": Cue(1.4, "questions the result", r"""
-        .why (?:is|are|did|does|do|was|were) (?:it|there|this|that|these|those|the|we|my)|whats (?:with|up with)
     """),
     "why_you": Cue(3.0, "asks why the agent did that", r"""
         why (?:\w+ ){0,2}(?:did|do|are|would|have|were|didnt|dont|arent|havent|cant|r) {you}|why {you}|whyd {you}
@@ -174,19 +150,9 @@ _SAID = {
         ^(?:huh|what|eh|wat)\?
         (?:what|why|really|again|this|that|it|doing) ?(?:\?\?|\?!|!\?)
     """),
-    "swears": Cue(1.4, "swears", r"fuck\w*|shit\w*|damn\w*|crap\w*|stupid|dumb|garbage"),
     "instead": Cue(0.9, "asks for it another way", r"""
         instead|rather than|id rather|i(?: would|d)? prefer|should (?:only |just |always )?(?:be|use|have|go|live|stay)
         , not|not an? \w+$|can(?:t| not) (?:we|you) just|why not|just use|try again|try harder
-    """),
-    "should": Cue(0.6, "says how it should be", r"""
-        (?:should|must|needs to|has to) (?:be|not|only|also|have|use|show|stay|return|check)|(?:it|this|they) should
-        ^(?:remove|delete|drop|get rid of|only|just)
-        .(?:remove|delete|drop|kill|get rid of) (?:that|this|it|those|these)
-    """),
-    "objects": Cue(1.0, "objects", r"""
-        ^(?:but|hm+|um+|uh+|err+|erm|oops|actually|however|almost|close|better)
-        (?:good|great|nice|better|works|fine|ok|okay|thanks|yes|yeah|right)\W+(?:but|however|except)|though$
     """),
     "approves": Cue(-1.0, "", r"""
         ^(?:yes|yep|yeah|yup|sure|great|perfect|nice|cool|awesome|excellent|good|thanks|thank you|lgtm|looks good)
@@ -198,14 +164,6 @@ _SAID = {
         ^(?:no|nope|nah)\W+(?:{thats} (?:all|fine|ok|okay|good|it)|all good|looks good)(?:$| for)
         no longer (?:crash|fail|hang|error)\w*|(?:bug|error|issue|problem|warning)s? (?:is|are) gone
         .(?:nothing (?:is )?wrong|not (?:bad|wrong)|no (?:more )?(?:errors|issues|problems|complaints))$
-    """),
-    "inquires": Cue(-1.0, "", r"""
-        (?:can|could) {you} (?:please )?(?:explain|clarify|tell me|walk me|describe)|what happens|what if|just curious
-        (?:help me|trying to|want to) understand|out of curiosity|what do {you} think
-    """),
-    "moves_on": Cue(-0.8, "", r"""
-        ^(?:now (?:lets|add|make|please|can|create|write|do|run|update|implement)|next|lets|commit|push|continue)
-        ^(?:add|create|implement|write|review|explain|run|open|merge|summari[sz]e|how (?:do|does|can|would))
     """),
     "supposes": Cue(-3.5, "", r"""
         (?:if|when|unless|in case) (?:the|an?|it|its|they|any\w*) ~ (?:wrong|incorrect|fails?|{doesnt}|{isnt}|still)
@@ -228,6 +186,7 @@ _SHAPE = {
     "image": Cue(0.6, "sends a screenshot"),
     "shouts": Cue(1.0, "shouts"),
     "long": Cue(-1.0, ""),
+    "names_failure": Cue(0, ""),  # pasted or typed
 }
 
 _CONTEXT = {
@@ -245,11 +204,15 @@ _CONTEXT = {
     "repeated": Cue(0.8, "it was said before", from_neighbours=True),
     "after_correction": Cue(0.5, "", from_neighbours=True),
     "nothing_edited": Cue(-1.0, "", from_neighbours=True),  # so the bug is not the agent's
+    "reworked": Cue(0, "the agent then changes its own work", from_neighbours=True),
+    "failure_after_edits": Cue(0, "", from_neighbours=True),
+    "before_any_edit": Cue(0, "", from_neighbours=True),
+    "after_question": Cue(0, "", from_neighbours=True),
     "answers_question": Cue(-2.0, "", from_neighbours=True),
 }
 
 PERSON = CueSet(_SAID | _SHAPE | _CONTEXT, PERSON_CJK)
 COMPLAINTS = PERSON.mask(
-    "wrong still remains broken checks_fail broke omitted why_you told undo stop forbids_first dislikes annoyed"
+    "wrong still broken checks_fail broke omitted why_you told undo stop forbids_first dislikes annoyed"
 )
-QUIBBLES = PERSON.mask("faulty harms denies fails did why_so forbids instead")
+QUIBBLES = PERSON.mask("faulty fails forbids instead")

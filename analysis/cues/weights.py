@@ -1,97 +1,23 @@
-"""The weight of each cue, in log-odds. tests/bench/accuracy.py writes this file."""
+"""The fitted weights, in log-odds. tests/training/fit.py writes their file."""
 
-CORRECTION = {
-    "bias": -3.3,
-    "no": 3.27,
-    "wrong": 3.67,
-    "faulty": 1.21,
-    "still": 2.57,
-    "harms": 1.03,
-    "denies": 0.55,
-    "lingers": 0.82,
-    "remains": 1.6,
-    "broken": 2.48,
-    "fails": 0.81,
-    "checks_fail": 1.46,
-    "broke": 2.86,
-    "omitted": 3.4,
-    "did": 1.68,
-    "accuses": 1.31,
-    "why_so": 1.35,
-    "why_you": 3.04,
-    "doubts": 0.73,
-    "told": 3.8,
-    "undo_it": 1.53,
-    "undo": 2.3,
-    "stop": 2.06,
-    "forbids": 0.89,
-    "forbids_first": 1.65,
-    "dislikes": 2.67,
-    "annoyed": 2.49,
-    "swears": 0.99,
-    "instead": 0.67,
-    "should": 0.6,
-    "objects": 0.94,
-    "approves": -0.75,
-    "delighted": -4.5,
-    "inquires": -1.22,
-    "moves_on": -0.57,
-    "supposes": -3.51,
-    "own_fault": -3.0,
-    "easy_going": -2.03,
-    "pasted_error": 0.88,
-    "pasted_output": 0.82,
-    "blunt": 0.51,
-    "curt": 0.55,
-    "image": 0.65,
-    "shouts": 1.09,
-    "long": -0.21,
-    "conceded": 3.02,
-    "admitted": 1.91,
-    "point_taken": 1.47,
-    "agreed": 0.17,
-    "repairs": 1.56,
-    "undone": 1.18,
-    "after_stop": 0.93,
-    "with_refusal": 0.8,
-    "during_work": 0.19,
-    "after_edits": 0.65,
-    "error_after_claim": 1.55,
-    "repeated": 0.61,
-    "after_correction": 0.44,
-    "nothing_edited": -1.13,
-    "answers_question": -2.02,
-}
+from functools import cache
+from pathlib import Path
 
-CONFUSION = {
-    "bias": -3.94,
-    "admits": 4.81,
-    "apologises": 4.23,
-    "concedes": 3.56,
-    "caught": 3.6,
-    "reverses": 4.8,
-    "actually": 3.43,
-    "retries": 4.45,
-    "persists": 3.59,
-    "puzzled": 4.57,
-    "surprised": 2.61,
-    "diagnoses": 1.71,
-    "setback": 1.14,
-    "contrast": 0.84,
-    "own_work": 1.69,
-    "reverts": 2.31,
-    "mends": 2.35,
-    "reworks": 1.79,
-    "looks_again": 1.86,
-    "tries": 1.99,
-    "done": -1.92,
-    "proceeds": -2.08,
-    "supposes": -3.01,
-    "not_its_own": -1.75,
-    "both_halves": 0.57,
-    "long": -0.77,
-    "after_failure": 1.14,
-    "after_edits": 1.13,
-    "after_complaint": 0.8,
-    "explains_report": -1.17,
-}
+import msgspec
+
+WEIGHTS_FILE = Path(__file__).with_name("weights.json")
+
+
+class Weights(msgspec.Struct):
+    """A logistic regression: a turn is flagged when all that it shows adds up to more than zero."""
+
+    bias: float
+    cues: dict[str, float]
+    words: dict[str, float]  # the terms of the turn itself
+    response: dict[str, float]  # the terms of the reply to it
+
+
+@cache
+def fitted_weights() -> dict[str, Weights]:
+    """For `correction` and for `confusion`."""
+    return msgspec.json.decode(WEIGHTS_FILE.read_bytes(), type=dict[str, Weights])

@@ -1,4 +1,4 @@
-"""Tells a call that asked a question and got "no" from one that failed."""
+"""Tells a call that asked a question and got "no", or that merely slipped, from one that failed."""
 
 import re
 
@@ -33,6 +33,12 @@ _NOTHING_FOUND = re.compile(
     re.IGNORECASE,
 )
 _ABSENT = re.compile(r"(?:ls: .*No such file or directory|\S+ no matches found: [^-].*)\n?")
+_NO_SUCH_PATH = re.compile(r"no such file or directory|is a directory|no matches found", re.IGNORECASE)
+# The tool's own rules, as opposed to the agent's being wrong about what a file holds.
+_TURNED_AWAY = re.compile(
+    r"has not been read yet|must read (?:the )?file|modified since (?:it was last )?read|No changes to make"
+    r"|Found \d+ (?:matches|occurrences)|InputValidationError|Unknown skill|Agent type \S+ not found"
+)
 _TEST_RUNNERS = re.compile(r"\b(?:pytest|unittest|jest|vitest|mocha|[rp]spec|phpunit|ctest|nextest|tox|bats|tests?)\b")
 _TEST_PATH = re.compile(r"(?:^|[/\\._-])(?:tests?|specs?|conftest|testdata)[/\\._-]|[a-z](?:Tests?|Spec)\.\w+$")
 
@@ -65,6 +71,16 @@ def _lists_nothing(call: Call) -> bool:
         return False
     programs = [_program(words) for words in simple_commands(call.subject)]
     return programs[-1:] == ["ls"] and not _ABSENT.sub("", _FRAME.sub("", call.output)).strip()
+
+
+def is_slip(call: Call) -> bool:
+    """Whether a failed call changed nothing, and only has to be put another way."""
+    if call.kind in ("read", "search"):
+        return True
+    if call.kind != "shell":
+        return bool(_TURNED_AWAY.search(call.output, 0, 300))
+    only_looks = all(_is_probe(words) or _program(words) in _FILTERS for words in simple_commands(call.subject))
+    return only_looks and bool(_NO_SUCH_PATH.search(ends_of(call.output)))
 
 
 def runs_tests(call: Call) -> bool:

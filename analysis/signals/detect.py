@@ -3,30 +3,22 @@
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
-from ..cues.agent import AGENT
-from ..cues.person import PERSON
-from ..cues.weights import CONFUSION, CORRECTION
 from ..text.redaction import presentable
 from ..text.sanitise import one_line
 from ..turns.facts import TurnFacts
-from .failed_calls import failures, repeat_reason, undoings
-from .model import HUMAN_SIDE, Signal
-from .neighbours import has_failed, prompt_evidence, reply_evidence, verdict
+from .failed_calls import failures, is_harmless, repeat_reason, undoings
+from .incidents import join_incidents
+from .model import Signal
+from .neighbours import prompt_evidence, reply_evidence
+from .verdicts import verdict
 
-_REMARK_TURNS = 5
 _REFUSALS: dict[str | None, str] = {"plan": "you turned down the plan", "ask": "you declined to answer"}
 
 
 def find_signals(entries: Sequence[TurnFacts]) -> list[Signal]:
     """At most one signal a turn, in turn order."""
     found = sorted([*_stops(entries), *_from_calls_and_words(entries)], key=lambda signal: signal.turn)
-    latest: dict[bool, Signal] = {}
-    for signal in found:
-        by_human = signal.kind in HUMAN_SIDE
-        before = latest.get(by_human)
-        if before and (_same_objection if by_human else _same_stumble)(entries, before, signal):
-            signal.incident = before.incident
-        latest[by_human] = signal
+    join_incidents(entries, found)
     return found
 
 
@@ -43,27 +35,25 @@ def _from_calls_and_words(entries: Sequence[TurnFacts]) -> Iterator[Signal]:
     undone = undoings(entries)
     for number, earlier in undone.items():
         yield Signal(number, "loop", f"undoes the edit of turn {earlier}", number)
+    harmless = set()
     for number, count in failures(entries):
         if count > 1:
             yield Signal(number, "loop", repeat_reason(count), number)
+        elif is_harmless(entries, number):
+            harmless.add(number)
         else:
             yield Signal(number, "failure", f"{_tool_name(entries[number - 1])} failed", number)
-    for number, cues in prompt_evidence(entries, undone):
-        if reason := _correction_reason(cues):
-            yield Signal(number, "correction", reason, number)
-    for number, cues in reply_evidence(entries):
-        if reason := _confusion_reason(cues):
-            yield Signal(number, "confusion", reason, number)
+    for evidence in prompt_evidence(entries, undone):
+        if reason := verdict("correction", evidence):
+            yield Signal(evidence.turn, "correction", reason, evidence.turn)
+    for evidence in reply_evidence(entries):
+        if (reason := verdict("confusion", evidence)) and _remarked_on(entries, evidence.turn) not in harmless:
+            yield Signal(evidence.turn, "confusion", reason, evidence.turn)
 
 
-@lru_cache(maxsize=4096)
-def _correction_reason(cues: int) -> str:
-    return verdict(PERSON, CORRECTION, cues)
-
-
-@lru_cache(maxsize=4096)
-def _confusion_reason(cues: int) -> str:
-    return verdict(AGENT, CONFUSION, cues)
+def _remarked_on(entries: Sequence[TurnFacts], number: int) -> int:
+    """The turn before a reply, thoughts aside."""
+    return next((before for before in range(number - 1, 0, -1) if entries[before - 1].kind != "thinking"), 0)
 
 
 def _tool_name(entry: TurnFacts) -> str:
@@ -73,24 +63,3 @@ def _tool_name(entry: TurnFacts) -> str:
 @lru_cache(maxsize=256)
 def _presentable_name(tool: str) -> str:
     return one_line(presentable(tool), 40)
-
-
-def _same_objection(entries: Sequence[TurnFacts], before: Signal, signal: Signal) -> bool:
-    """Whether the agent did nothing between two of the person's signals."""
-    return not any(
-        not entry.aside and (entry.kind == "agent" or entry.status in ("ok", "failed"))
-        for entry in map(entries.__getitem__, range(before.turn, signal.turn - 1))
-    )
-
-
-def _same_stumble(entries: Sequence[TurnFacts], before: Signal, signal: Signal) -> bool:
-    """Whether the agent is remarking on the mishap just before, or carrying on with an undoing."""
-    if signal.turn - before.turn > _REMARK_TURNS:
-        return False
-    between = entries[before.turn : signal.turn - 1]
-    if any(entry.kind == "human" or entry.tool_kind in ("edit", "shell") for entry in between):
-        return False
-    if signal.kind == "confusion":
-        return True
-    # Undoing a change can take several edits. A failure is always news.
-    return not (has_failed(entries[before.turn - 1]) or has_failed(entries[signal.turn - 1]))

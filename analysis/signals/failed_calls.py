@@ -3,52 +3,45 @@
 from collections.abc import Iterator, Sequence
 
 from ..cues.agent import AGENT
-from ..turns.cue_facts import EDITS_TESTS, MEANT_TO_FAIL, RUNS_TESTS, WRITES_WHOLE
+from ..shell.actions import TEST
+from ..turns.cue_facts import EDITS_TESTS, MEANT_TO_FAIL, RUNS_TESTS, SLIP, WRITES_WHOLE
 from ..turns.facts import TurnFacts
 from .neighbours import cues_of, has_failed
 
-_LOOP_TURNS = 100  # further apart than this, a repeat is coincidence or new work
-_NEAR_TURNS = 8
+LOOP_TURNS = 100  # further apart than this, a repeat is coincidence or new work
+_NEAR_TURNS, _BATCH_TURNS = 8, 30
 _ORDINALS = ("second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
 
 
 def failures(entries: Sequence[TurnFacts]) -> Iterator[tuple[int, int]]:
-    """The number of each call that really failed, and how many times running it has failed in that way."""
+    """The number of each call that failed unexpectedly, and how many times running it has failed in that way."""
     streaks: dict[int, tuple[str, int, int]] = {}  # by fingerprint: the error, the latest turn, the count
-    only_tests_edited: bool | None = None  # None while nothing has been edited
+    edited: set[bool] = set()  # whether each edit of this round of work was to tests
+    is_test_driven = False  # then a passing run opens a new round; otherwise only a prompt does
     for number, entry in enumerate(entries, 1):
         step = entry.step
         if step is None:
             if entry.kind == "human":
-                only_tests_edited = None
+                edited, is_test_driven = set(), False
         elif not step.error:
             if entry.status == "ok":
                 streaks.pop(step.fingerprint, None)
+                if is_test_driven and step.action == TEST:
+                    edited.clear()
             if entry.tool_kind == "edit" and entry.clues:
-                is_test = bool(entry.clues.cues & EDITS_TESTS)
-                only_tests_edited = is_test and (only_tests_edited is not False or _follows_a_run(entries, number))
+                edited.add(bool(entry.clues.cues & EDITS_TESTS))
         elif has_failed(entry):
-            if cues_of(entry) & RUNS_TESTS:
-                planned = _meant_to_fail(entries, number, bool(only_tests_edited))
-                only_tests_edited = None
-                if planned:
-                    continue
+            if entry.tool_kind == "shell" and _meant_to_fail(entries, number, only_tests_edited=edited == {True}):
+                is_test_driven = True
+                continue
             error, latest, count = streaks.get(step.fingerprint, ("", 0, 0))
-            count = count + 1 if error == step.error and number - latest <= _LOOP_TURNS else 1
+            count = count + 1 if error == step.error and number - latest <= LOOP_TURNS else 1
             streaks[step.fingerprint] = (step.error, number, count)
             yield number, count
 
 
-def _follows_a_run(entries: Sequence[TurnFacts], number: int) -> bool:
-    """Whether a command has succeeded since the edit before this one, which closes that round of work."""
-    for entry in reversed(entries[max(number - 1 - _NEAR_TURNS, 0) : number - 1]):
-        if entry.tool_kind in ("shell", "edit"):
-            return entry.tool_kind == "shell" and entry.status == "ok" and not has_failed(entry)
-    return False
-
-
 def _meant_to_fail(entries: Sequence[TurnFacts], number: int, only_tests_edited: bool) -> bool:
-    """Whether a failing test run was the plan: the agent says so, or it wrote the test and then the code."""
+    """Whether a failing command was the plan: the agent says so, or it wrote the test and then the code."""
     if cues_of(entries[number - 1]) & MEANT_TO_FAIL or _announced(entries, number):
         return True
     after = entries[number : number + _NEAR_TURNS]
@@ -56,7 +49,8 @@ def _meant_to_fail(entries: Sequence[TurnFacts], number: int, only_tests_edited:
     if reply and cues_of(reply) & AGENT.bit["failed_as_expected"]:
         return True
     edit = next((entry for entry in after if entry.tool_kind == "edit"), None)
-    return only_tests_edited and edit is not None and not cues_of(edit) & EDITS_TESTS
+    is_test_first = only_tests_edited and bool(cues_of(entries[number - 1]) & RUNS_TESTS)
+    return is_test_first and edit is not None and not cues_of(edit) & EDITS_TESTS
 
 
 def _announced(entries: Sequence[TurnFacts], number: int) -> bool:
@@ -65,6 +59,21 @@ def _announced(entries: Sequence[TurnFacts], number: int) -> bool:
         if entry.kind == "agent":
             return bool(cues_of(entry) & AGENT.bit["expects_failure"])
         if entry.kind == "human" or has_failed(entry):
+            break
+    return False
+
+
+def is_harmless(entries: Sequence[TurnFacts], number: int) -> bool:
+    """Whether a failed call was a slip that the next call mends. Others sent with it may have slipped too."""
+    slip = entries[number - 1]
+    if not (slip.step and cues_of(slip) & SLIP):
+        return False
+    for entry in entries[number : number + _BATCH_TURNS]:
+        if not entry.step or entry.status == "cancelled":
+            continue
+        if not has_failed(entry):
+            return True
+        if not cues_of(entry) & SLIP or entry.step.fingerprint == slip.step.fingerprint:
             break
     return False
 
@@ -92,7 +101,7 @@ def undoings(entries: Sequence[TurnFacts]) -> dict[int, int]:
         changes = [(old, new) for old, new in zip(hashes[::2], hashes[1::2], strict=True) if old != new]
         for old, new in changes:
             earlier = made.pop((new, old), 0)
-            is_recent = earlier and number - earlier <= _LOOP_TURNS
+            is_recent = earlier and number - earlier <= LOOP_TURNS
             if is_recent and not (_announced(entries, earlier) or _announced(entries, number)):
                 undone[number] = earlier
         made.update(dict.fromkeys(changes, number))

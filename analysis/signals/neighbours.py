@@ -1,13 +1,13 @@
-"""Adds what the neighbouring turns show to the cues of a prompt or a reply, and weighs the sum."""
+"""Adds what the neighbouring turns show to the cues of a prompt or a reply."""
 
 from collections import deque
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Sequence
+from typing import NamedTuple
 
 from ..cues.agent import AGENT, THOUGHT
-from ..cues.matcher import CueSet
 from ..cues.person import COMPLAINTS, PERSON
 from ..turns.cue_facts import FOUND_NOTHING, PRINTS_ERROR
-from ..turns.facts import TurnFacts
+from ..turns.facts import TurnFacts, Wording
 
 _ADMITS = AGENT.mask("admits apologises")
 # What the agent's first reply to a prompt, or a thought before that, says about the prompt.
@@ -18,14 +18,23 @@ _RESPONSES = {
         (AGENT.mask("agrees"), PERSON.bit["agreed"]),
         (AGENT.mask("reverts withdraws mends diagnoses surprised retries"), PERSON.bit["repairs"]),
     ),
-    "thinking": ((THOUGHT.bit["concedes"], PERSON.bit["conceded"]), (THOUGHT.bit["agrees"], PERSON.bit["agreed"])),
+    "thinking": ((THOUGHT.bit["concedes"], PERSON.bit["conceded"]),),
 }
 _EXPLAINS = AGENT.mask("diagnoses setback")
 _REPORTS_ERROR = PERSON.mask("pasted_error fails checks_fail broken")
-_REPORTS_BUG = _REPORTS_ERROR | PERSON.mask("faulty harms")
-_RESPONSE_TURNS, _REPLIES_HEARD = 12, 2
+_REPORTS_BUG = _REPORTS_ERROR | PERSON.bit["faulty"]
+_NAMES_FAILURE = PERSON.mask("pasted_error names_failure")
+_RESPONSE_TURNS, _REPLIES_HEARD, _REWORK_TURNS = 12, 2, 25
 _FAILURE_RECENT, _EDITS_RECENT = 5, 20
 _PROMPTS_REMEMBERED = 3
+
+
+class Evidence(NamedTuple):
+    turn: int
+    cues: int  # of PERSON or of AGENT
+    words: Wording
+    response: Wording = Wording()  # of the first reply to a prompt
+    response_turn: int = 0
 
 
 def cues_of(entry: TurnFacts) -> int:
@@ -37,11 +46,12 @@ def has_failed(entry: TurnFacts) -> bool:
     return bool(entry.step and entry.step.error) and not cues_of(entry) & FOUND_NOTHING
 
 
-def prompt_evidence(entries: Sequence[TurnFacts], undoing: Container[int]) -> Iterator[tuple[int, int]]:
-    """The number and PERSON cues of each human turn that comes after the agent has done something."""
+def prompt_evidence(entries: Sequence[TurnFacts], undoing: Container[int]) -> Iterator[Evidence]:
+    """For each human turn that comes after the agent has done something."""
     bit = PERSON.bit
     last: TurnFacts | None = None  # what the agent last said or did
-    edited = ever_edited = stopped = objected = False
+    edited = stopped = objected = False
+    own_files: set[str] = set()
     sketches: deque[frozenset[int]] = deque(maxlen=_PROMPTS_REMEMBERED)
     unanswered: list[frozenset[int]] = []
     for number, entry in enumerate(entries, 1):
@@ -50,34 +60,40 @@ def prompt_evidence(entries: Sequence[TurnFacts], undoing: Container[int]) -> It
             continue
         if kind == "tool" or kind == "agent":
             last = entry
-            edited = edited or entry.tool_kind == "edit"
+            if entry.tool_kind == "edit":
+                edited = True
+                own_files.update(entry.files or ("",))
             stopped = entry.status == "refused" or (stopped and entry.status == "cancelled")
             if unanswered:
                 sketches += unanswered
                 unanswered = []
-        elif kind == "human":
-            cues = cues_of(entry)
-            sketch = frozenset(entry.clues.hashes if entry.clues else ())
+        elif kind == "human" and entry.clues:
+            cues, sketch = entry.clues.cues, frozenset(entry.clues.hashes)
             if last:
                 said = cues_of(last) if last.kind == "agent" else 0
                 if stopped:
                     cues |= bit["after_stop"] | (bit["with_refusal"] if entry.role == "reason" else 0)
                 elif entry.role == "answer" or (said & AGENT.bit["asks"] and cues & bit["no"]):
-                    cues |= bit["answers_question"]
+                    cues = cues & ~bit["no"] | bit["answers_question"]
                 elif last.kind == "tool":
                     cues |= bit["during_work"]
                 if edited:
                     cues |= bit["after_edits"]
-                    ever_edited = True
-                elif not ever_edited and cues & _REPORTS_BUG:
-                    cues |= bit["nothing_edited"]
+                if not own_files:
+                    cues |= bit["before_any_edit"] | (bit["nothing_edited"] if cues & _REPORTS_BUG else 0)
+                elif cues & _NAMES_FAILURE:
+                    cues |= bit["failure_after_edits"]
+                if said & AGENT.bit["asks"]:
+                    cues |= bit["after_question"]
                 if said & AGENT.bit["claims"] and cues & _REPORTS_ERROR:
                     cues |= bit["error_after_claim"]
                 if objected:
                     cues |= bit["after_correction"]
                 if sketch and any(2 * len(sketch & earlier) > len(sketch | earlier) for earlier in sketches):
                     cues |= bit["repeated"]
-                yield number, cues | _response(entries, number, undoing)
+                if _reworks(entries, number, own_files):
+                    cues |= bit["reworked"]
+                yield _with_response(Evidence(number, cues, entry.clues.words), entries, undoing)
                 objected = bool(cues & COMPLAINTS)
             unanswered.append(sketch)
             edited = False
@@ -85,9 +101,17 @@ def prompt_evidence(entries: Sequence[TurnFacts], undoing: Container[int]) -> It
             stopped = True
 
 
-def _response(entries: Sequence[TurnFacts], number: int, undoing: Container[int]) -> int:
-    """How the agent took the prompt at `number`: its first thought, its first reply and its first edits."""
-    bit, cues = PERSON.bit, 0
+def _reworks(entries: Sequence[TurnFacts], number: int, own_files: set[str]) -> bool:
+    """Whether the first edit after a prompt is to a file that the agent had already changed."""
+    for entry in entries[number : number + _REWORK_TURNS]:
+        if entry.kind == "human" or entry.tool_kind == "edit":
+            return not own_files.isdisjoint(entry.files)
+    return False
+
+
+def _with_response(evidence: Evidence, entries: Sequence[TurnFacts], undoing: Container[int]) -> Evidence:
+    """Adds how the agent took a prompt: its first thought, its first reply and its first edits."""
+    bit, cues, number = PERSON.bit, evidence.cues, evidence.turn
     replies = 0
     for later, entry in enumerate(entries[number : number + _RESPONSE_TURNS], number + 1):
         if entry.kind == "human":
@@ -103,20 +127,22 @@ def _response(entries: Sequence[TurnFacts], number: int, undoing: Container[int]
                 cues |= bit["admitted"]
             for phrases, meaning in () if replies else _RESPONSES[entry.kind]:
                 cues |= meaning if said & phrases else 0
-        replies += entry.kind == "agent"
-    return cues
+        if entry.kind == "agent" and entry.clues:
+            if not replies:
+                evidence = evidence._replace(response=entry.clues.response, response_turn=later)
+            replies += 1
+    return evidence._replace(cues=cues)
 
 
-def reply_evidence(entries: Sequence[TurnFacts]) -> Iterator[tuple[int, int]]:
-    """The number and AGENT cues of each agent turn that has any."""
+def reply_evidence(entries: Sequence[TurnFacts]) -> Iterator[Evidence]:
     bit = AGENT.bit
     failed_at = edited_at = -_EDITS_RECENT
     complained = attempted = False  # in the latest prompt, and since it
     for number, entry in enumerate(entries, 1):
         if not entry.clues and not has_failed(entry):
             continue
-        if entry.kind == "agent":
-            cues = cues_of(entry)
+        if entry.kind == "agent" and entry.clues:
+            cues = entry.clues.cues
             if number - failed_at <= _FAILURE_RECENT:
                 cues |= bit["after_failure"]
             if number - edited_at < _EDITS_RECENT:
@@ -125,7 +151,7 @@ def reply_evidence(entries: Sequence[TurnFacts]) -> Iterator[tuple[int, int]]:
                 cues |= bit["after_complaint"]
             elif not attempted and cues & _EXPLAINS:
                 cues |= bit["explains_report"]
-            yield number, cues
+            yield Evidence(number, cues, entry.clues.words)
         elif entry.kind == "tool":
             if has_failed(entry) or cues_of(entry) & PRINTS_ERROR:
                 failed_at, attempted = number, True
@@ -133,14 +159,3 @@ def reply_evidence(entries: Sequence[TurnFacts]) -> Iterator[tuple[int, int]]:
                 edited_at, attempted, complained = number, True, False
         elif entry.kind == "human":
             complained, attempted = edited_at > 0 and bool(cues_of(entry) & COMPLAINTS), False
-
-
-def verdict(cue_set: CueSet, weights: Mapping[str, float], mask: int) -> str:
-    """Why these cues add up to trouble, or nothing if they do not."""
-    names = [name for name in cue_set.names(mask) if name in weights]
-    if weights["bias"] + sum(weights[name] for name in names) <= 0:
-        return ""
-    cues = [cue_set.cues[name] for name in sorted(names, key=lambda name: -weights[name])]
-    own = [cue.reason for cue in cues if cue.reason and not cue.from_neighbours]
-    around = [cue.reason for cue in cues if cue.reason and cue.from_neighbours]
-    return ", and ".join(own[:1] + around[:1])

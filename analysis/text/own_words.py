@@ -32,14 +32,14 @@ def ends_of(text: str) -> str:
     return f"{head}\n```\n{tail}" if text.count("```", _HEAD, len(text) - len(tail)) % 2 else f"{head}\n{tail}"
 
 
-def unquoted(text: str) -> str:
+def unquoted(text: str, stand_in: str = "it") -> str:
     """Prose with a stand-in for each piece of code and each quotation."""
     if "```" in text or ">\n" in text:
         text = _FENCED.sub("\n", text)
-    return _QUOTED.sub("it", text) if "`" in text or '"' in text or not text.isascii() else text
+    return _QUOTED.sub(stand_in, text) if "`" in text or '"' in text or not text.isascii() else text
 
 
-def own_words(text: str) -> str:
+def own_words(text: str, stand_in: str = "it") -> str:
     """What the person typed, as opposed to pasted."""
     if "```" in text or ">\n" in text:
         text = _FENCED.sub("\n", text)
@@ -49,7 +49,7 @@ def own_words(text: str) -> str:
         in_output = line.startswith(("$ ", "❯ ", "➜ ")) or (in_output and bool(line.strip()))
         if line and not in_output and not _PASTED_LINE.match(line):
             typed.append(line)
-    return unquoted("\n".join(typed))
+    return unquoted("\n".join(typed), stand_in)
 
 
 def shows_error(text: str) -> bool:

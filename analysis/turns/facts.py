@@ -10,9 +10,19 @@ from ..text.hashing import stable_hash
 Stance = Literal["", "pleased", "done", "stuck"]
 
 
+class Wording(Struct, array_like=True, omit_defaults=True, frozen=True, gc=False):
+    """What a text's words weigh in one lexicon."""
+
+    weight: float = 0.0
+    is_english: bool = True
+    quote: str = ""  # the words that weigh most, secrets masked; none unless the weight is telling
+
+
 class CueFacts(Struct, array_like=True, omit_defaults=True, gc=False):
     cues: int = 0  # a mask of PERSON, AGENT or THOUGHT cues or of the tool cues in cue_facts.py, by the turn's kind
     hashes: tuple[int, ...] = ()  # a prompt's sketch of its words; an edit's old and new texts, in pairs
+    words: Wording = Wording()  # as a correction or as confusion, by the turn's kind
+    response: Wording = Wording()  # a reply's words, as a sign that the prompt before it was a correction
 
 
 class CallFacts(Struct, array_like=True, omit_defaults=True, gc=False):

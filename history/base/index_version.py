@@ -6,12 +6,13 @@ from pathlib import Path
 from zlib import crc32
 
 _WRITERS = ("parsers", "analysis", "history/base", "history/sources", "history/index", "history/indexing")
+_SUFFIXES = (".py", ".json")  # the detector's weights are data
 
 
 def writer_sources() -> list[str]:
     walks = (os.walk(Path(__file__).parents[2] / folder) for folder in _WRITERS)
     return sorted(
-        os.path.join(at, name) for walk in walks for at, _, names in walk for name in names if name.endswith(".py")
+        os.path.join(at, name) for walk in walks for at, _, names in walk for name in names if name.endswith(_SUFFIXES)
     )
 
 

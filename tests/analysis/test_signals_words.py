@@ -2,10 +2,10 @@
 
 import pytest
 
-from sondage.analysis.cues.agent import AGENT, CONFUSION_CUES, THOUGHT
+from sondage.analysis.cues.agent import AGENT, THOUGHT
 from sondage.analysis.cues.cjk import AGENT_CJK, PERSON_CJK, THOUGHT_CJK
 from sondage.analysis.cues.person import PERSON
-from sondage.analysis.cues.weights import CONFUSION, CORRECTION
+from sondage.analysis.cues.weights import fitted_weights
 from sondage.analysis.signals.detect import find_signals
 from sondage.parsers.core.model import Call, Edit, Turn
 from support.parsing import entries_of
@@ -248,9 +248,9 @@ def test_a_lone_surrogate_is_read():
     assert is_correction("no, that's wrong \ud83d")
 
 
-def test_every_cue_has_a_weight_and_fits_a_stored_mask():
-    assert list(CORRECTION) == ["bias", *PERSON.cues]
-    assert list(CONFUSION) == ["bias", *CONFUSION_CUES]
+def test_every_weight_has_a_cue_and_every_cue_fits_a_stored_mask():
+    assert set(fitted_weights()["correction"].cues) <= set(PERSON.cues)
+    assert set(fitted_weights()["confusion"].cues) <= set(AGENT.cues)
     for cue_set, unspaced in ((PERSON, PERSON_CJK), (AGENT, AGENT_CJK), (THOUGHT, THOUGHT_CJK)):
         assert len(cue_set.cues) < 64
         assert all(cue_set.cues[name].phrases for name in unspaced)

@@ -1,0 +1,95 @@
+"""What a prompt or a reply shows of trouble, before its neighbours are considered."""
+
+import re
+from collections.abc import Iterator
+from zlib import crc32
+
+from msgspec.structs import replace
+
+from ...parsers.core.model import Turn
+from ..cues.agent import AGENT
+from ..cues.person import COMPLAINTS, PERSON, QUIBBLES
+from ..cues.weights import fitted_weights
+from ..cues.wording import Lexicon, heaviest_words, is_english, terms_of, tokens_of, weight_of
+from ..text.own_words import ends_of, own_words, shows_error, unquoted
+from ..text.redaction import presentable
+from ..text.sanitise import one_line
+from .facts import CueFacts, Wording
+
+_SHORT_PROMPT, _LONG_PROMPT, _LONG_REPLY = 100, 600, 700
+_REPLY_EXAMINED, _REPLY_HEARD = 1000, 300
+_SKETCH_SIZE, _FEWEST_WORDS = 12, 4
+_TELLING, _LONGEST_QUOTE = 1.0, 48
+_SHOUT = re.compile(r"\b(?:NO|NOT|NEVER|DON'?T|STOP|WHY|WHAT|ONLY|STILL|WRONG|YOU|THE|THIS)\b|[!?]{2}")
+
+
+def heard(turn: Turn, text: str, stand_in: str = "it") -> str:
+    """The words that a prompt or a reply is judged by. `text` is the turn's, masked or not."""
+    if turn.kind == "human":
+        return _gist(own_words(_typed(turn, text).replace("[image]", ""), stand_in))
+    # An agent owns up at once. What comes later in a long reply is a report.
+    return unquoted(text[:_REPLY_EXAMINED], stand_in)[:_REPLY_HEARD]
+
+
+def _typed(turn: Turn, text: str) -> str:
+    text = ends_of(text)
+    if turn.role == "arguments":
+        return text.partition(" ")[2]
+    if turn.role == "answer":
+        return "\n".join(line.partition(" → ")[2] for line in text.split("\n"))
+    return text
+
+
+def _gist(words: str) -> str:
+    """In a long prompt the point comes first or last; the middle is a brief, or prose that was pasted."""
+    return words if len(words) <= _LONG_PROMPT else f"{words[:400]} {words[-200:]}"
+
+
+def prompt_clues(turn: Turn) -> CueFacts:
+    text, words = _typed(turn, turn.text), heard(turn, turn.text)
+    cues = PERSON.found_in(words)
+    is_long = len(words) > _LONG_PROMPT
+    for name, holds in (
+        ("pasted_error", shows_error(text)),
+        ("pasted_output", not is_long and text.count("\n") - text.count("\n\n") - words.count("\n") >= 3),
+        ("names_failure", "error" in text.lower() or "fail" in text.lower()),
+        ("blunt", cues & COMPLAINTS and len(words) <= _SHORT_PROMPT),
+        ("curt", cues & QUIBBLES and not cues & COMPLAINTS and len(words) <= _SHORT_PROMPT),
+        ("image", "[image]" in text or "[Image" in text),
+        ("shouts", _SHOUT.search(words)),
+        ("long", is_long),
+    ):
+        if holds:
+            cues |= PERSON.bit[name]
+    return CueFacts(cues, _sketch(words), *_weighed(turn, words, fitted_weights()["correction"].words))
+
+
+def _sketch(words: str) -> tuple[int, ...]:
+    """The smallest hashes of a prompt's longer words: prompts that share most of these share most of their words."""
+    opening = words[:300].encode(errors="replace").lower().translate(None, b".,!?'")
+    hashes = sorted({crc32(word) & 0xFFFF for word in opening.split() if len(word) > 3})
+    return tuple(hashes[:_SKETCH_SIZE]) if len(hashes) >= _FEWEST_WORDS else ()
+
+
+def reply_clues(turn: Turn) -> CueFacts:
+    words, weights = heard(turn, turn.text), fitted_weights()
+    cues = AGENT.found_in(words)
+    if len(turn.text) > _LONG_REPLY:
+        cues |= AGENT.bit["long"]
+    if "?" in turn.text[-120:]:
+        cues |= AGENT.bit["asks"]
+    return CueFacts(cues, (), *_weighed(turn, words, weights["confusion"].words, weights["correction"].response))
+
+
+def wordings(tokens: list[str], *lexicons: Lexicon) -> list[Wording]:
+    terms, english = terms_of(tokens), is_english(tokens, lexicons[0])
+    return [Wording(round(weight_of(terms, lexicon), 2), english) for lexicon in lexicons]
+
+
+def _weighed(turn: Turn, words: str, *lexicons: Lexicon) -> Iterator[Wording]:
+    for wording, lexicon in zip(wordings(tokens_of(words), *lexicons), lexicons, strict=True):
+        if wording.weight < _TELLING:
+            yield wording
+        else:
+            quote = heaviest_words(heard(turn, presentable(turn.text), "…"), lexicon)
+            yield replace(wording, quote=one_line(quote, _LONGEST_QUOTE))
