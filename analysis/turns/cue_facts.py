@@ -5,9 +5,8 @@ from zlib import crc32
 from ...parsers.core.model import Call, Turn
 from ..cues.agent import AGENT, THOUGHT
 from ..shell.empty_results import found_nothing, is_slip, is_test_file, runs_tests
-from ..shell.hidden_failures import hides_failure
 from ..text.own_words import shows_error
-from .facts import CueFacts
+from .facts import CallFacts, CueFacts
 from .speech_cues import prompt_clues, reply_clues
 
 # The cues of a tool turn.
@@ -16,9 +15,9 @@ FOUND_NOTHING, RUNS_TESTS, MEANT_TO_FAIL, PRINTS_ERROR, EDITS_TESTS, WRITES_WHOL
 _THOUGHT_EXAMINED, _OUTPUT_EXAMINED = 240, 400
 
 
-def clues_of(turn: Turn) -> CueFacts | None:
-    if turn.call:
-        return _of_call(turn, turn.call)
+def clues_of(turn: Turn, step: CallFacts | None) -> CueFacts | None:
+    if turn.call and step:
+        return _of_call(turn, turn.call, step)
     if turn.kind == "human":
         return prompt_clues(turn)
     if turn.kind == "agent":
@@ -27,12 +26,12 @@ def clues_of(turn: Turn) -> CueFacts | None:
     return CueFacts(cues) if cues else None
 
 
-def _of_call(turn: Turn, call: Call) -> CueFacts | None:
+def _of_call(turn: Turn, call: Call, step: CallFacts) -> CueFacts | None:
     if call.status == "failed" and found_nothing(call):
         return CueFacts(FOUND_NOTHING)
     if call.status == "failed" and is_slip(call):
         return CueFacts(SLIP)
-    if call.status == "failed" or hides_failure(call):
+    if step.error:
         if runs_tests(call):
             announced = AGENT.found_in(turn.text[:300]) & AGENT.bit["expects_failure"]
             return CueFacts(RUNS_TESTS | MEANT_TO_FAIL if announced else RUNS_TESTS)

@@ -33,7 +33,6 @@ def entry_of(turn: Turn, session_id: str, number: int, before: TurnFacts | None)
         turn.aside,
         turn.planning,
         turn.model,
-        clues_of(turn),
         boundaries=boundaries_of(turn),
     )
     if call := turn.call:
@@ -43,6 +42,7 @@ def entry_of(turn: Turn, session_id: str, number: int, before: TurnFacts | None)
         entry.step = step_of(turn, call)
     else:
         entry.speech = speech_facts_of(turn)
+    entry.clues = clues_of(turn, entry.step)
     return entry
 
 

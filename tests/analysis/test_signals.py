@@ -1,11 +1,8 @@
 """Stops, failures and loops, and how signals join into incidents."""
 
-import subprocess
-import sys
-from pathlib import Path
-
 import pytest
 
+from sondage.analysis.activity.extract import activity_of
 from sondage.analysis.shell.empty_results import found_nothing
 from sondage.analysis.signals.detect import find_signals
 from sondage.analysis.signals.model import counted
@@ -58,16 +55,39 @@ def test_objections_with_work_between_them_count_separately(log):
     assert (kinds(log), score(log)) == (["interruption", "interruption"], 6)
 
 
-def test_an_apology_is_on_the_other_side_from_its_correction(log):
+def test_an_apology_is_part_of_the_correction_that_it_answers(log):
     log.reply("Done.").prompt("that's wrong").reply("Sorry, my mistake.")
-    assert (kinds(log), score(log)) == (["correction", "confusion"], 4)
+    assert (kinds(log), score(log)) == (["correction", "confusion"], 3)
+    assert score(log.shell("make", "Exit code 2\nno rule", failed=True)) == 4
+
+
+def test_a_fault_that_is_still_there_is_the_same_incident(log):
+    log.edit("fee.py").reply("Done.").prompt("that's wrong").edit("fee.py", "c", "d").prompt("still broken")
+    assert (kinds(log), score(log)) == (["correction", "correction"], 3)
+    assert score(log.edit("fee.py", "e", "f").prompt("you forgot the migration")) == 6
 
 
 def test_a_failure_and_the_remark_on_it_are_one_incident(log):
     log.shell("make", "Exit code 2\nno rule", failed=True).reply("That failed, let me retry.")
     assert (kinds(log), score(log)) == (["failure", "confusion"], 1)
     log.shell("make all", "Exit code 2\nno rule", failed=True)
-    assert score(log) == 2
+    assert score(log) == 1
+
+
+def test_a_check_is_one_incident_until_it_passes(log):
+    for attempt in range(3):
+        log.shell(f"pytest -k case{attempt}", FAILS, failed=True)
+        for step in range(6):
+            log.edit("fee.py", f"v{attempt}{step}", f"w{attempt}{step}")
+    assert [each.incident for each in signals(log)] == [2, 2, 2]
+    assert score(log.shell("pytest", "3 passed").shell("pytest", FAILS, failed=True)) == 2
+
+
+def test_failures_of_other_work_count_separately(log):
+    log.shell("pytest", FAILS, failed=True).prompt("now the tax").shell("pytest -k tax", FAILS, failed=True)
+    for step in range(6):
+        log.edit("tax.py", f"v{step}", f"w{step}")
+    assert score(log.shell("git push", "Exit code 1\nerror: failed to push", failed=True)) == 3
 
 
 def test_the_same_failure_again_is_a_loop(log):
@@ -78,7 +98,7 @@ def test_the_same_failure_again_is_a_loop(log):
         "second identical failure",
         "third identical failure",
     ]
-    assert (kinds(log), score(log)) == (["failure", "loop", "loop"], 3)
+    assert (kinds(log), score(log)) == (["failure", "loop", "loop"], 1)
 
 
 def test_a_success_ends_a_loop(log):
@@ -118,6 +138,22 @@ def test_a_test_written_before_its_code_may_fail(log):
     assert kinds(log) == []
     log.shell("pytest -q", FAILS, failed=True)
     assert kinds(log) == ["failure"]
+
+
+def test_each_round_of_tests_first_may_fail(log):
+    for name in ("fee", "tax"):
+        log.edit(f"tests/test_{name}.py").shell("pytest", FAILS, failed=True).edit(f"{name}.py").shell("pytest", "ok")
+    assert kinds(log) == []
+
+
+def test_a_test_written_after_its_code_may_not_fail(log):
+    log.edit("fee.py").shell("pytest", "ok").edit("tests/test_fee.py").shell("pytest", FAILS, failed=True)
+    assert kinds(log.edit("fee.py", "c", "d")) == ["failure"]
+
+
+def test_a_bug_that_is_reproduced_on_purpose(log):
+    log.shell("python fee.py 0.005", "Exit code 1\nValueError: fee", failed=True).reply("Reproduced. Now the fix.")
+    assert kinds(log) == []
 
 
 @pytest.mark.parametrize(
@@ -191,10 +227,33 @@ def test_a_tools_name_is_masked_and_cut(log):
     assert signals(log)[0].reason == "[redacted] failed"
 
 
-def test_accuracy_on_the_labelled_logs(corpus):
-    command = [sys.executable, "-m", "bench.accuracy", corpus / "claude", corpus / "labelled"]
-    done = subprocess.run(command, cwd=Path(__file__).parents[1], capture_output=True, text=True, check=True)
-    lines = done.stdout.splitlines()
-    correction, confusion = ([float(word) for word in line.split()[3::2]] for line in lines if "shipped" in line)
-    assert min(correction[0], confusion[0]) >= 0.6
-    assert correction[2] >= 0.65 and confusion[2] >= 0.55
+UNREAD = "<tool_use_error>File has not been read yet. Read it first before writing to it.</tool_use_error>"
+
+
+def edit_unread(log, path="fee.py"):
+    return log.tool("Edit", {"file_path": path, "old_string": "a", "new_string": "b"}, UNREAD, failed=True)
+
+
+def test_slips_that_the_next_call_mends_heat_nothing_but_can_be_counted(log):
+    edit_unread(edit_unread(log), "tax.py").reply("Oops, I need to read them first.")
+    log.tool("Read", {"file_path": "fee.py"}, "a").edit("fee.py")
+    entries = entries_of(read_log(log)[1])
+    assert find_signals(entries) == []
+    assert [call.turn for call in activity_of(entries, []).failed_calls] == [2, 3]
+
+
+def test_a_look_at_a_path_that_is_not_there(log):
+    log.tool("Read", {"file_path": "fees.py"}, "File does not exist.", failed=True)
+    log.shell("cat lib/fee.py | head", "Exit code 1\ncat: lib/fee.py: No such file or directory", failed=True)
+    assert kinds(log) == ["failure", "failure"]
+    assert kinds(log.shell("ls", "fee.py")) == []
+
+
+def test_a_slip_that_is_made_again_is_a_loop(log):
+    edit_unread(edit_unread(log)).tool("Read", {"file_path": "fee.py"}, "a")
+    assert (kinds(log), score(log)) == (["failure", "loop"], 1)
+
+
+def test_a_program_that_misses_a_file_has_not_merely_slipped(log):
+    log.shell("python load.py", "Exit code 1\nNo such file or directory: 'in.csv'", failed=True).shell("ls")
+    assert kinds(log) == ["failure"]

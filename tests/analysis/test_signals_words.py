@@ -5,8 +5,9 @@ import pytest
 from sondage.analysis.cues.agent import AGENT, THOUGHT
 from sondage.analysis.cues.cjk import AGENT_CJK, PERSON_CJK, THOUGHT_CJK
 from sondage.analysis.cues.person import PERSON
-from sondage.analysis.cues.weights import fitted_weights
+from sondage.analysis.cues.weights import WEIGHTS_FILE, fitted_weights
 from sondage.analysis.signals.detect import find_signals
+from sondage.history.base.index_version import writer_sources
 from sondage.parsers.core.model import Call, Edit, Turn
 from support.parsing import entries_of
 
@@ -242,6 +243,36 @@ def test_an_apology_for_a_later_failure_says_nothing_of_the_prompt():
     failed = Turn("tool", "", call=Call("Bash", "shell", "make", status="failed", output="Exit code 2"))
     found = signals(you("plan it"), EDIT, agent("Planned."), you("do it all"), failed, agent("Oops, a typo."))
     assert [signal[1] for signal in found] == ["failure", "confusion"]
+
+
+def test_words_that_no_cue_knows_are_quoted():
+    found = signals(you("go"), EDIT, agent("Done."), you("Thanks. The colors are not matching your mockup"))
+    assert [(kind, "not matching" in reason) for _, kind, reason in found] == [("correction", True)]
+
+
+def test_a_quote_is_masked():
+    key = "ghp_" + "a1" * 18
+    [(_, _, reason)] = signals(you("go"), EDIT, agent("Done."), you(f"but your {key} isn't mine"))
+    assert "[redacted]" in reason and "a1a1" not in reason
+
+
+@pytest.mark.parametrize("text", ["eso no funciona", "das ist immer noch falsch", "опять не работает", "아직도 안 돼"])
+def test_corrections_in_other_languages(text):
+    assert is_correction(text)
+
+
+def test_in_an_unknown_language_the_context_decides():
+    prompt = "takvim kenar çubuğunda olmalıydı"
+    assert not is_correction(prompt)
+    assert is_correction(prompt, after="You're right, moving it.")
+
+
+def test_the_weights_are_small_and_hold_only_words_and_pairs():
+    assert WEIGHTS_FILE.stat().st_size < 400_000
+    assert str(WEIGHTS_FILE) in writer_sources()
+    terms = [term for each in fitted_weights().values() for term in (*each.words, *each.response)]
+    assert max(term.count(" ") for term in terms) == 1
+    assert max(len(word) for term in terms for word in term.split()) < 24
 
 
 def test_a_lone_surrogate_is_read():

@@ -36,7 +36,8 @@ def fit(kind: str, rows: list[Row]) -> Weights:
     shown = vectoriser.fit_transform(_shared_features(rows))
     fields, names = zip(*(name.split(" ", 1) for name in vectoriser.feature_names_), strict=True)
     truth = np.array([{kind: 1.0, "unsure": 0.5, "other": 0.0}[row.label] for row in rows])
-    importance = np.array([INVENTED_WEIGHT if row.owner == INVENTED else 1.0 for row in rows])
+    is_invented = np.array([row.owner == INVENTED for row in rows])
+    importance = np.where(is_invented, INVENTED_WEIGHT, 1)
     yes, no = importance * truth, importance * (1 - truth)
 
     present = (shown > 0).T
@@ -48,12 +49,13 @@ def fit(kind: str, rows: list[Row]) -> Weights:
     priors[is_cue] = [CUE_SETS[kind].cues[name].prior * PRIOR_SCALE for name in np.array(names)[is_cue]]
     basis = sparse.hstack([sparse.diags(scales), priors[:, None]]).tocsr()
 
-    inputs = shown @ basis
+    # Half of the invented turns are trouble. A feature that is not shipped keeps that rate out of the others.
+    inputs = sparse.hstack([shown @ basis, is_invented[:, None] * 1.0])
     model = LogisticRegression(C=FREEDOM[kind], solver="liblinear", intercept_scaling=10, random_state=0)
     model.fit(sparse.vstack([inputs, inputs]), np.repeat([1, 0], len(rows)), sample_weight=np.r_[yes, no])
 
     weights = Weights(round(float(model.intercept_[0]) + LEAN, 2), {}, {}, {})
-    for field, name, weight in zip(fields, names, (basis @ model.coef_[0]).tolist(), strict=True):
+    for field, name, weight in zip(fields, names, (basis @ model.coef_[0, :-1]).tolist(), strict=True):
         # Single words stay whatever they weigh: they tell English from other languages.
         if abs(weight) >= LEAST_WEIGHT or (field != "response" and name.isalpha()) or field == "cues":
             getattr(weights, field)[name] = round(weight, 2)

@@ -70,7 +70,10 @@ def invented_rows() -> list[Row]:
                 label, _, setting = line.strip("[]").partition(", ")
             elif line and not line.startswith("#"):
                 text, _, reply = line.partition(" => ")
-                turns = [*_SETTINGS[setting], Turn("human", text, "prompt") if kind == "correction" else Turn("agent", text)]
+                turns = [
+                    *_SETTINGS[setting],
+                    Turn("human", text, "prompt") if kind == "correction" else Turn("agent", text),
+                ]
                 # With its reply and without, since a prompt may have to speak for itself.
                 for each in [turns, [*turns, Turn("agent", reply)]] if reply else [turns]:
                     evidence = next(found for _, found in _evidence(each) if found.turn == len(turns))
