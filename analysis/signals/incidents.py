@@ -16,22 +16,16 @@ _Job = tuple[str, ...]
 def join_incidents(entries: Sequence[TurnFacts], signals: Sequence[Signal]) -> None:
     """Points each signal at the first turn of its incident."""
     objection: Signal | None = None
-    being_answered: Signal | None = None
-    stumble: Signal | None = None  # the agent's latest trouble, unless that was only its answer to an objection
+    stumble: Signal | None = None
     failing: dict[_Job, Signal] = {}
     for signal in signals:
         entry = entries[signal.turn - 1]
-        job = _job(entry) if has_failed(entry) else None
         if signal.kind in HUMAN_SIDE:
             if objection and _same_objection(_between(entries, objection, signal), objection, entry):
                 signal.incident = objection.incident
-            objection = being_answered = signal
+            objection = signal
             continue
-        # Owning up to an objection, or taking back what it was about, is part of it.
-        if being_answered and not job and _is_near(_between(entries, being_answered, signal)):
-            signal.incident = being_answered.incident
-            continue
-        being_answered = None
+        job = _job(entry) if has_failed(entry) else None
         if job in failing and _still_fails(entries, failing[job], signal):
             signal.incident = failing[job].incident
         elif stumble and _follows_on(entries, stumble, signal):
@@ -63,16 +57,9 @@ def _still_fails(entries: Sequence[TurnFacts], before: Signal, signal: Signal) -
 
 def _follows_on(entries: Sequence[TurnFacts], before: Signal, signal: Signal) -> bool:
     between = _between(entries, before, signal)
-    return _is_near(between) and not _is_mended(entries[before.turn - 1], between)
-
-
-def _is_near(between: Sequence[TurnFacts]) -> bool:
-    calls = 0
-    for entry in between:
-        calls += 1 if entry.step else 0
-        if entry.kind == "human" or calls > _NEAR_CALLS:
-            return False
-    return True
+    if any(each.kind == "human" for each in between) or sum(1 for each in between if each.step) > _NEAR_CALLS:
+        return False
+    return not _is_mended(entries[before.turn - 1], between)
 
 
 def _is_mended(trouble: TurnFacts, since: Sequence[TurnFacts]) -> bool:

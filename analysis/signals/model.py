@@ -15,7 +15,7 @@ class Signal(Struct, array_like=True, gc=False):
     turn: int
     kind: SignalKind
     reason: str
-    incident: int  # the first turn of the incident that it is part of
+    incident: int  # the first turn of the incident that it is part of; an incident stays on one side
 
     @property
     def weight(self) -> int:

@@ -29,7 +29,7 @@ _FAILURE_RECENT, _EDITS_RECENT = 5, 20
 _PROMPTS_REMEMBERED = 3
 
 
-class Evidence(NamedTuple):
+class TurnEvidence(NamedTuple):
     turn: int
     cues: int  # of PERSON or of AGENT
     words: Wording
@@ -46,7 +46,7 @@ def has_failed(entry: TurnFacts) -> bool:
     return bool(entry.step and entry.step.error) and not cues_of(entry) & FOUND_NOTHING
 
 
-def prompt_evidence(entries: Sequence[TurnFacts], undoing: Container[int]) -> Iterator[Evidence]:
+def prompt_evidence(entries: Sequence[TurnFacts], undoing: Container[int]) -> Iterator[TurnEvidence]:
     """For each human turn that comes after the agent has done something."""
     bit = PERSON.bit
     last: TurnFacts | None = None  # what the agent last said or did
@@ -93,7 +93,7 @@ def prompt_evidence(entries: Sequence[TurnFacts], undoing: Container[int]) -> It
                     cues |= bit["repeated"]
                 if _reworks(entries, number, own_files):
                     cues |= bit["reworked"]
-                yield _with_response(Evidence(number, cues, entry.clues.words), entries, undoing)
+                yield _with_response(TurnEvidence(number, cues, entry.clues.words), entries, undoing)
                 objected = bool(cues & COMPLAINTS)
             unanswered.append(sketch)
             edited = False
@@ -109,7 +109,7 @@ def _reworks(entries: Sequence[TurnFacts], number: int, own_files: set[str]) -> 
     return False
 
 
-def _with_response(evidence: Evidence, entries: Sequence[TurnFacts], undoing: Container[int]) -> Evidence:
+def _with_response(evidence: TurnEvidence, entries: Sequence[TurnFacts], undoing: Container[int]) -> TurnEvidence:
     """Adds how the agent took a prompt: its first thought, its first reply and its first edits."""
     bit, cues, number = PERSON.bit, evidence.cues, evidence.turn
     replies = 0
@@ -134,7 +134,7 @@ def _with_response(evidence: Evidence, entries: Sequence[TurnFacts], undoing: Co
     return evidence._replace(cues=cues)
 
 
-def reply_evidence(entries: Sequence[TurnFacts]) -> Iterator[Evidence]:
+def reply_evidence(entries: Sequence[TurnFacts]) -> Iterator[TurnEvidence]:
     bit = AGENT.bit
     failed_at = edited_at = -_EDITS_RECENT
     complained = attempted = False  # in the latest prompt, and since it
@@ -151,7 +151,7 @@ def reply_evidence(entries: Sequence[TurnFacts]) -> Iterator[Evidence]:
                 cues |= bit["after_complaint"]
             elif not attempted and cues & _EXPLAINS:
                 cues |= bit["explains_report"]
-            yield Evidence(number, cues, entry.clues.words)
+            yield TurnEvidence(number, cues, entry.clues.words)
         elif entry.kind == "tool":
             if has_failed(entry) or cues_of(entry) & PRINTS_ERROR:
                 failed_at, attempted = number, True

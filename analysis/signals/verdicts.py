@@ -7,7 +7,7 @@ from ..cues.matcher import Cue, CueSet
 from ..cues.person import PERSON
 from ..cues.weights import Weights, fitted_weights
 from ..turns.facts import Wording
-from .neighbours import Evidence
+from .neighbours import TurnEvidence
 
 Judged = Literal["correction", "confusion"]
 CUE_SETS = {"correction": PERSON, "confusion": AGENT}
@@ -15,7 +15,7 @@ _PRIOR_BIAS, _SURER = -3.0, 0.5
 _STRONG_CUE = 1.0
 
 
-def verdict(kind: Judged, evidence: Evidence) -> str:
+def verdict(kind: Judged, evidence: TurnEvidence) -> str:
     """The reason to flag a turn, or nothing."""
     cue_set, weights = CUE_SETS[kind], fitted_weights()[kind]
     if not is_flagged(cue_set, weights, evidence):
@@ -26,7 +26,7 @@ def verdict(kind: Judged, evidence: Evidence) -> str:
     return ", and ".join(filter(None, (own, around)))
 
 
-def is_flagged(cue_set: CueSet, weights: Weights, evidence: Evidence) -> bool:
+def is_flagged(cue_set: CueSet, weights: Weights, evidence: TurnEvidence) -> bool:
     names = cue_set.names(evidence.cues)
     by_words = evidence.words.weight + evidence.response.weight
     fitted = weights.bias + by_words + sum([weights.cues.get(name, 0) for name in names])

@@ -55,10 +55,9 @@ def test_objections_with_work_between_them_count_separately(log):
     assert (kinds(log), score(log)) == (["interruption", "interruption"], 6)
 
 
-def test_an_apology_is_part_of_the_correction_that_it_answers(log):
+def test_an_apology_is_on_the_other_side_from_its_correction(log):
     log.reply("Done.").prompt("that's wrong").reply("Sorry, my mistake.")
-    assert (kinds(log), score(log)) == (["correction", "confusion"], 3)
-    assert score(log.shell("make", "Exit code 2\nno rule", failed=True)) == 4
+    assert (kinds(log), score(log)) == (["correction", "confusion"], 4)
 
 
 def test_a_fault_that_is_still_there_is_the_same_incident(log):

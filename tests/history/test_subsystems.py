@@ -42,6 +42,7 @@ def work(home, folder, corrections=0, failures=0, calm=0, cwd="/src/orchard", **
         log.edit(f"{cwd}/src/{folder}/main.py", f"a{n}", f"b{n}").prompt("no, that's wrong")
     for n in range(failures):
         log.edit(f"{cwd}/src/{folder}/main.py", f"c{n}", "d", f"<tool_use_error>{'no ' * n}match", failed=True)
+        log.prompt("carry on")  # which makes the next failure an incident of its own
     for _ in range(calm):
         log.read(f"{cwd}/src/{folder}/main.py")
     return log

@@ -7,7 +7,7 @@ from zlib import crc32
 
 from sondage.analysis.cues.wording import terms_of, tokens_of
 from sondage.analysis.signals.failed_calls import undoings
-from sondage.analysis.signals.neighbours import Evidence, prompt_evidence, reply_evidence
+from sondage.analysis.signals.neighbours import TurnEvidence, prompt_evidence, reply_evidence
 from sondage.analysis.signals.verdicts import CUE_SETS
 from sondage.analysis.turns.speech_cues import heard
 from sondage.parsers.core.format import Home, LogFinder
@@ -32,7 +32,7 @@ class Row(NamedTuple):
     label: str  # the kind, `other` or `unsure`
     owner: str
     key: str  # the folder whose LABELS.tsv has it; a row that has none is fitted to, and never scored
-    evidence: Evidence
+    evidence: TurnEvidence
     tokens: list[str]
     response: list[str]
     features: dict[str, float]  # each named by the field of `Weights` that holds it, a space and its name there
@@ -81,13 +81,13 @@ def invented_rows() -> list[Row]:
     return rows
 
 
-def _evidence(turns: list[Turn]) -> list[tuple[str, Evidence]]:
+def _evidence(turns: list[Turn]) -> list[tuple[str, TurnEvidence]]:
     entries = entries_of(turns)
     prompts = [("correction", each) for each in prompt_evidence(entries, undoings(entries))]
     return prompts + [("confusion", each) for each in reply_evidence(entries)]
 
 
-def _row(kind: str, label: str, owner: str, key: str, evidence: Evidence, turns: list[Turn]) -> Row:
+def _row(kind: str, label: str, owner: str, key: str, evidence: TurnEvidence, turns: list[Turn]) -> Row:
     own, response = (
         tokens_of(heard(turns[number - 1], turns[number - 1].text)) if number else []
         for number in (evidence.turn, evidence.response_turn)
