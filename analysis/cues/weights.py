@@ -14,7 +14,8 @@ class Weights(msgspec.Struct):
     bias: float
     cues: dict[str, float]
     words: dict[str, float]  # the terms of the turn itself
-    response: dict[str, float]  # the terms of the reply to it
+    opening: dict[str, float]  # those that open it
+    response: dict[str, float]  # those that open the reply to it
 
 
 @cache

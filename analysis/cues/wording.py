@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Mapping
-from itertools import pairwise, repeat
+from itertools import pairwise
 from math import fsum
 
 Lexicon = Mapping[str, float]  # the weight of each term, in log-odds
-Terms = tuple[tuple[set[str], float], ...]
+Terms = tuple[set[str], float]  # with the value that each has
 
 # A word, a mark that ends a clause, or one character of a script that needs no spaces.
 _TOKEN = re.compile(r"[a-z\xe0-\u1fff]+|[.?!:,]|[\u3040-\ud7ff]")
@@ -14,18 +14,18 @@ _CLAUSE_END = re.compile(r"(?<=[.?!,:;])\s|\n| [-—] ")
 _OPENING_TOKENS, _OPENING_VALUE = 6, 0.15
 _FEWEST_TERMS = 8
 _SAMPLE_TOKENS, _ENGLISH_SHARE = 16, 0.5
-_QUOTED_WORDS = 6
+_QUOTED_WORDS, _QUOTE_STEP = 6, 3
 
 
 def tokens_of(text: str) -> list[str]:
     return _TOKEN.findall(text.lower().replace("'", "").replace("’", "").replace("—", ",").replace("\n", "."))
 
 
-def terms_of(tokens: list[str]) -> Terms:
-    """Groups of terms, with the value that each has. In a long text each counts for less, but not in its opening."""
-    everywhere = _grams(tokens)
-    opening = {f">{gram}" for gram in _grams(["^", *tokens[:_OPENING_TOKENS]]) if gram != "^"}
-    return (everywhere, max(len(everywhere), _FEWEST_TERMS) ** -0.5), (opening, _OPENING_VALUE)
+def terms_of(tokens: list[str]) -> tuple[Terms, Terms]:
+    """Those of the whole text, which count for less the more there are, and those of its opening."""
+    whole = _grams(tokens)
+    opening = _grams(["^", *tokens[:_OPENING_TOKENS]]) - {"^"}
+    return (whole, max(len(whole), _FEWEST_TERMS) ** -0.5), (opening, _OPENING_VALUE)
 
 
 def _grams(tokens: list[str]) -> set[str]:
@@ -33,11 +33,11 @@ def _grams(tokens: list[str]) -> set[str]:
 
 
 def weight_of(terms: Terms, lexicon: Lexicon) -> float:
-    return sum([value * _sum(group, lexicon) for group, value in terms])
+    return terms[1] * _sum(terms[0], lexicon)
 
 
 def _sum(terms: set[str], lexicon: Lexicon) -> float:
-    return fsum(map(lexicon.get, terms, repeat(0.0)))  # exact, so the order of a set cannot tip a verdict
+    return fsum(filter(None, map(lexicon.get, terms)))  # exact, so the order of a set cannot tip a verdict
 
 
 def is_english(tokens: list[str], lexicon: Lexicon) -> bool:
@@ -49,9 +49,9 @@ def is_english(tokens: list[str], lexicon: Lexicon) -> bool:
 def heaviest_words(text: str, lexicon: Lexicon) -> str:
     """The few words in a row that weigh most, from the clause that does."""
 
-    def weight(part: str) -> float:
-        return _sum(_grams(tokens_of(part)), lexicon)
+    def heaviest(parts: list[str]) -> str:
+        return max(parts, key=lambda part: _sum(_grams(tokens_of(part)), lexicon)) if len(parts) > 1 else parts[0]
 
-    words = max(_CLAUSE_END.split(text), key=weight).split()
-    starts = range(max(len(words) - _QUOTED_WORDS + 1, 1))
-    return max((" ".join(words[start : start + _QUOTED_WORDS]) for start in starts), key=weight).strip(" .,:;*—-")
+    words = heaviest(_CLAUSE_END.split(text)).split()
+    starts = range(0, max(len(words) - _QUOTED_WORDS + _QUOTE_STEP, 1), _QUOTE_STEP)
+    return heaviest([" ".join(words[start : start + _QUOTED_WORDS]) for start in starts]).strip(" .,:;*—-")

@@ -4,7 +4,7 @@ from functools import lru_cache
 from zlib import crc32
 
 from ...parsers.core.model import Call, Turn
-from ..shell.actions import DOCS_EDIT, EDIT, READ, SEARCH, TEST_EDIT, WEB, shell_action
+from ..shell.actions import DOCS_EDIT, EDIT, LOOKS, READ, SEARCH, TEST_EDIT, WEB, shell_action
 from ..shell.empty_results import is_test_file
 from ..shell.error_signatures import error_line, signature_of
 from ..shell.hidden_failures import hides_failure
@@ -32,7 +32,8 @@ def step_of(turn: Turn, call: Call) -> CallFacts:
             )
         step = CallFacts(_tool_action(call), fingerprint)
         step.creates = call.kind == "edit" and not any(edit.old for edit in call.edits)
-    if call.status == "failed" or hides_failure(call):
+    only_looks = step.action in LOOKS and "<<" not in call.subject  # the action ignores what follows a here-document
+    if call.status == "failed" or (not only_looks and hides_failure(call)):
         step.message = error_line(call.output, call.kind == "shell")
         step.error = signature_of(step.message) or f"{step.command or step.action} failed with no message"
         step.is_about_input = call.kind != "shell" or _names_input(step.message, call.subject)

@@ -1,7 +1,6 @@
 """What a prompt or a reply shows of trouble, before its neighbours are considered."""
 
 import re
-from collections.abc import Iterator
 from zlib import crc32
 
 from msgspec.structs import replace
@@ -9,7 +8,7 @@ from msgspec.structs import replace
 from ...parsers.core.model import Turn
 from ..cues.agent import AGENT
 from ..cues.person import COMPLAINTS, PERSON, QUIBBLES
-from ..cues.weights import fitted_weights
+from ..cues.weights import Weights, fitted_weights
 from ..cues.wording import Lexicon, heaviest_words, is_english, terms_of, tokens_of, weight_of
 from ..text.own_words import ends_of, own_words, shows_error, unquoted
 from ..text.redaction import presentable
@@ -61,7 +60,9 @@ def prompt_clues(turn: Turn) -> CueFacts:
     ):
         if holds:
             cues |= PERSON.bit[name]
-    return CueFacts(cues, _sketch(words), *_weighed(turn, words, fitted_weights()["correction"].words))
+    weights = fitted_weights()["correction"]
+    own, _ = wordings(tokens_of(words), weights, weights)
+    return CueFacts(cues, _sketch(words), _quoted(own, turn, weights.words))
 
 
 def _sketch(words: str) -> tuple[int, ...]:
@@ -72,24 +73,26 @@ def _sketch(words: str) -> tuple[int, ...]:
 
 
 def reply_clues(turn: Turn) -> CueFacts:
-    words, weights = heard(turn, turn.text), fitted_weights()
+    words = heard(turn, turn.text)
     cues = AGENT.found_in(words)
     if len(turn.text) > _LONG_REPLY:
         cues |= AGENT.bit["long"]
     if "?" in turn.text[-120:]:
         cues |= AGENT.bit["asks"]
-    return CueFacts(cues, (), *_weighed(turn, words, weights["confusion"].words, weights["correction"].response))
+    confusion, correction = fitted_weights()["confusion"], fitted_weights()["correction"]
+    own, response = wordings(tokens_of(words), confusion, correction)
+    return CueFacts(cues, (), _quoted(own, turn, confusion.words), _quoted(response, turn, correction.response))
 
 
-def wordings(tokens: list[str], *lexicons: Lexicon) -> list[Wording]:
-    terms, english = terms_of(tokens), is_english(tokens, lexicons[0])
-    return [Wording(round(weight_of(terms, lexicon), 2), english) for lexicon in lexicons]
+def wordings(tokens: list[str], own: Weights, answered: Weights) -> tuple[Wording, Wording]:
+    """A text by itself, and as the answer to a prompt, for which its opening is enough."""
+    whole, opening = terms_of(tokens)
+    weight = round(weight_of(whole, own.words) + weight_of(opening, own.opening), 2)
+    return Wording(weight, is_english(tokens, own.words)), Wording(round(weight_of(opening, answered.response), 2))
 
 
-def _weighed(turn: Turn, words: str, *lexicons: Lexicon) -> Iterator[Wording]:
-    for wording, lexicon in zip(wordings(tokens_of(words), *lexicons), lexicons, strict=True):
-        if wording.weight < _TELLING:
-            yield wording
-        else:
-            quote = heaviest_words(heard(turn, presentable(turn.text), "…"), lexicon)
-            yield replace(wording, quote=one_line(quote, _LONGEST_QUOTE))
+def _quoted(wording: Wording, turn: Turn, lexicon: Lexicon) -> Wording:
+    if wording.weight < _TELLING:
+        return wording
+    quote = heaviest_words(heard(turn, presentable(turn.text), "…"), lexicon)
+    return replace(wording, quote=one_line(quote, _LONGEST_QUOTE))

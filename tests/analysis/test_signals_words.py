@@ -270,7 +270,7 @@ def test_in_an_unknown_language_the_context_decides():
 def test_the_weights_are_small_and_hold_only_words_and_pairs():
     assert WEIGHTS_FILE.stat().st_size < 400_000
     assert str(WEIGHTS_FILE) in writer_sources()
-    terms = [term for each in fitted_weights().values() for term in (*each.words, *each.response)]
+    terms = [term for each in fitted_weights().values() for term in (*each.words, *each.opening, *each.response)]
     assert max(term.count(" ") for term in terms) == 1
     assert max(len(word) for term in terms for word in term.split()) < 24
 

@@ -54,10 +54,10 @@ def fit(kind: str, rows: list[Row]) -> Weights:
     model = LogisticRegression(C=FREEDOM[kind], solver="liblinear", intercept_scaling=10, random_state=0)
     model.fit(sparse.vstack([inputs, inputs]), np.repeat([1, 0], len(rows)), sample_weight=np.r_[yes, no])
 
-    weights = Weights(round(float(model.intercept_[0]) + LEAN, 2), {}, {}, {})
+    weights = Weights(round(float(model.intercept_[0]) + LEAN, 2), {}, {}, {}, {})
     for field, name, weight in zip(fields, names, (basis @ model.coef_[0, :-1]).tolist(), strict=True):
         # Single words stay whatever they weigh: they tell English from other languages.
-        if abs(weight) >= LEAST_WEIGHT or (field != "response" and name.isalpha()) or field == "cues":
+        if abs(weight) >= LEAST_WEIGHT or (field == "words" and name.isalpha()) or field == "cues":
             getattr(weights, field)[name] = round(weight, 2)
     return weights
 
@@ -77,8 +77,8 @@ def judged(rows: list[Row], weights: Weights) -> list[tuple[Row, bool]]:
     results = []
     for row in rows:
         if row.key and row.label != "unsure":
-            words = wordings(row.tokens, weights.words)[0]
-            response = wordings(row.response, weights.response)[0]
+            words = wordings(row.tokens, weights, weights)[0]
+            response = wordings(row.response, weights, weights)[1]
             evidence = row.evidence._replace(words=words, response=response)
             results.append((row, is_flagged(CUE_SETS[row.kind], weights, evidence)))
     return results

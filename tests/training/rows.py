@@ -93,8 +93,9 @@ def _row(kind: str, label: str, owner: str, key: str, evidence: TurnEvidence, tu
         for number in (evidence.turn, evidence.response_turn)
     )
     features = {f"cues {name}": 1.0 for name in CUE_SETS[kind].names(evidence.cues)}
-    for field, tokens in (("words", own), ("response", response)):
-        features |= {f"{field} {term}": value for terms, value in terms_of(tokens) for term in terms}
+    whole, opening = terms_of(own)
+    for field, (terms, value) in (("words", whole), ("opening", opening), ("response", terms_of(response)[1])):
+        features |= {f"{field} {term}": value for term in terms}
     return Row(kind, label, owner, key, evidence, own, response, features)
 
 
