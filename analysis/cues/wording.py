@@ -21,11 +21,16 @@ def tokens_of(text: str) -> list[str]:
     return _TOKEN.findall(text.lower().replace("'", "").replace("’", "").replace("—", ",").replace("\n", "."))
 
 
-def terms_of(tokens: list[str]) -> tuple[Terms, Terms]:
-    """Those of the whole text, which count for less the more there are, and those of its opening."""
-    whole = _grams(tokens)
-    opening = _grams(["^", *tokens[:_OPENING_TOKENS]]) - {"^"}
-    return (whole, max(len(whole), _FEWEST_TERMS) ** -0.5), (opening, _OPENING_VALUE)
+def all_terms(tokens: list[str]) -> Terms:
+    """The more there are, the less each counts."""
+    terms = _grams(tokens)
+    return terms, max(len(terms), _FEWEST_TERMS) ** -0.5
+
+
+def opening_terms(tokens: list[str]) -> Terms:
+    terms = _grams(["^", *tokens[:_OPENING_TOKENS]])
+    terms.remove("^")
+    return terms, _OPENING_VALUE
 
 
 def _grams(tokens: list[str]) -> set[str]:

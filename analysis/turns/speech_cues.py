@@ -9,7 +9,7 @@ from ...parsers.core.model import Turn
 from ..cues.agent import AGENT
 from ..cues.person import COMPLAINTS, PERSON, QUIBBLES
 from ..cues.weights import Weights, fitted_weights
-from ..cues.wording import Lexicon, heaviest_words, is_english, terms_of, tokens_of, weight_of
+from ..cues.wording import Lexicon, all_terms, heaviest_words, is_english, opening_terms, tokens_of, weight_of
 from ..text.own_words import ends_of, own_words, shows_error, unquoted
 from ..text.redaction import presentable
 from ..text.sanitise import one_line
@@ -18,7 +18,8 @@ from .facts import CueFacts, Wording
 _SHORT_PROMPT, _LONG_PROMPT, _LONG_REPLY = 100, 600, 700
 _REPLY_EXAMINED, _REPLY_HEARD = 1000, 240
 _SKETCH_SIZE, _FEWEST_WORDS = 12, 4
-_TELLING, _LONGEST_QUOTE = 1.0, 48
+_ROUTINE_OPENING, _TELLING = -0.5, 1.0  # in log-odds
+_LONGEST_QUOTE = 48
 _SHOUT = re.compile(r"\b(?:NO|NOT|NEVER|DON'?T|STOP|WHY|WHAT|ONLY|STILL|WRONG|YOU|THE|THIS)\b|[!?]{2}")
 
 
@@ -86,9 +87,12 @@ def reply_clues(turn: Turn) -> CueFacts:
 
 def wordings(tokens: list[str], own: Weights, answered: Weights) -> tuple[Wording, Wording]:
     """A text by itself, and as the answer to a prompt, for which its opening is enough."""
-    whole, opening = terms_of(tokens)
-    weight = round(weight_of(whole, own.words) + weight_of(opening, own.opening), 2)
-    return Wording(weight, is_english(tokens, own.words)), Wording(round(weight_of(opening, answered.response), 2))
+    opening = opening_terms(tokens)
+    weight = weight_of(opening, own.opening)
+    if weight > _ROUTINE_OPENING:  # many turns open so plainly that the rest is not worth the time
+        weight += weight_of(all_terms(tokens), own.words)
+    as_response = weight_of(opening, answered.response)
+    return Wording(round(weight, 2), is_english(tokens, own.words)), Wording(round(as_response, 2))
 
 
 def _quoted(wording: Wording, turn: Turn, lexicon: Lexicon) -> Wording:

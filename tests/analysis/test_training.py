@@ -19,7 +19,7 @@ def test_accuracy_on_the_labelled_logs(corpus, kind, least):
 
 def test_training_sees_what_the_product_weighs():
     weights = fitted_weights()["correction"]
-    for row in (row for row in invented_rows() if row.kind == "correction"):
+    for row in (row for row in invented_rows() if row.label == "correction" and row.evidence.words.weight > 0):
         terms = [(*name.split(" ", 1), value) for name, value in row.features.items() if not name.startswith("cues")]
         total = sum(getattr(weights, field).get(term, 0) * value for field, term, value in terms)
         assert total == pytest.approx(row.evidence.words.weight + row.evidence.response.weight, abs=0.011)

@@ -27,7 +27,7 @@ LEAN = 0.7  # added to the bias: F1 is best when a turn is flagged at odds of ab
 CUE_SCALE, PRIOR_SCALE = 0.1, 0.2
 INVENTED_WEIGHT = 1.2
 FEWEST_OWNERS = 3  # a term that fewer owners use may be a name, and says nothing about anybody else
-LEAST_WEIGHT = 0.1
+LEAST_WEIGHT = 0.25
 
 
 def fit(kind: str, rows: list[Row]) -> Weights:

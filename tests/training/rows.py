@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 from zlib import crc32
 
-from sondage.analysis.cues.wording import terms_of, tokens_of
+from sondage.analysis.cues.wording import all_terms, opening_terms, tokens_of
 from sondage.analysis.signals.failed_calls import undoings
 from sondage.analysis.signals.neighbours import TurnEvidence, prompt_evidence, reply_evidence
 from sondage.analysis.signals.verdicts import CUE_SETS
@@ -93,8 +93,8 @@ def _row(kind: str, label: str, owner: str, key: str, evidence: TurnEvidence, tu
         for number in (evidence.turn, evidence.response_turn)
     )
     features = {f"cues {name}": 1.0 for name in CUE_SETS[kind].names(evidence.cues)}
-    whole, opening = terms_of(own)
-    for field, (terms, value) in (("words", whole), ("opening", opening), ("response", terms_of(response)[1])):
+    groups = {"words": all_terms(own), "opening": opening_terms(own), "response": opening_terms(response)}
+    for field, (terms, value) in groups.items():
         features |= {f"{field} {term}": value for term in terms}
     return Row(kind, label, owner, key, evidence, own, response, features)
 
