@@ -28,6 +28,17 @@ class Tokens(Struct, array_like=True, frozen=True, gc=False):
     cache_write: int | None
 
 
+class FolderClues(Struct, array_like=True, frozen=True, omit_defaults=True, gc=False):
+    """What a session shows about which repository it ran in."""
+
+    remote: str = ""
+    birthmark: str = ""
+    commits: bytes = b""  # these three are arrays of 32-bit hashes
+    files: bytes = b""  # only those, and only a branch, that an unrelated project would hardly have
+    branch: bytes = b""
+    worktrees: tuple[tuple[str, str], ...] = ()  # each with its main checkout
+
+
 class Session(Struct, array_like=True, gc=False, eq=False):
     """A session's summary. All of them are in memory at once, so it stays small."""
 
@@ -37,7 +48,7 @@ class Session(Struct, array_like=True, gc=False, eq=False):
     path: str
     cwd: str | None
     cwd_clue: str | None
-    project: str | None
+    project: str | None  # in a catalog, the one folder that its repository goes by
     checkout: str | None
     title: str  # with secrets masked
     unmasked_title: str | None  # only where it differs
@@ -62,6 +73,8 @@ class Session(Struct, array_like=True, gc=False, eq=False):
     confusion: int = 0
     corrections: int = 0
     strip: tuple[int, ...] = ()  # the score in each eighth of the session
+    clues: FolderClues = FolderClues()
+    subfolder: str = ""  # where `checkout` lies in the repository, if the catalog found that it is not the top
 
     @property
     def key(self) -> tuple[str, str]:

@@ -29,6 +29,7 @@ from ..index.summary import (
     opening_words,
     trouble_on,
 )
+from .folder_clues import folder_clues
 
 TITLE_LENGTH = 120
 _TITLE_ROLES = (("prompt", "arguments", "plan", "brief"), ("command",), ("",))
@@ -49,7 +50,7 @@ def summarise(
 ) -> tuple[Session, SessionMap]:
     """`before` is the guide from before the log grew; it saves opening old pages again."""
     info = out.info
-    project, checkout = locate(info.cwd) if info.cwd else (None, None)
+    project, checkout = locate(info.cwd, info.branch) if info.cwd else (None, None)
     signals = find_signals(entries)
     known = {trouble.turn: trouble.words for trouble in before.troubles}
     session_map = SessionMap(
@@ -96,6 +97,8 @@ def summarise(
         unknown_records=info.unknown_records,
         leaves=info.leaves,
     )
+    if project and checkout:
+        session.clues = folder_clues(info, project, checkout, entries, turn_at)
     session.tally(signals)
     return session, session_map
 

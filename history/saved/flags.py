@@ -15,6 +15,7 @@ from ..base.errors import BadInput, SondageError
 from ..base.user_db import UserData
 from ..index.summary import Session
 from ..sessions.cache import SessionCache
+from .moved_projects import remember_project
 from .typed_text import with_secrets_of
 
 LONGEST_PASSAGE = 2_000_000  # characters
@@ -91,6 +92,7 @@ def save_flag(data: UserData, draft: Flag, note: str | None = None) -> Flag:
     with data.writing() as connection:
         if connection.execute(_SAME_PASSAGE, _passage_key(draft)).fetchone() is None:
             connection.execute(f"INSERT INTO flags VALUES (NULL{', ?' * 14})", astuple(draft)[1:])
+            remember_project(connection, draft.project)
         flag = Flag(*connection.execute(_SAME_PASSAGE, _passage_key(draft)).fetchone())
         if note is not None:
             flag.note = with_secrets_of(flag.note, plain(note).strip())

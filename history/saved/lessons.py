@@ -16,11 +16,12 @@ from ...analysis.text.privacy import MASKED, UNMASKED, Privacy
 from ...analysis.text.redaction import presentable
 from ...analysis.text.sanitise import one_line
 from ..base.errors import BadInput
-from ..base.repositories import is_home_or_above, is_within
+from ..base.repositories import is_home_or_above, is_within, spelled
 from ..base.user_db import UserData
 from ..index.summary import Session
 from ..sessions.cache import SessionCache
 from .flags import Flag, Passage, draft_flag
+from .moved_projects import project_finder, remember_project
 from .typed_text import with_secrets_of
 
 CATEGORIES = ("learning", "error", "pattern")
@@ -97,6 +98,7 @@ def add_lesson(data: UserData, draft: Lesson, privacy: Privacy = MASKED) -> tupl
         if stored := stored_as(lesson, map(_lesson_of, connection.execute(_SELECT).fetchall())):
             return stored, True
         added = connection.execute(f"INSERT INTO lessons ({_COLUMNS}) VALUES ({_VALUES})", _row_of(lesson))
+        remember_project(connection, lesson.project)
     return replace(lesson, id=added.lastrowid), False
 
 
@@ -137,6 +139,7 @@ def edit_lesson(
             connection.execute("DELETE FROM lessons WHERE id = ?", (absorb,))
         lesson = _checked(lesson, UNMASKED)
         connection.execute(f"UPDATE lessons SET ({_COLUMNS}) = ({_VALUES}) WHERE id = ?", (*_row_of(lesson), lesson_id))
+        remember_project(connection, changes.get("project"))
     return lesson
 
 
@@ -151,6 +154,19 @@ def remove_lesson(data: UserData, lesson_id: int) -> Lesson:
 def all_lessons(data: UserData) -> list[Lesson]:
     """Oldest first."""
     return [_lesson_of(row) for row in data.rows(f"{_SELECT} ORDER BY id")]
+
+
+def lessons_today(cache: SessionCache, asked: str | None = None) -> list[Lesson]:
+    """All of them, each under the path that its project now goes by."""
+    today = project_finder(cache, asked)
+    return [
+        replace(
+            each,
+            project=today(each.project),
+            evidence=tuple(replace(one, project=today(one.project)) for one in each.evidence),
+        )
+        for each in all_lessons(cache.data)
+    ]
 
 
 def belongs_to(lesson: Lesson, project: str) -> bool:
@@ -195,7 +211,7 @@ def _is_same(path: str | None, project: str) -> bool:
     if not path:
         return False
     own, asked = presentable(path), presentable(project)
-    return own == asked or _takes_in(own, asked) or _takes_in(asked, own)
+    return spelled(own) == spelled(asked) or _takes_in(own, asked) or _takes_in(asked, own)
 
 
 def _takes_in(folder: str, path: str) -> bool:

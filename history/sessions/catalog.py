@@ -14,8 +14,9 @@ from ...analysis.text.redaction import presentable
 from ...analysis.text.sanitise import one_line
 from ...parsers.registry import FORMATS
 from ..base.errors import BadInput
-from ..base.repositories import folder_name, is_home_or_above, is_within, locate, slashed
+from ..base.repositories import folder_name, locate, marks_of, slashed
 from ..index.summary import Session
+from .grouping import Grouping
 from .scope import Scope, scope_of_folder
 
 UNKNOWN_PROJECT = "(unknown folder)"
@@ -53,7 +54,7 @@ class Catalog:
             ):
                 session.title, session.unmasked_title = titles[-1], None
         self._place_unknown_folders()
-        self._group_subfolders()
+        self.grouping = Grouping(self.sessions)
 
     def select(self, scope: Scope, subagents: bool = False) -> list[Session]:
         """The sessions in a scope, newest first."""
@@ -108,15 +109,17 @@ class Catalog:
     def _names(self) -> dict[str, str]:
         return {project.path: project.name for project in self.projects}
 
+    def project_of(self, folder: str) -> str | None:
+        """The project with sessions that a folder belongs to, or did before it was deleted or renamed."""
+        project = locate(folder)[0]
+        return self.grouping.project_of(project) or self.grouping.project_with(marks_of(project))
+
     def scope_at(self, folder: str, widen: bool) -> Scope:
         """The project that a folder belongs to. With none: everything if `widen`, else only what ran below it."""
-        known = {session.project for session in self.sessions if session.project}
-        is_link = locate(folder)[0] not in known and os.path.isdir(folder)  # agents record the real path
-        project, checkout = locate(os.path.realpath(folder) if is_link else folder)
+        project, checkout = locate(folder)
         is_repository = os.path.exists(os.path.join(checkout, ".git"))
-        if project not in known and not is_repository:
-            above = [path for path in known if is_within(project, path) and not is_home_or_above(path)]
-            project = max(above, key=len, default=project)
+        above = None if is_repository else self.grouping.project_above(project)
+        project = self.project_of(folder) or above or project
         if not widen:
             return scope_of_folder(project, checkout)
         scope = scope_of_folder(project, checkout if is_repository else None)
@@ -176,24 +179,6 @@ class Catalog:
         for session in sorted(unplaced, key=lambda each: each.parent is not None):
             if twin := (session.cwd_clue and clues.get(session.cwd_clue)) or self.parent(session):
                 session.cwd, session.project, session.checkout = twin.cwd, twin.project, twin.checkout
-
-    def _group_subfolders(self) -> None:
-        """Git cannot be asked about a folder that is gone, but a session with a branch shows where a repository was."""
-        repositories = {
-            session.project
-            for session in self.sessions
-            if session.project and (session.project != session.cwd or session.branch not in (None, "HEAD"))
-        }
-        above = {slashed(path): path for path in repositories if not is_home_or_above(path)}
-        moves: dict[str | None, str] = {}
-        for path in {session.project for session in self.sessions if session.project}:
-            folder = slashed(path)
-            while folder := folder.rpartition("/")[0]:
-                if folder in above and not os.path.exists(os.path.join(path, ".git")):
-                    moves[path] = above[folder]
-        if moves:
-            for session in self.sessions:
-                session.project = moves.get(session.project, session.project)
 
 
 def _namesake(name: str, parent: str) -> str:

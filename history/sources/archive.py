@@ -127,7 +127,7 @@ def _note_places(holdings: Holdings, register: Register) -> None:
             unseen = shelf.watched.keys() - holdings.live.keys() if inode == shelf.inode else ()
             shelf.inode, shelf.is_own = inode, shelf.is_own or holdings.is_own
             shelf.watched = {path: shelf.watched[path] for path in unseen} | {
-                log.path: (log.modified, holdings.retention(root, log.hints).purge_time(log.modified))
+                log.path: (used := holdings.format.last_used(log), holdings.retention(root, log.hints).purge_time(used))
                 for log in logs
                 if names_of(agent, log.path)[0] in sessions
             }

@@ -145,7 +145,9 @@ class Holdings:
             for path, (_, purge_time) in self.shelves[root].watched.items():
                 if log := self.live.get(path):
                     retention = self.retention(root, log.hints) if log.hints else usual
-                    if abs(retention.purge_time(log.modified) - purge_time) > DAY:
+                    if abs(retention.purge_time(log.modified) - purge_time) <= DAY:  # spares opening the log
+                        continue
+                    if abs(retention.purge_time(self.format.last_used(log)) - purge_time) > DAY:
                         return True
         return False
 

@@ -34,7 +34,7 @@ class Shelf(Struct):
 
     agent: str
     copies: dict[str, KeptCopy] = {}
-    # The logs of sessions with an automatic copy, while they last: when each changed, and when it will be purged.
+    # The logs of sessions with an automatic copy, while they last: when each was used, and when it will be purged.
     watched: dict[str, tuple[float, float]] = {}
     deleted: set[str] = set()  # sessions that were deleted on purpose, but left their subagents' logs
     is_own: bool | None = None  # from the user's own home, if that is known

@@ -56,6 +56,8 @@ class ClaudeReader(LineReader[LogLine]):
         self._uuid = uuid = record.uuid
         if info.cwd is None:
             info.cwd = record.cwd or None
+        if (worktree := record.worktree_session) and info.cwd in (None, worktree.worktree_path):
+            info.main_checkout = worktree.original_cwd
         if kind in _BOOKKEEPING or (uuid and self._repeats(uuid)):
             return
         if kind == "attachment" and record.attachment.type not in _SHOWN_ATTACHMENTS:
@@ -80,7 +82,7 @@ class ClaudeReader(LineReader[LogLine]):
             if words := self._queue.take(record.operation, record.content):
                 self._taken_from_queue.append(Turn("human", words, "note", self._time, self.line))
         elif kind == "relocated":
-            info.cwd = record.relocated_cwd or info.cwd
+            info.cwd, info.main_checkout = record.relocated_cwd or info.cwd, None
         elif kind == "permission-mode":
             self.out.planning = record.permission_mode == "plan"
         elif kind == "custom-title" or kind == "ai-title":

@@ -77,6 +77,11 @@ class Attachment(Struct, rename="camel", frozen=True, gc=False):
     is_meta: bool = False
 
 
+class WorktreeSession(Struct, rename="camel", gc=False):
+    original_cwd: str = ""
+    worktree_path: str = ""
+
+
 class LogLine(Struct, rename="camel", gc=False):
     type: str = ""
     subtype: str = ""
@@ -86,6 +91,7 @@ class LogLine(Struct, rename="camel", gc=False):
     timestamp: str = ""
     cwd: str = ""
     relocated_cwd: str = ""
+    worktree_session: WorktreeSession | None = None
     git_branch: str | None = None
     permission_mode: str = ""
     prompt_source: str = ""

@@ -20,6 +20,8 @@ _HEADER = re.compile(
 )
 _EXIT_CODE = re.compile(r"^(?:Exit code:|Process exited with code) (-?\d{1,12})", re.M)
 _RUNNING = re.compile(r"Process running with session ID (\d+)")
+# What a command returned to a script, where the script printed that whole.
+_PRINTED_EXIT_CODE = re.compile(r'"wall_time_seconds": ?[\d.e+-]+,\s*"exit_code": ?(-?\d{1,12})')
 _FAILURES = (
     "apply_patch verification failed",
     "unsupported call",
@@ -238,6 +240,10 @@ def _read_result(raw: Any) -> tuple[str, Status, str]:
         return body, "unknown", running[1]
     if header.startswith("Script failed"):
         return body, _stopped(body) or "failed", ""
+    if header.startswith("Script completed") and (
+        code := next(filter(None, map(int, _PRINTED_EXIT_CODE.findall(body))), 0)
+    ):
+        return with_exit_code(as_text(as_record(embedded_json(body)).get("output")) or body, code), "failed", ""
     return body, "cancelled" if header.startswith("Script terminated") else "ok", ""
 
 

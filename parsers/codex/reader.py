@@ -111,7 +111,9 @@ class CodexReader(DialogueReader):
         self.recognised = True
         info.id = as_text(header.get("id")) or info.id
         info.cwd = info.cwd or as_text(header.get("cwd")) or None
-        info.branch = info.branch or as_text(as_record(header.get("git")).get("branch")) or None
+        git = as_record(header.get("git"))
+        info.branch = info.branch or as_text(git.get("branch")) or None
+        info.remote, info.commit = as_text(git.get("repository_url")), as_text(git.get("commit_hash"))
         info.started = info.started or iso_time(header.get("timestamp"))
         self._tier = tier_of(as_text(header.get("model_provider")))
         if header.get("history_base") and self._total is None:

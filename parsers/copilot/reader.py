@@ -81,6 +81,8 @@ class CopilotReader(DialogueReader):
         info.title = workspace.get("name") or workspace.get("summary")
         info.cwd = self._context.get("cwd") or workspace.get("cwd")
         info.branch = self._context.get("branch") or workspace.get("branch")
+        if repository := self._context.get("repository"):
+            info.remote = f"https://{self._context.get('repositoryHost', 'github.com')}/{repository}"
 
     def _add(self, kind: TurnKind, text: str, role: Role = "", model: str | None = None) -> None:
         if text := text.strip():
@@ -211,6 +213,8 @@ class CopilotReader(DialogueReader):
         if name in ("start", "resume", "context_changed"):
             context = as_record(data.get("context")) or data
             found = {key: context[key] for key in ("cwd", "branch") if as_text(context.get(key))}
+            if found.get("cwd") == self._context.get("cwd", found.get("cwd")):  # it may move to another repository
+                found |= {key: context[key] for key in ("repository", "repositoryHost") if as_text(context.get(key))}
             self._context = found | self._context
             self.out.info.started = self.out.info.started or self.time
             if name == "resume":

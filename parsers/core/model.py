@@ -124,6 +124,9 @@ class SessionInfo(Struct):
     cwd_clue: str | None = None  # stands in for an unrecorded cwd: see Format.clue_for
     title: str | None = None  # only a title that the agent recorded
     branch: str | None = None
+    remote: str = ""  # the repository's address
+    commit: str = ""  # the one checked out at the start
+    main_checkout: str | None = None  # of the repository, if the session may have run in a worktree
     parent: str | None = None
     started: float | None = None  # these two are used when no turn has a time
     ended: float | None = None

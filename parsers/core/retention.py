@@ -10,7 +10,7 @@ from typing import BinaryIO
 
 from msgspec import Struct
 
-from .format import Format, Home
+from .format import Format, Home, Log
 from .json_values import Record, as_record, load_json
 
 DEFAULT_DAYS = 30
@@ -49,6 +49,10 @@ class PurgingFormat(Format):
 
     @abstractmethod
     def place_of(self, path: str) -> LogPlace: ...
+
+    def last_used(self, log: Log) -> float:
+        """The time from which the agent counts a log's age. It may open the log."""
+        return log.modified
 
     def holds_all_of(self, path: str, log: BinaryIO, earlier: BinaryIO) -> bool:
         """Whether a log has lost nothing since an earlier state."""

@@ -10,7 +10,7 @@ from ..core.json_values import as_record, as_records, as_text, embedded_json
 from ..core.retention import LogPlace, PurgingFormat, Retention
 from ..core.side_files import files_in, folder_stamp
 from .paths import output_folders, own_output_folder, session_of
-from .retention import retention_in
+from .retention import last_updated, retention_in
 
 
 class GeminiCli(PurgingFormat):
@@ -65,6 +65,9 @@ class GeminiCli(PurgingFormat):
 
     def retention(self, home: Home, root: Path, cwd: str) -> Retention:
         return retention_in(home, cwd)
+
+    def last_used(self, log: Log) -> float:
+        return min(log.modified, last_updated(log.path) or log.modified)
 
     def place_of(self, path: str) -> LogPlace:
         project, session, is_subagent = session_of(path)

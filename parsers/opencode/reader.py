@@ -43,6 +43,7 @@ def write_session(out: TranscriptBuilder, stored: StoredSession) -> None:
             writer.follow_mode(reply or message)
         writer.take(message)
     out.info.cwd = out.info.cwd or stored.project_folder
+    out.info.main_checkout = stored.project_folder
     if first_undone and first_undone <= out.count:
         out.info.abandoned.append((first_undone, out.count))
 

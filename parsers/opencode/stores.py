@@ -33,7 +33,7 @@ class StoredSession(Struct):
     info: SessionInfo
     messages: list[StoredMessage]
     reverted_from: str = ""  # the first message that the person has undone
-    project_folder: str | None = None  # for a session that names no folder of its own
+    project_folder: str | None = None  # the repository's main checkout
 
 
 def database_stamps(connection: "Connection") -> dict[str, str]:

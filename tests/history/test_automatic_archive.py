@@ -6,12 +6,14 @@ import shutil
 import subprocess
 import sys
 import time
+from datetime import datetime, timedelta
 
 import pytest
 from filelock import FileLock
 
 from sondage.history.base.app_dirs import AppDirs, private_folder
 from sondage.history.sources.archive_layout import archive_folder
+from sondage.history.sources.homes import Homes
 from support.archives import age, copies, copy_of, kept_files, spill
 from support.asking import hits, places
 from support.claude_log import ClaudeLog
@@ -26,7 +28,12 @@ NOTICE = "auto_archive = false"
 @pytest.fixture(params=[ClaudeLog, GeminiLog])
 def new_log(request, home):
     ids = (f"{number:08}-0000-4000-8000-{number:012}" for number in range(1, 9))  # Gemini's file names hold the start
-    return lambda text, days: age(request.param(home, session_id=next(ids)).prompt(text), days)
+    return lambda text, days: age(used(request.param(home, session_id=next(ids)), days).prompt(text), days)
+
+
+def used(log, days_ago):
+    log.clock = datetime.now(log.clock.tzinfo) - timedelta(days=days_ago)
+    return log
 
 
 def subagent_of(log, home):
@@ -165,10 +172,20 @@ def test_a_deleted_logs_side_files_go_though_its_subagents_log_is_left(home):
 def test_a_resumed_log_that_is_deleted_takes_its_copy_however_old(new_log):
     log = new_log("bottle the damsons", 40)
     index()
-    log.prompt("and the sloes")
+    used(log, 0).prompt("and the sloes")
     index()
     log.path.unlink()
     assert index() == 0
+
+
+@pytest.mark.parametrize("container", ["json", "jsonl"])
+def test_a_gemini_log_restored_without_its_time_keeps_its_copy_when_purged(home, container):
+    log = GeminiLog(home, container)
+    log.records[0]["lastUpdated"] = used(log, 35).tick()
+    age(log.prompt("bottle the damsons"), 10)
+    assert index() == 1 and not Homes.of_user(AppDirs.of_user()).survey().is_archive_behind
+    log.path.unlink()
+    assert index() == 1 and hits("damsons")
 
 
 def test_a_young_parent_that_is_deleted_takes_its_purged_subagent(new_log, home):

@@ -161,6 +161,19 @@ def test_a_script_is_one_call_that_shows_what_it_did(home):
     ]
 
 
+def test_a_script_fails_with_a_command_whose_result_it_prints(home):
+    log = CodexLog(home)
+    failed, passed = ({"wall_time_seconds": 0.5, "exit_code": code, "output": "FAIL figs"} for code in (2, 0))
+    quoting = passed | {"output": json.dumps(failed)}
+    for printed in (failed, [passed, failed], passed, quoting):
+        log.call("exec", 'text(await run({cmd: "go test"}))').result(
+            f"Script completed\nOutput:\n{json.dumps(printed)}"
+        )
+    calls = [turn.call for turn in read(home)[1]]
+    assert [call.status for call in calls] == ["failed", "failed", "ok", "ok"]
+    assert calls[0].output == "Exit code 2\nFAIL figs"
+
+
 def test_other_kinds_of_call(home):
     log = CodexLog(home).shell(f"cd jobs && apply_patch <<'E'\n{PATCH}\nE")
     log.item("web_search_call", status="completed", action={"type": "search", "query": "pears"})
