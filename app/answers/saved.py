@@ -10,18 +10,21 @@ from ...history.index.summary import Session
 from ...history.query.parse import Query
 from ...history.query.text_filter import TextFilter
 from ...history.saved.flags import Flag, all_flags
-from ...history.saved.lessons import Evidence, Lesson, add_lesson, all_lessons, belongs_to, evidence_from, split_tags
+from ...history.saved.lessons import Evidence, Lesson, add_lesson, belongs_to, evidence_from, lessons_today, split_tags
+from ...history.saved.moved_projects import project_finder
 from ...history.sessions.scope import Scope
 from .history import History
 
 
 def flags_in(history: History, scope: Scope) -> list[Flag]:
     """Oldest first, those whose log is gone too."""
+    today = project_finder(history.cache, scope.project)
 
     def is_in_scope(flag: Flag) -> bool:
         if session := history.cache.catalog.by_key.get((flag.agent, flag.session)):
-            return scope.holds(session)
-        in_project = scope.project in (None, flag.project) and scope.branch is None
+            has_moved_here = scope.project and flag.project and today(flag.project) == scope.project
+            return (scope.everywhere() if has_moved_here else scope).holds(session)
+        in_project = scope.project in (None, today(flag.project)) and scope.branch is None
         return in_project and (not scope.agents or flag.agent in scope.agents)
 
     return [flag for flag in all_flags(history.cache.data) if scope.covers(flag.time) and is_in_scope(flag)]
@@ -34,7 +37,7 @@ def lessons_in(
     wanted = {tag.casefold() for tag in split_tags(tags)}
     found = [
         each
-        for each in all_lessons(history.cache.data)
+        for each in lessons_today(history.cache, scope.project)
         if (not wanted or wanted & {tag.casefold() for tag in each.tags})
         and category in (None, each.category)
         and (scope.project is None or each.project is None or belongs_to(each, scope.project))

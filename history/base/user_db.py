@@ -25,6 +25,7 @@ MIGRATIONS = (
         category TEXT NOT NULL, importance TEXT NOT NULL, project TEXT, evidence TEXT NOT NULL,
         source TEXT NOT NULL, created REAL NOT NULL, updated REAL NOT NULL)
     """,
+    "CREATE TABLE project_marks (path TEXT NOT NULL, mark TEXT NOT NULL)",
 )
 
 

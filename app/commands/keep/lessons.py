@@ -221,7 +221,7 @@ def _recall(run: Run, words: Sequence[str], tags: Sequence[str], category: str |
     project = asked.project
     if project is None and (own := _own_project(run)):
         # The folder that holds all of someone's projects is not itself one.
-        stored = [each for each in store.all_lessons(run.cache.data) if each.project and is_within(own, each.project)]
+        stored = [each for each in store.lessons_today(run.cache, own) if each.project and is_within(own, each.project)]
         project = own if any(store.belongs_to(each, own) for each in stored) else None
     scope = Scope(project, since=asked.since, until=asked.until)
     return scope, lessons_in(run.history, scope, parse_query(" ".join(words)), tags, category)
