@@ -54,7 +54,7 @@ def folder_clues(
     for command, output, is_here in _git_calls(islice(shell_calls, _MOST_COMMANDS), cwd, checkout):
         if command.count("git worktree list") == 1 and "for " not in command:
             listed = [long or short for long, short in _LISTED_WORKTREE.findall(output)]
-            worktrees |= dict.fromkeys(listed[1:_MOST_WORKTREES], listed[0])
+            worktrees |= dict.fromkeys(listed[1:_MOST_WORKTREES], listed[0]) if listed else {}
         if not is_here:
             continue
         worktrees |= {joined(cwd, path.strip("\"'")): project for path in _ADDED_WORKTREE.findall(command)}

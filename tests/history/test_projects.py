@@ -126,7 +126,8 @@ def test_namesakes_with_ordinary_files_and_branches_stay_apart(home):
 def test_worktrees_that_the_logs_name(home):
     listing = "/src/orchard  a1b2c3d [main]\n/trees/one two  4e5f6a7 (detached HEAD)"
     claude(home, "/src/orchard").shell("git worktree list", listing).shell("git worktree add -b frost ../frost main")
-    claude(home, "/trees/one two", 9), claude(home, "/src/frost", 9), claude(home, "/src/cidery")
+    claude(home, "/trees/one two", 9), claude(home, "/src/frost", 9)
+    claude(home, "/src/cidery").shell("git worktree list", "fatal: not a git repository", failed=True)
     state = {"originalCwd": "/src/orchard", "worktreePath": "/hooked/thaw"}
     claude(home, "/hooked/thaw", 9).write({"type": "worktree-state", "worktreeSession": state})
     assert projects() == {"/src/orchard": 4, "/src/cidery": 1}
