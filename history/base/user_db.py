@@ -26,6 +26,12 @@ MIGRATIONS = (
         source TEXT NOT NULL, created REAL NOT NULL, updated REAL NOT NULL)
     """,
     "CREATE TABLE project_marks (path TEXT NOT NULL, mark TEXT NOT NULL)",
+    """
+    CREATE TABLE labels (
+        agent TEXT NOT NULL, session TEXT NOT NULL, anchor INTEGER NOT NULL, turn INTEGER NOT NULL,
+        label TEXT NOT NULL, judge TEXT NOT NULL, created REAL NOT NULL,
+        PRIMARY KEY (agent, session, anchor)) WITHOUT ROWID
+    """,
 )
 
 

@@ -7,6 +7,7 @@ from operator import attrgetter, itemgetter
 from typing import Any, TypeVar
 
 from cachetools import LRUCache
+from msgspec.structs import replace
 
 from ...analysis.activity.model import Activity
 from ...analysis.session.outcome import outcome_of
@@ -22,12 +23,14 @@ from ..index.vocabulary import Vocabulary
 from ..sources.homes import Homes
 from .catalog import Catalog
 from .copies import CopyFilter, oldest_first
+from .label_overlay import OVERLAYS_FILE, Overlay, by_number, current_overlays, overlay_of
+from .labels import SessionKey, label_stamps, session_labels
 from .verdicts import Verdict, load_verdicts, toggle_verdict
 
 T = TypeVar("T")
 BUDGET = 32 << 20  # bytes
 _DECODED_GROWTH = 3  # an estimate of how much larger objects are than their encoding
-MARKED_REASON = "marked by you"
+MARKED_REASON, LABELLED_REASON = "marked by you", "labelled by your model"
 
 
 class SessionCache:
@@ -39,8 +42,10 @@ class SessionCache:
         self.catalog = Catalog()
         self.store: IndexStore | None = None
         self.generation = -1
-        self.data_problem: str | None = None  # why the user's verdicts could not be read
-        self._verdicts: dict[tuple[str, str], tuple[Verdict, ...]] = {}
+        self.data_problem: str | None = None  # why the user's verdicts and labels could not be read
+        self._verdicts: dict[SessionKey, tuple[Verdict, ...]] = {}
+        self._label_stamps: dict[SessionKey, tuple[int, float]] = {}
+        self._overlays: dict[SessionKey, Overlay] = {}
         self._vocabulary: Vocabulary | None = None
         self._recent: LRUCache[tuple[Any, ...], tuple[Any, int]] = LRUCache(BUDGET, getsizeof=itemgetter(1))
         self._lock = threading.Lock()
@@ -52,19 +57,25 @@ class SessionCache:
         self._subscribers.append(listener)
 
     def reload(self) -> None:
-        """Catch up with whatever any process has written to the index or to the verdicts."""
+        """Catch up with whatever any process has written to the index, the verdicts or the labels."""
         with self._reloading:
             build = current_build(self.homes.index_folder)
             if build is None:
                 return
             store = self.store if self.store and self.store.build == build else IndexStore(build)
-            generation, verdicts = store.generation(), self._read_verdicts()
-            if (store, generation, verdicts) == (self.store, self.generation, self._verdicts):
+            generation, (verdicts, stamps) = store.generation(), self._read_judgements()
+            if (store, generation, verdicts, stamps) == (
+                self.store,
+                self.generation,
+                self._verdicts,
+                self._label_stamps,
+            ):
                 return
             rows = store.rows("SELECT summary, titles FROM sessions WHERE path NOT NULL")
             titles = {leaf: title for _, some in rows if some for leaf, title in decode(some, dict[str, str]).items()}
             catalog = Catalog((decode(summary, Session) for summary, _ in rows if summary), titles)
             self.store, self.generation, self._verdicts, self._vocabulary = store, generation, verdicts, None
+            self._overlays, self._label_stamps = self._lay_labels(store, catalog, stamps), stamps
             for key in verdicts.keys() & catalog.by_key.keys():
                 self._rejudge(catalog.by_key[key])
             self.catalog = catalog
@@ -78,15 +89,36 @@ class SessionCache:
     def _rejudge(self, session: Session) -> None:
         troubles = self.troubles(session)
         session.tally(troubles)
-        key = session.sid, session.revision, self._verdicts[session.key], "outcome"
+        key = session.sid, session.revision, self._verdicts[session.key], self._label_stamps.get(session.key), "end"
         session.outcome = self.remember(key, lambda: (outcome_of(self.outline(session).entries, troubles), 0))
 
-    def _read_verdicts(self) -> dict[tuple[str, str], tuple[Verdict, ...]]:
+    def _read_judgements(self) -> tuple[dict[SessionKey, tuple[Verdict, ...]], dict[SessionKey, tuple[int, float]]]:
         try:
-            verdicts, self.data_problem = load_verdicts(self.data), None
+            found, self.data_problem = (load_verdicts(self.data), label_stamps(self.data)), None
         except SondageError as error:  # the logs can still be explored
-            verdicts, self.data_problem = {}, str(error)
-        return verdicts
+            found, self.data_problem = ({}, {}), str(error)
+        return found
+
+    def _lay_labels(
+        self, store: IndexStore, catalog: Catalog, label_stamps: dict[SessionKey, tuple[int, float]]
+    ) -> dict[SessionKey, Overlay]:
+        sessions = {key: catalog.by_key[key] for key in label_stamps.keys() & catalog.by_key.keys()}
+        stamps = {key: (each.sid, each.revision, *label_stamps[key]) for key, each in sessions.items()}
+
+        def work_out(key: SessionKey) -> Overlay:
+            entries, detected = self.outline(sessions[key]).entries, self.session_map(sessions[key]).troubles
+            return overlay_of(stamps[key], entries, detected, by_number(entries, session_labels(self.data, key)))
+
+        overlays = current_overlays(store.build / OVERLAYS_FILE, stamps, work_out) if stamps else {}
+        for key, overlay in overlays.items():
+            sessions[key].tally(overlay.troubles)
+            sessions[key].outcome = overlay.outcome
+        return overlays
+
+    def labelled_share(self, session: Session) -> float:
+        """How much of what the person said in a session the user's model has read, from 0 to 1. It reads nothing."""
+        overlay = self._overlays.get(session.key)
+        return overlay.share if overlay else 0.0
 
     def vocabulary(self) -> Vocabulary | None:
         """The searchable side of the index, or None while there is nothing in it."""
@@ -154,13 +186,29 @@ class SessionCache:
         return found[0] if len(found) == 1 else None
 
     def troubles(self, session: Session) -> list[LocatedSignal]:
-        """A session's signals in turn order, after the user's verdicts."""
-        detected = self.session_map(session).troubles
+        """A session's signals in turn order, after the model's labels and then the user's verdicts."""
+        detected = self._labelled(session)
         verdicts = self._verdicts.get(session.key)
         if not verdicts:
             return detected
-        key = session.sid, session.revision, verdicts
+        key = session.sid, session.revision, verdicts, self._label_stamps.get(session.key)
         return self.remember(key, lambda: (self._judged(session, detected, verdicts), 8 * len(detected)))
+
+    def _labelled(self, session: Session) -> list[LocatedSignal]:
+        detected, overlay = self.session_map(session).troubles, self._overlays.get(session.key)
+        if overlay is None or overlay.stamp[:2] != (session.sid, session.revision):
+            return detected
+
+        def load() -> tuple[list[LocatedSignal], int]:
+            known, found = {each.turn: each for each in detected}, []
+            for each in overlay.troubles:
+                if each.turn in known:
+                    found.append(replace(known[each.turn], incident=each.incident))
+                elif turn := self.turn(session, each.turn):
+                    found.append(replace(each, reason=LABELLED_REASON, words=opening_words(turn)))
+            return found, 500 * len(found)
+
+        return self.remember((overlay.stamp, "labelled"), load)
 
     def _judged(
         self, session: Session, detected: list[LocatedSignal], verdicts: Iterable[Verdict]
@@ -179,11 +227,13 @@ class SessionCache:
         return sorted(by_turn.values(), key=attrgetter("turn"))
 
     def dismissed(self) -> set[int]:
-        """The identities of the signals that the user dismissed, which their copies in resumed logs share."""
-        found: set[int] = set()
+        """The identities of the signals that a label or a verdict took back, which their copies share."""
+        found = {identity for overlay in self._overlays.values() for identity in overlay.cleared}
         for session in filter(None, map(self.catalog.by_key.get, self._verdicts)):
-            kept = {trouble.turn for trouble in self.troubles(session)}
-            found.update(trouble.identity for trouble in self.session_map(session).troubles if trouble.turn not in kept)
+            kept = {trouble.turn: trouble.identity for trouble in self.troubles(session)}
+            if overlay := self._overlays.get(session.key):  # the user may have marked what a label took back
+                found -= set(overlay.cleared).intersection(kept.values())
+            found.update(trouble.identity for trouble in self._labelled(session) if trouble.turn not in kept)
         return found
 
     def incidents(self, sessions: Iterable[Session]) -> Iterator[tuple[Session, Sequence[LocatedSignal]]]:

@@ -1,0 +1,1 @@
+"""Reading what the user's own model said of the turns."""
