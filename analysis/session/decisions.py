@@ -1,28 +1,26 @@
-"""Decisions in dialogue: an approved plan, an answered question, or a choice that somebody stated."""
+"""Choices that somebody stated, and the tests that any decision has to pass: it lasts, and it stands alone."""
 
 import re
 from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from ...parsers.handoffs.decisions import Choice, alternatives_of, choice_in
-from ...parsers.handoffs.markdown import markdown_tree
-from ...parsers.handoffs.reader import decisions_in
-from ...parsers.handoffs.tree import Node
+from ...parsers.handoffs.decisions import Choice, choice_in
+from ..text.english import FILLER_WORDS
 from ..text.own_words import own_words
 
-# Every stated choice holds one of these, so the index can name the turns worth reading.
-SHARED_PHRASES = (
+# Every choice that an agent states holds one of these, so the index can name the replies worth reading.
+AGENT_PHRASES = (
     *("ll go with", "will go with", "going with", "went with", "ll stick", "sticking with", "settled on"),
     *("we decided", "i decided", "ve decided", "have decided", "i chose", "we chose", "i opted", "we opted"),
     *("we ll use", "we will use", "the decision is"),
 )
-HUMAN_PHRASES = (
-    *("go with", "go for", "stick with", "stick to", "option", "decision", "decided", "instead of", "rather than"),
-    *(f"{opening} {verb}" for opening in ("let s", "lets") for verb in ("use", "keep", "switch")),
+CHANGES = (
+    "add|remove|drop|delete|rename|replace|move|switch|use|keep|make|change|extract|split|consolidate|convert|migrate"
+    "|put|place|store|show|hide|allow|require|enforce|support|default|disable|enable|include|exclude|get rid of"
 )
 
-_LEAD = r"(?:^|[,;:—–] ?| - |\b(?:so|and|then|but) )(?:(?:ok|okay|yes|yeah|no|right|then|so|now|just|please)\W+)*"
+_LEAD = r"(?:^|[,;:—–] ?| - |\b(?:so|and|then|but) )(?:(?:ok|okay|yes|yeah|no|right|then|so|now|just|please|also)\W+)*"
 _SHARED = (
     r"\b(?:i|we)(?:'ll| will|'re|'m| am| are) (?:go(?:ing)? with|stick(?:ing)? (?:with|to)) \S"
     r"|^(?:going|sticking) with \S"
@@ -31,142 +29,112 @@ _SHARED = (
 )
 _BY_AGENT = re.compile(_SHARED, re.IGNORECASE)
 _BY_PERSON = re.compile(
-    rf"{_SHARED}|\blet'?s (?:go (?:with|for)|stick (?:with|to)|use|keep|switch to) \S|^(?:decision|decided): \S"
-    rf"|{_LEAD}(?:(?:go|stick) with \S|(?:use|keep) .{{2,80}} (?:instead of|rather than) \S)",
+    rf"{_SHARED}|\blet'?s (?:just )?(?:go (?:with|for)|stick (?:with|to)|use|keep|switch to) \S"
+    r"|^(?:decision|decided): \S"
+    rf"|{_LEAD}(?:(?:go|stick) with \S|(?:{CHANGES}) .{{2,80}} (?:instead of|rather than) \S)",
     re.IGNORECASE,
 )
-_UNSETTLED = re.compile(r"(?i)\b(?:if|unless|whether|maybe|perhaps|once|until|before|when|suppose|why|shall|should)\b")
-_VAGUE = re.compile(
-    r"(?i)[\w', ]{0,30} (?:with|use|keep) (?:it|th(?:is|at)(?: \w+)?)\W*"
-)  # "Going with that approach."
-_PICK = re.compile(
-    r"(?i)^(?:(?:ok|okay|yes|yeah|sure|please|let'?s|do|go|with|for|use|try|i|like|prefer|we'll)\W+)*"
-    r"option ([a-e1-6])(?= *$|[,.;:!]| [-–—]| please| it is| sounds| because| for now)"
+# Most choices are not announced. The person just says how the thing is to be.
+_DIRECTS = re.compile(
+    rf"(?i)\b(?:let'?s|we (?:should|need to|want to|can|could|must)|i(?:'d| would)? (?:want|like|prefer) to|can we)"
+    rf" (?:(?:just|also|only|not|probably|simply|still) )*(?:{CHANGES}|have)\b"
+    rf"|{_LEAD}(?:(?:do not|don'?t|never|always|only) (?:{CHANGES})|rename|remove|drop|replace|keep|get rid of) \S"
+    r"|(?<=\w )(?<!\bi )(?<!\byou )(?<!\bwe )(?<!\bwhat )(?<!\bhow )(?:should(?:n'?t)?|must) "
+    r"(?!(?:we|i|have been|be (?:working|fixed|done|fine)|work now|now|already)\b)\w"
+    r"|\bwe (?:should not|shouldn'?t|(?:\w+ )?(?:don'?t|do not|no longer) (?:need|want)) \S"
+    r"|\bi(?:'d| would) (?:call|name|rather|prefer)\b|\bi (?:prefer|don'?t want)\b|\bi'm (?:fine|ok|comfortable) with\b"
 )
-_OPTION = re.compile(r"(?im)^[\s#*-]{0,12}(option )?([a-e1-6])(?(1)\b|[.)])[\s*:.)—–-]*(\S.*)")
-_APPROVAL = re.compile(
-    r"(?i)\W*(?:(?:ok|okay|yes|please|great)\W+)*(?:implement (?:the|this) plan|go ahead|approved|lgtm|proceed|do it"
-    r"|looks good|(?:ok|okay|yes)\W*$)(?![^.]*\bbut\b)"
+_UNSETTLED = re.compile(
+    r"(?i)\b(?:if|unless|whether|maybe|perhaps|once|until|before|when|suppose|why|shall"
+    r"|wonder\w*|should (?:we|i))\b"
 )
+_ASKS = re.compile(
+    r"(?i)(?:(?:ok|okay|so|but|and|hmm+|q|question)\W+)*"
+    r"(?:what|why|how|which|where|who"
+    r"|(?:is|are|does|do|did|should|would|will|can|could)(?:n'?t)? (?:i|we|you|it|th\w+))\b"
+)
+_REQUESTS = re.compile(rf"(?i)\W*can we (?:just |also |only )?(?:{CHANGES})\b")
+_CHORE = (
+    r"commit\w*|(?:and|then|I) push|push (?:it|this|them|and|to|the changes)"
+    r"|prs?|pull requests?|merg(?:e|ed|ing)|rebas\w+|branch\w*|stash\w*|worktrees?|subagents?"
+    r"|review\w*|re-?run|spikes?|walk (?:me )?through|batch-apply|end the workflow|next (?:story|step|phase|task)"
+)
+_IS_CHORE = re.compile(rf"(?i)\b(?:{_CHORE})\b")
+_IS_PROCEDURE = re.compile(
+    rf"(?i)\b(?:{_CHORE}|run|lint\w*|ci|plans?|research\w*|investigat\w+|analy[sz]\w+|debug\w*|look (?:at|into)|verify"
+    r"|make sure|discuss\w*|going|continue"
+    r"|tickets?|phase \d|fail(?:s|ed|ing)|skip|manually|fix it|just yet|todos?|sketch|proposal)\b"
+)
+_POINTS_BACK = re.compile(
+    r"(?i)\b(?:option|approach) [a-e1-6]\b|:$|^\W*(?:it|this|that|these|those|they)\b"
+    rf"|^(?:[\w']+\W+){{0,3}}(?:{CHANGES}) (?:it|th(?:is|at|em|ese|ose))(?: as\b| to\b| in\b| ?[,.?(]|$)"
+)
+_PREAMBLE = re.compile(
+    r"(?i)^(?:(?:decision|decided|note):\W*|(?:ok|okay|alright|yes|yeah|nice|cool|great|now|so|and|also|i think)[ ,]+)+"
+)
+_CUE_WORDS = frozenset(f"{CHANGES}|go|stick|lets|chose|decided|approach|must|instead|rather|changes|fix".split("|"))
 _SENTENCE_END = re.compile(r"(?<=[.?!])(?<!e\.g\.)(?<!i\.e\.)(?<!vs\.) +")
 _FENCED = re.compile(r"```.*?(?:```|\Z)|<([a-z][\w-]*)(?: [^<>\n]{0,200})?>\n.*?(?:</\1>|\Z)", re.DOTALL)
-_OFFER = re.compile(r"(?:questions: )?(?:options: (?=\w+: ))?(\w+): (.*)")
-_PURPOSES = ("why", "rationale", "motivation", "context", "problem", "goal", "summary", "overview", "approach")
 _LONGEST_SENTENCE, _LONGEST_PROMPT, _LONGEST_TEXT = 500, 4000, 100_000
+_LONGEST_DIRECTION = 700  # a longer prompt is a brief or a review, which is full of "should"
 
 
 def stated_choices(text: str, by_person: bool) -> Iterator[Choice]:
     """Sentences that settle something. Questions, conditions, quotations and pasted text do not."""
     if by_person and len(text) > _LONGEST_PROMPT:  # a brief or a paste: only its ends are conversation
         text = text.partition("\n")[0] + "\n" + text.rpartition("\n")[2]
-    pattern = _BY_PERSON if by_person else _BY_AGENT
-    for line in _FENCED.sub("\n", text[:_LONGEST_TEXT]).replace("’", "'").split("\n"):
-        sentences = _SENTENCE_END.split(line.replace("**", "").lstrip(" -*"))
+    for found in _settling(text, _BY_PERSON if by_person else _BY_AGENT, fewest_words=1):
+        # An agent says "going with" of every small step. What it weighed, or gave a reason for, is a choice.
+        if by_person or found.alternatives or found.reason:
+            yield found
+
+
+def direction_in(prompt: str) -> Choice | None:
+    """The first sentence that says how the product is to be, such as "the script should work on any system"."""
+    is_short = len(own_words(prompt[:_LONGEST_TEXT])) <= _LONGEST_DIRECTION
+    return next(_settling(prompt, _DIRECTS, fewest_words=2), None) if is_short else None
+
+
+def _settling(text: str, pattern: re.Pattern[str], fewest_words: int) -> Iterator[Choice]:
+    for line in _prose_lines(text):
+        sentences = _sentences(line)
         for sentence, following in zip(sentences, [*sentences[1:], ""], strict=True):
             if len(sentence) > _LONGEST_SENTENCE or not pattern.search(sentence) or not own_words(line[:200]):
                 continue
             said = own_words(sentence)
             cue = pattern.search(said)
-            if not cue or said.rstrip().endswith(("?", ":")) or _UNSETTLED.search(said[: cue.end()]):
+            if not cue or said.rstrip().endswith(":") or _UNSETTLED.search(said[: cue.end()]):
                 continue
-            if not _VAGUE.fullmatch(sentence.strip()):
-                found = choice_in(re.sub(r"(?i)^(?:decision|decided): ", "", sentence.strip()))
+            if is_question(said) and not _REQUESTS.match(said):
+                continue
+            found = choice_in(_PREAMBLE.sub("", sentence.strip()))
+            if stands_alone(found.choice, fewest_words) and not is_procedure(said):
                 explains = re.match(r"(?i)(?:because|that way|the reason|it's|it is)\b", following)
                 yield replace(found, reason=following) if explains and not found.reason else found
 
 
-def picked_option(reply: str) -> str | None:
-    """The letter or number that a reply such as "ok, option 2" picks."""
-    first = _SENTENCE_END.split(reply[:_LONGEST_SENTENCE].strip().partition("\n")[0].replace("’", "'"))[0]
-    found = None if first.endswith("?") else _PICK.match(first)
-    return found[1].lower() if found else None
+def prose_sentences(text: str) -> list[str]:
+    return [each.strip() for line in _prose_lines(text) for each in _sentences(line) if each.strip()]
 
 
-def choice_among(offer: str, picked: str, reply: str) -> Choice | None:
-    """What a pick stands for, from the options that the agent had listed."""
-    listed = _OPTION.findall(offer[:_LONGEST_TEXT])
-    options: dict[str, str] = {}
-    for _, key, text in [each for each in listed if each[0]] or listed:
-        options.setdefault(key.lower(), text.partition("**")[0].strip(" :*") or text)
-    if picked not in options or len(options) < 2:
-        return None
-    choice = options.pop(picked)
-    return Choice(choice, None, tuple(options.values()), choice_in(reply.partition("\n")[0]).reason)
+def is_question(sentence: str) -> bool:
+    return sentence.rstrip().endswith(("?", "？")) or bool(_ASKS.match(sentence))
 
 
-def answered_choices(answers: str, asking: str) -> Iterator[Choice]:
-    """`answers` has lines of "question → answer"; `asking` is the input of the call that offered the options."""
-    offers = _offers(asking)
-    question = ""
-    for line in answers.split("\n"):
-        start, arrow, answer = line.rpartition(" → ")
-        known = next((each for each in offers if each and line.startswith(f"{each} → ")), None)
-        if known:
-            start, answer = known, line[len(known) + 3 :]
-        question = f"{question} {start if arrow else line}".strip()
-        if arrow and answer.strip():
-            options = offers.get(known or question.partition("\n")[0]) or offers.get("", {})
-            chosen = [label for label in options if f", {label}, " in f", {answer.strip()}, "]
-            reason = " ".join(filter(None, (options[label] for label in chosen))) or None
-            others = tuple(_unmarked(label) for label in options if label not in chosen)
-            yield Choice(_unmarked(answer), known or question, others, reason)
-        question = "" if arrow else question
+def is_procedure(text: str, strictly: bool = False) -> bool:
+    """Whether it is about getting the work done, such as "commit now", and so leaves nothing in the product."""
+    return bool((_IS_CHORE if strictly else _IS_PROCEDURE).search(text))
 
 
-def plan_choices(plan: str) -> Iterator[Choice]:
-    """The plan as one decision, then any that it lists itself."""
-    tree = markdown_tree(plan[:_LONGEST_TEXT].split("\n"))
-    nodes = [(each.name, each) for each in _every(tree)]
-    titles = (each.text if name == "plan" else each.whole for name, each in nodes if name not in _PURPOSES)
-    if not (title := next(filter(None, titles), None)):
-        return
-    purpose = next(filter(None, map(dict(reversed(nodes)).get, _PURPOSES)), None)
-    said = (
-        [each for each in (purpose.text, *(child.flattened for child in purpose.children)) if each] if purpose else []
-    )
-    reason = (f"{said[0]} {'; '.join(said[1:])}" if said[0].endswith(":") else said[0]) if said else None
-    rejected = (each for name, each in nodes if name.startswith(("alternatives", "rejected")))
-    own = decisions_in(tree)
-    theirs = {one for each in own for one in each.alternatives}
-    yield Choice(
-        title, None, tuple(one for each in rejected for one in alternatives_of(each) if one not in theirs), reason
-    )
-    yield from own
+def stands_alone(choice: str, fewest_words: int = 2) -> bool:
+    """Whether it names what it is about, as "go with that" and "let's go with A" do not."""
+    words = set(re.findall(r"[^\W\d_]{2,}", choice.lower())) - FILLER_WORDS - _CUE_WORDS
+    return len(words) >= fewest_words and not _POINTS_BACK.search(choice)
 
 
-def approves_plan(reply: str) -> bool:
-    return bool(_APPROVAL.match(reply[:_LONGEST_SENTENCE]))
+def _prose_lines(text: str) -> list[str]:
+    return _FENCED.sub("\n", text[:_LONGEST_TEXT]).replace("’", "'").split("\n")
 
 
-def _offers(asking: str) -> dict[str, dict[str, str]]:
-    """Each question's options, with what each was said to mean. Options under no question are under ""."""
-    offers: dict[str, dict[str, str]] = {}
-    options: dict[str, str] = {}
-    question, label, is_listing = "", "", False
-    for line in asking.split("\n"):
-        key, value = found.groups() if (found := _OFFER.match(line)) else ("", line)
-        is_listing = key in ("choices", "options") or (is_listing and not key)
-        if key in ("question", "prompt"):
-            if question:
-                options = {}
-            elif options:  # this agent writes a question after its options
-                offers[value], options = offers.pop(""), {}
-                continue
-            question = value
-        elif key == "label" or (is_listing and value):
-            label = value
-            options[label] = ""
-            offers[question] = options
-        elif key == "description" and label in options:
-            options[label] = value
-    return offers
-
-
-def _unmarked(label: str) -> str:
-    return label.replace("(Recommended)", "").strip()
-
-
-def _every(nodes: list[Node]) -> Iterator[Node]:
-    for node in nodes:
-        yield node
-        yield from _every(node.children)
+def _sentences(line: str) -> list[str]:
+    return _SENTENCE_END.split(line.replace("**", "").lstrip(" -*"))

@@ -38,7 +38,7 @@ def handoff_hit_json(catalog: Catalog, hit: HandoffHit) -> Json:
 def decision_json(decision: Decision) -> Json:
     session, turn = decision.session, decision.turn
     return _choice_json(decision) | {
-        **fields_of(decision, "kind by path line turn"),
+        **fields_of(decision, "kind by path line turn overruled_by"),
         "time": iso_moment(decision.time),
         "source": f"{session.id}:{turn}" if session and turn else f"{decision.path}:{decision.line}",
         "session": session and session.id,

@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 from typing import Literal
 
 from msgspec import Struct
-from tantivy import Query as TermQuery
+from msgspec.structs import replace
 
-from ...analysis.session import decisions as choices
+from ...analysis.session import offers, plans
+from ...analysis.session.decisions import AGENT_PHRASES, direction_in, stated_choices
 from ...analysis.text.privacy import Privacy
 from ...analysis.text.sanitise import one_line
 from ...parsers.core.model import Turn
@@ -18,17 +19,25 @@ from ...parsers.registry import FORMATS
 from ..index.summary import Session
 from ..index.term_documents import split_key
 from ..index.term_queries import all_of, any_of, phrase, tagged
+from ..labels.reading import labels_in
 from ..query.parse import Query
 from ..query.text_filter import TextFilter
 from ..sessions.cache import SessionCache
 from ..sessions.catalog import Catalog
 from ..sessions.copies import CopyFilter, oldest_first
+from ..sessions.labels import Label
 from ..sessions.scope import Scope
 from .handoffs import session_of
 
-DecisionKind = Literal["handoff", "plan", "answer", "stated"]
+DecisionKind = Literal["handoff", "plan", "answer", "proposal", "stated", "labelled"]
 
-_ORIGINS = {"handoff": "handoff", "plan": "approved plan", "answer": "answered question"}
+_ORIGINS = {
+    "handoff": "handoff",
+    "plan": "approved plan",
+    "answer": "answered question",
+    "proposal": "accepted proposal",
+    "labelled": "labelled by your model",
+}
 _LONGEST_CHOICE, _LONGEST_REASON, _LONGEST_ALTERNATIVE, _MOST_ALTERNATIVES = 400, 500, 200, 10
 _LONGEST_PLAN = 20_000  # characters that are searched
 _NEARBY = 8  # how many turns away a question, an offer or an approval may be
@@ -47,6 +56,7 @@ class Decision(Struct, frozen=True):
     turn: int | None
     by: Literal["human", "agent"] | None
     searched: str  # all of the above that is text; for a plan, the whole plan
+    overruled_by: str | None = None  # a later choice; only labels tell
 
     @property
     def origin(self) -> str:
@@ -54,13 +64,11 @@ class Decision(Struct, frozen=True):
 
     @property
     def headline(self) -> str:
-        if not self.topic:
-            return self.choice
-        return f"{self.topic} → {self.choice}" if self.kind == "answer" else f"{self.topic}: {self.choice}"
+        return f"{self.choice} — {self.topic}" if self.topic else self.choice
 
 
 def spoken_decisions(cache: SessionCache, scope: Scope, privacy: Privacy) -> list[Decision]:
-    """The sessions are read once for each scope and state of the index."""
+    """The sessions are read once for each scope and state of the index and the labels."""
 
     def load() -> tuple[list[Decision], int]:
         found = list(_from_dialogue(cache, scope, privacy))
@@ -105,11 +113,16 @@ def _decision(
 
 
 def _from_dialogue(cache: SessionCache, scope: Scope, privacy: Privacy) -> Iterator[Decision]:
-    candidates = _candidates(cache)
+    sessions = cache.catalog.select(scope)
+    candidates, labelled = _candidates(cache), dict(labels_in(cache, sessions))
+    overruled = _overruled(cache, labelled)
     copies = CopyFilter(attrgetter("time", "headline"))
-    for session in oldest_first(each for each in cache.catalog.select(scope) if each.sid in candidates):
+    for session in oldest_first(each for each in sessions if each.sid in candidates or each in labelled):
         reader, found = _Reader(cache, session, privacy), dict[str, Decision]()
-        for number in sorted(candidates[session.sid], reverse=True):
+        labels = labelled.get(session, {})
+        # Where the model has read every prompt, a choice that only the agent mentions was not the person's.
+        guesses = set() if cache.labelled_share(session) == 1 else set(candidates[session.sid]) - labels.keys()
+        for number in sorted(guesses | {at for at, label in labels.items() if label.choices}, reverse=True):
             turn = cache.turn(session, number)
             if (
                 turn
@@ -117,22 +130,33 @@ def _from_dialogue(cache: SessionCache, scope: Scope, privacy: Privacy) -> Itera
                 and scope.covers(turn.time)
                 and not cache.session_map(session).is_abandoned(number)
             ):
-                for decision in reader.decisions(number, turn):
+                label = labels.get(number)
+                for decision in (
+                    reader.labelled(number, turn, label, overruled) if label else reader.decisions(number, turn)
+                ):
                     found.setdefault(decision.headline, decision)  # one plan may be approved again and again
         yield from copies.originals(list(found.values()))
 
 
+def _overruled(cache: SessionCache, labelled: dict[Session, dict[int, Label]]) -> dict[str, str]:
+    """By a choice's key, the later choice that conflicts with it."""
+    made = {
+        choice.key: ((cache.outline(session).entries[number - 1].time or session.ended, number), choice)
+        for session, labels in labelled.items()
+        for number, label in labels.items()
+        for choice in label.choices
+    }
+    pairs = [(each, made[each[1].conflicts]) for each in made.values() if each[1].conflicts in made]
+    ordered = (sorted(pair, key=itemgetter(0)) for pair in pairs if pair[0][0] != pair[1][0])
+    return {earlier.key: later.choice for (_, earlier), (_, later) in ordered}
+
+
 def _candidates(cache: SessionCache) -> dict[int, list[int]]:
     """By sid, the turns that may hold a decision."""
-
-    def saying(speaker: str, *phrases: str) -> TermQuery:
-        return all_of(tagged(speaker), any_of(*(phrase(each.split()) for each in phrases)))
-
     query = any_of(
-        tagged("role:plan", "role:answer"),
+        tagged("role:plan", "human"),
         all_of(tagged("tool:plan"), tagged("is:ok")),
-        saying("agent", *choices.SHARED_PHRASES),
-        saying("human", *choices.SHARED_PHRASES, *choices.HUMAN_PHRASES),
+        all_of(tagged("agent"), any_of(*(phrase(each.split()) for each in AGENT_PHRASES))),
     )
     found: dict[int, list[int]] = defaultdict(list)
     if vocabulary := cache.vocabulary():
@@ -151,14 +175,14 @@ class _Reader:
         kind: DecisionKind
         if turn.call or turn.role == "plan":
             plan = (text or self._said_before(number)) if self._is_approved(number, turn) else ""
-            kind, found = "plan", list(choices.plan_choices(plan))
+            kind, found = "plan", list(plans.plan_choices(plan))
         elif turn.role == "answer":
             asking = next((each for each in self._near(number, -1) if each.call and each.call.kind == "ask"), None)
-            kind, found = "answer", list(choices.answered_choices(text, self._text(asking)))
-        elif turn.kind == "human" and (picked := self._pick(number, text)):
-            kind, found = "answer", [picked]
+            kind, found = "answer", list(offers.answered_choices(text, self._text(asking)))
+        elif turn.kind == "human":
+            kind, found = self._in_prompt(number, text.partition(" ")[2] if turn.role == "arguments" else text)
         else:
-            kind, found = "stated", list(choices.stated_choices(text, turn.kind == "human"))
+            kind, found = "stated", list(stated_choices(text, by_person=False))
         by: Literal["human", "agent"] = "agent" if turn.kind == "agent" else "human"
         for position, choice in enumerate(found):
             whole = "" if position else plan[:_LONGEST_PLAN]
@@ -166,9 +190,25 @@ class _Reader:
                 kind, choice, turn.time or session.ended, session.path, turn.line, session, number, by, whole
             )
 
-    def _pick(self, number: int, text: str) -> Choice | None:
-        picked = choices.picked_option(text)
-        return choices.choice_among(self._said_before(number), picked, text) if picked else None
+    def labelled(self, number: int, turn: Turn, label: Label, overruled: dict[str, str]) -> Iterator[Decision]:
+        session, time = self._session, turn.time or self._session.ended
+        plan = self._text(turn)[:_LONGEST_PLAN] if turn.kind != "human" else ""
+        for each in label.choices:
+            choice = self._privacy.clean_all(Choice(each.choice, None, each.alternatives, each.reason))
+            decision = _decision("labelled", choice, time, session.path, turn.line, session, number, "human", plan)
+            yield replace(decision, overruled_by=self._privacy.clean_all(overruled.get(each.key)))
+
+    def _in_prompt(self, number: int, text: str) -> tuple[DecisionKind, list[Choice]]:
+        if (picked := offers.picked_option(text)) and (
+            chosen := offers.choice_among(self._said_before(number), picked, text)
+        ):
+            return "answer", [chosen]
+        if stated := list(stated_choices(text, by_person=True)):
+            return "stated", stated
+        if direction := direction_in(text):
+            return "stated", [direction]
+        proposal = offers.agrees(text) and offers.proposal_in(self._said_before(number))
+        return "proposal", [proposal] if proposal else []
 
     def _is_approved(self, number: int, turn: Turn) -> bool:
         """Leaving plan mode takes the person's consent. A plan that is only shown needs it from the next prompt."""
@@ -176,7 +216,7 @@ class _Reader:
             return True
         for later in self._near(number, 1):
             if later.kind == "human" or (later.call and later.call.kind == "edit"):
-                return later.kind != "human" or choices.approves_plan(later.text)
+                return later.kind != "human" or plans.approves_plan(later.text)
         return False
 
     def _said_before(self, number: int) -> str:

@@ -1,6 +1,6 @@
 import pytest
 
-from sondage.analysis.session.decisions import answered_choices
+from sondage.analysis.session.offers import answered_choices
 from sondage.parsers.core.json_values import readable
 from support.claude_log import ClaudeLog
 from support.command import json_of, text_of
@@ -65,7 +65,7 @@ def test_an_answered_question(home):
     answers = {"answers": {"Which threshold?": "Two degrees (Recommended)"}}
     ClaudeLog(home).prompt("Go").tool("AskUserQuestion", {"questions": [QUESTION]}, "Answered", toolUseResult=answers)
     assert decided("threshold") == [("Two degrees", ["Zero"], "Leaves time to light the heaters")]
-    assert "Which threshold? → Two degrees" in text_of("decisions")
+    assert "Two degrees — Which threshold?" in text_of("decisions")
 
 
 @pytest.mark.parametrize(
@@ -121,7 +121,12 @@ def test_an_option_picked_by_its_number(home):
             "I chose polling over push. That way no port is open.",
             ("I chose polling over push.", ["push"], "That way no port is open."),
         ),
-        ("reply", "We'll use SQLite.", ("We'll use SQLite.", [], None)),
+        (
+            "prompt",
+            "okay now, the siren should stay silent at night",
+            ("the siren should stay silent at night", [], None),
+        ),
+        ("prompt", "Can we drop the weekly digest?", ("Can we drop the weekly digest?", [], None)),
     ],
 )
 def test_stated_choices(home, speaker, text, expected):
@@ -140,10 +145,59 @@ def test_stated_choices(home, speaker, text, expected):
         "```\n# we chose Redis\n```",
         "Going with that approach.",
         "Option 1 doesn't work here.",
+        "Let's go with option C",
+        "It should be bigger than the header.",
+        "Let's use a new branch for the siren.",
+        "The siren should work now.",
     ],
 )
 def test_what_settles_nothing(home, text):
     ClaudeLog(home).prompt("Begin").reply("Option 1: Poll\nOption 2: Push").prompt(text).reply(text)
+    assert decided() == []
+
+
+@pytest.mark.parametrize("reply", ["let's go with B", "B", "Yes, b please", "I'd like option B. It scales."])
+def test_a_pick_says_what_the_option_was(home, reply):
+    offer = (
+        "Findings:\nA. The timer drifts\nB. The port is shut\n\nChoose:\nA. **Poll** each minute\nB. **Push** by radio"
+    )
+    ClaudeLog(home).prompt("How?").reply(offer).prompt(reply)
+    assert decided() == [("Push by radio", ["Poll each minute"], None)]
+
+
+@pytest.mark.parametrize(
+    ("offer", "reply", "expected"),
+    [
+        ("Want me to move the thresholds into `frost.toml`?", "yes", ["Move the thresholds into `frost.toml`"]),
+        ("I recommend one sensor per row. Agreed?", "Sounds good", ["One sensor per row."]),
+        ("I recommend one sensor per row. Agreed?", "Yes, but not in the north field", []),
+        ("Want me to add frost alerts or wind alerts?", "yes", []),
+        ("Want me to make a commit for the frost alerts?", "yes", []),
+        ("1. Commit and push\n2. Discard the work", "1", []),
+    ],
+)
+def test_a_yes_says_what_was_proposed(home, offer, reply, expected):
+    ClaudeLog(home).prompt("How?").reply(offer).prompt(reply)
+    assert [choice for choice, _, _ in decided()] == expected
+
+
+@pytest.mark.parametrize(
+    ("answered", "expected"),
+    [
+        ("Which threshold? → What does zero cost us?", []),
+        ("Which threshold? → Help me compare them", []),
+        ("How would you like to proceed? → Start at once", []),
+        ("Does this design look good? → Looks good, proceed", []),
+        ("Does this look right? One radio serves each field. → Yes", ["One radio serves each field."]),
+        ("Alert on hail too? → Yes", ["Yes: Alert on hail too?"]),
+    ],
+)
+def test_an_answer_counts_only_if_it_settles_something(answered, expected):
+    assert [each.choice for each in answered_choices(answered, "")] == expected
+
+
+def test_an_agent_that_weighed_nothing_decided_nothing(home):
+    ClaudeLog(home).prompt("Begin").reply("We'll use SQLite.")
     assert decided() == []
 
 

@@ -22,6 +22,7 @@ from ....history.decisions.handoffs import (
 from ....history.query.parse import Query, parse_query
 from ....history.sessions.scope import Scope, local_day
 from ...answers.handoffs import decisions_made, handoffs_in
+from ...answers.labels import labelled_note, labelled_part
 from ...as_json.handoffs import decision_json, handoff_json
 from ...as_json.sessions import scope_json
 from ...context.run import Run
@@ -73,13 +74,14 @@ def decisions(run: Run, words: Sequence[str]) -> None:
     scope = run.scope()
     warn_of_unread(run, handoffs_in(run.history, scope))
     found = decisions_made(run.history, scope, parse_query(" ".join(words)))
-    shown = run.limited(found, 50)
+    shown, share = run.limited(found, 50), labelled_part(run.history, scope)
     if run.json:
         listed = [decision_json(each) for each in shown]
-        return run.out.json({"scope": scope_json(scope), "total": len(found), "decisions": listed})
+        return run.out.json({"scope": scope_json(scope), "total": len(found), "labelled": share, "decisions": listed})
     for each in shown:
         print_decision(run, each)
     footer(run, scope, count_of(len(found), "decision"), len(shown), len(found))
+    run.out.line((labelled_note(share), "dim"))
 
 
 def handoffs_asked_for(run: Run, query: Query, needs_index: bool = False) -> list[Handoff]:
@@ -95,6 +97,8 @@ def print_decision(run: Run, decision: Decision) -> None:
         run.out.line(("  Instead of: ", "dim"), "; ".join(decision.alternatives))
     if decision.reason:
         run.out.line(("  Reason: ", "dim"), decision.reason)
+    if decision.overruled_by:
+        run.out.line(("  Overruled by: ", "warn"), decision.overruled_by)
     places = [f"{short_path(run, decision.path)}:{decision.line}"] if decision.kind == "handoff" else []
     places += [run.history.address(decision.session, decision.turn)] if decision.session else []
     run.out.line("  ", ("  ".join(places), "id"), (f"  {local_day(decision.time)} · {decision.origin}\n", "dim"))

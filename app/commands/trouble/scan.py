@@ -13,6 +13,7 @@ from ....history.heatmap.scan import NO_ALARM, Scan, Subsystem
 from ....history.heatmap.subsystem_file import IN_PROJECT, read_scheme, write_starter
 from ....history.heatmap.subsystem_map import UNPLACED
 from ....history.sessions.scope import local_day
+from ...answers.labels import labelled_note, labelled_part
 from ...answers.trouble import scan_trouble, signals_in, subsystems_file
 from ...as_json.sessions import scope_json
 from ...as_json.trouble import scan_json
@@ -29,6 +30,7 @@ def signals(run: Run, name: str | None) -> None:
     found = signals_in(run.history, scope, sessions)
     copies = sum(each.is_copy for each in found)
     shown = run.limited(found, 0 if name else 100)
+    share = run.cache.labelled_share(sessions[0]) if name else labelled_part(run.history, scope)
     if run.json:
         rows = [
             {
@@ -42,7 +44,7 @@ def signals(run: Run, name: str | None) -> None:
             for session, trouble, is_copy in shown
         ]
         about = {"scope": None if name else scope_json(scope), "total": len(found) - copies, "copies": copies}
-        return run.out.json(about | {"truncated": len(shown) < len(found), "signals": rows})
+        return run.out.json(about | {"truncated": len(shown) < len(found), "labelled": share, "signals": rows})
     run.out.table(
         {
             "turn": (run.history.address(session, each.turn), "id"),
@@ -57,6 +59,7 @@ def signals(run: Run, name: str | None) -> None:
     else:
         repeated = f", and {count_of(copies, 'copy', 'copies')} in resumed or forked logs," if copies else ""
         footer(run, scope, count_of(len(found) - copies, "signal") + repeated, len(shown), len(found))
+    run.out.line((labelled_note(share), "dim"))
 
 
 @command("scan", "sondage scan --days 30\nsondage scan --inside api\nsondage scan --init", scoped=True)

@@ -69,7 +69,7 @@ class DecisionsScreen(ListScreen[Decision]):
             Item(
                 each,
                 [(each.headline, "bold")],
-                [(dotted(short_day(each.time), each.origin, each.reason), "dim")],
+                [(dotted(short_day(each.time), each.overruled_by and "overruled", each.origin, each.reason), "dim")],
                 more_words=each.searched,
             )
             for each in decisions_made(self.run.history, self.listing.scope, Query())
@@ -82,6 +82,7 @@ class DecisionsScreen(ListScreen[Decision]):
             line_of((f"{day_and_time(value.time)} · {value.origin}", "dim")),
             *self.section("Instead of", _bullets(value.alternatives)),
             *self.section("Reason", [StyledLine(value.reason)] if value.reason else ()),
+            *self.section("Overruled by", [StyledLine(value.overruled_by)] if value.overruled_by else ()),
             *self.section("File", source),
             *self.evidence(self.places(value) if value.turn else ()),
         ]
