@@ -22,6 +22,9 @@ BACKENDS = ("claude", "codex", "endpoint")
 
 
 class Backend(Protocol):
+    model: str | None  # if the user named one
+    is_local: bool
+
     @property
     def name(self) -> str:
         """Which model, as far as can be told. Answers are cached under it, and it holds no secret."""
@@ -63,8 +66,10 @@ class _Program:
     keys: tuple[str, ...]  # variables that pay in place of the sign-in
     routes: tuple[str, ...]  # variables that send the text elsewhere
     switches: dict[str, str] = {}  # variables to set
+    is_local = False
 
     def __init__(self, model: str | None, provider: str | None = None) -> None:
+        self.model = model
         self.name = self.command + (f", model {model}" if model else "")
         route = next((f"the provider that {name} selects" for name in self.routes if os.environ.get(name)), None)
         key = next((f", paid for by the key in {name}" for name in self.keys if os.environ.get(name)), "")

@@ -51,15 +51,15 @@ class _Completion(Struct):
 
 class EndpointBackend:
     def __init__(self, url: str, model: str | None) -> None:
-        self._url, self._model = _completions_url(url), model
-        self._is_loopback = _is_loopback(self._url.host)
+        self._url, self.model = _completions_url(url), model
+        self.is_local = _is_loopback(self._url.host)
         # OpenAI's key is for OpenAI alone, not for whichever server is named.
         is_openai = (self._url.scheme, self._url.host) == ("https", "api.openai.com")
         self._variable = "OPENAI_API_KEY" if is_openai and not os.environ.get(KEY_VARIABLE) else KEY_VARIABLE
         self._key = os.environ.get(self._variable, "").strip()
         self._sends_schema = True
         self.name = str(self._url.copy_with(query=None, fragment=None)) + (f", model {model}" if model else "")
-        route = "on this machine" if self._is_loopback else "unencrypted" if self._url.scheme == "http" else ""
+        route = "on this machine" if self.is_local else "unencrypted" if self._url.scheme == "http" else ""
         key = f"with the key in {self._variable}" if self._key else ""
         self.destination = ", ".join(filter(None, (self.name, route, key)))
 
@@ -106,7 +106,7 @@ class EndpointBackend:
 
     async def _exchange(self, prompt: Prompt) -> _Reply:
         request: dict[str, Any] = {"messages": [{"role": "user", "content": prompt.text}]}
-        request |= {"model": self._model} if self._model else {}
+        request |= {"model": self.model} if self.model else {}
         if not self._sends_schema:
             return await self._post(request)
         shape = {"type": "json_schema", "json_schema": {"name": "review", "schema": prompt.schema}}
@@ -120,7 +120,7 @@ class EndpointBackend:
         """Redirects are not followed: the text goes where the user agreed, or nowhere."""
         headers = {"Authorization": f"Bearer {self._key}"} if self._key else {}
         # Given a transport, httpx2 ignores the proxy variables.
-        direct = httpx2.AsyncHTTPTransport() if self._is_loopback else None
+        direct = httpx2.AsyncHTTPTransport() if self.is_local else None
         try:
             client = httpx2.AsyncClient(transport=direct, timeout=None)
         except (ValueError, ImportError, OSError, httpx2.InvalidURL) as error:

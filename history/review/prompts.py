@@ -73,12 +73,12 @@ def session_prompt(transcript: SessionExcerpt) -> Prompt:
         resolutions=", ".join(RESOLUTIONS),
         severities=", ".join(SEVERITIES),
     )
-    finding = _object(kind=_one_of(list(KINDS)), turns=_list({"type": "integer"}, 12), what=_TEXT, advice=_TEXT)
-    schema = _object(
-        summary=_TEXT,
-        findings=_list(finding, 10),
-        subsystems=_list(_TEXT, 6),
-        missing_knowledge=_list(_TEXT, 6),
+    finding = object_of(kind=_one_of(list(KINDS)), turns=list_of({"type": "integer"}, 12), what=TEXT, advice=TEXT)
+    schema = object_of(
+        summary=TEXT,
+        findings=list_of(finding, 10),
+        subsystems=list_of(TEXT, 6),
+        missing_knowledge=list_of(TEXT, 6),
         resolution=_one_of(RESOLUTIONS),
         severity=_one_of(SEVERITIES),
     )
@@ -93,25 +93,25 @@ def synthesis_prompt(reviewed: Sequence[tuple[SessionExcerpt, Analysis]], privac
         lines += [f"  {each.kind}: {each.what} Advice: {each.advice}" for each in analysis.findings]
         lists = {"Subsystems": analysis.subsystems, "Missing": analysis.missing_knowledge, "Files": transcript.files}
         lines += [f"  {name}: {'; '.join(items)}" for name, items in lists.items() if items]
-    sessions = _list({"type": "integer"}, len(reviewed))
-    schema = _object(
-        patterns=_list(_object(name=_TEXT, what=_TEXT, sessions=sessions), 7),
-        missing_specs=_list(_object(title=_TEXT, contents=_TEXT, sessions=sessions), 5),
-        triggers=_list(_object(files=_TEXT, consult=_TEXT, why=_TEXT, sessions=sessions), 10),
-        health=_TEXT,
+    sessions = list_of({"type": "integer"}, len(reviewed))
+    schema = object_of(
+        patterns=list_of(object_of(name=TEXT, what=TEXT, sessions=sessions), 7),
+        missing_specs=list_of(object_of(title=TEXT, contents=TEXT, sessions=sessions), 5),
+        triggers=list_of(object_of(files=TEXT, consult=TEXT, why=TEXT, sessions=sessions), 10),
+        health=TEXT,
     )
     return Prompt(_SYNTHESIS.format(count=len(reviewed), text=privacy.clean("\n".join(lines))), schema)
 
 
 # Every part is bounded, because a small model may otherwise never stop.
-_TEXT: Schema = {"type": "string", "maxLength": 800}
+TEXT: Schema = {"type": "string", "maxLength": 800}
 
 
-def _object(**properties: Schema) -> Schema:
+def object_of(**properties: Schema) -> Schema:
     return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
 
 
-def _list(item: Schema, most: int) -> Schema:
+def list_of(item: Schema, most: int) -> Schema:
     return {"type": "array", "items": item, "maxItems": most}
 
 

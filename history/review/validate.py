@@ -84,7 +84,7 @@ def kind_title(kind: str) -> str:
 
 
 def checked_analysis(reply: str, transcript: SessionExcerpt) -> Analysis:
-    answer = _answer_in(reply, "findings")
+    answer = answer_in(reply, "findings")
     findings, dropped_citations = [], 0
     for item in _objects(answer["findings"]):
         kind, what = _choice(item.get("kind"), KINDS), _text(item.get("what"))
@@ -109,7 +109,7 @@ def checked_analysis(reply: str, transcript: SessionExcerpt) -> Analysis:
 
 def checked_synthesis(reply: str, transcripts: Sequence[SessionExcerpt]) -> Synthesis:
     """The ranking is ours: by how many real sessions each item cites."""
-    answer = _answer_in(reply, "missing_specs")
+    answer = answer_in(reply, "missing_specs")
 
     def cited(item: dict[str, Any]) -> list[SessionExcerpt]:
         return [transcripts[at - 1] for at in _numbers(item.get("sessions")) if 1 <= at <= len(transcripts)]
@@ -140,17 +140,17 @@ def excerpt(text: str) -> str:
     return one_line(presentable(text), 300) or "(nothing)"
 
 
-def _answer_in(reply: str, key: str) -> dict[str, Any]:
-    """Models wrap their JSON in fences, prose and thoughts."""
+def answer_in(reply: str, key: str, kind: type = list) -> dict[str, Any]:
+    """Models wrap their JSON in fences, prose and thoughts. The answer is the first object with such a key."""
     text = reply.partition("</think>")[2] if reply.lstrip().startswith("<think>") else reply
     for opening in islice(re.finditer(r'\{\s*"', text), _MOST_OPENINGS):
         try:
             answer: dict[str, Any] = json.JSONDecoder(strict=False).raw_decode(text, opening.start())[0]
         except (ValueError, RecursionError):
             continue
-        if isinstance(answer.get(key), list):
+        if isinstance(answer.get(key), kind):
             return answer
-    raise ReviewFailure(f"The reply is not the JSON that was asked for. It begins: {excerpt(reply)}")
+    raise ReviewFailure(f'The reply is not the JSON that was asked for, with "{key}". It begins: {excerpt(reply)}')
 
 
 def _listed(value: Any) -> list[Any]:

@@ -15,6 +15,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ...analysis.session.outcome import Outcome, outcome_of
+from ...analysis.signals.incidents import join_incidents
 from ...analysis.signals.model import Signal
 from ...analysis.turns.facts import TurnFacts
 from ..base.app_dirs import replacing
@@ -50,7 +51,7 @@ def overlay_of(
     stamp: Stamp, entries: Sequence[TurnFacts], detected: Sequence[LocatedSignal], labels: Mapping[int, Label]
 ) -> Overlay:
     """A label speaks of what was said. Failed calls, refusals and interruptions are facts, and stay."""
-    by_turn = {each.turn: replace(each, reason="", words="") for each in detected}
+    by_turn = {each.turn: replace(each, incident=each.turn, reason="", words="") for each in detected}
     cleared = []
     for number, label in labels.items():
         entry = entries[number - 1]
@@ -59,9 +60,10 @@ def overlay_of(
         if label.is_trouble and number not in by_turn:
             signal = Signal(number, "correction" if entry.kind == "human" else "confusion", "", number)
             by_turn[number] = trouble_on(signal, entry, "")
-        elif not label.is_trouble and by_turn.pop(number, None):
-            cleared.append(entry.identity)
+        elif not label.is_trouble and number in by_turn:
+            cleared.append(by_turn.pop(number).identity)
     troubles = sorted(by_turn.values(), key=attrgetter("turn"))
+    join_incidents(entries, troubles)
     spoken = [number in labels for number, entry in enumerate(entries, 1) if entry.kind == "human" and not entry.aside]
     share = sum(spoken) / len(spoken) if spoken else 1.0
     return Overlay(stamp, share, outcome_of(entries, troubles), troubles, cleared)

@@ -1,7 +1,5 @@
 """review: a model reads the worst sessions, once the user has agreed to what goes where."""
 
-import sys
-from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -9,11 +7,10 @@ import click
 
 from ....analysis.text.formatting import count_of
 from ....analysis.text.sanitise import one_line
-from ....history.base.errors import BadInput, SondageError
+from ....history.base.errors import SondageError
 from ....history.base.output_file import check_destination, save
 from ....history.index.summary import Session
 from ....history.review.answers import AnswerCache
-from ....history.review.backends import BACKENDS, Backend, choose_backend
 from ....history.review.excerpts import SMALLEST_TRANSCRIPT, Subject, subjects_of, transcript_of, worst_sessions
 from ....history.review.report import ReviewReport, review_json
 from ....history.review.run import Review
@@ -21,6 +18,7 @@ from ....history.review.scan_input import ScanInput, read_scan, sessions_named
 from ....history.sessions.scope import Scope
 from ...as_json.sessions import scope_json
 from ...context.run import Run
+from ..shared.backend import ask_first, backend_options, chosen_backend
 from ..shared.options import command, footer, refuse
 
 
@@ -49,10 +47,7 @@ def _hotspots(context: click.Context, option: click.Parameter, file: BinaryIO | 
 @click.option("--dry-run", is_flag=True, help="Print what would be sent, and send nothing.")
 @click.option("-y", "--yes", is_flag=True, help="Send without asking.")
 @click.option("--fresh", is_flag=True, help="Ask again where an answer is cached.")
-@click.option("--backend", type=click.Choice(BACKENDS), help="Else the one configured, or the first installed.")
-@click.option("--model", metavar="NAME", help="Else the backend's own choice.")
-@click.option("--url", metavar="URL", help="An OpenAI-compatible endpoint. Its key comes from SONDAGE_API_KEY.")
-@click.option("--timeout", type=float, default=180, metavar="SECONDS", help="For each request.  [default: 180]")
+@backend_options
 def review(
     run: Run,
     top: int | None,
@@ -70,11 +65,9 @@ def review(
     timeout: float,
 ) -> None:
     """Have a model read the worst sessions. Asks before anything is sent."""
-    if not 0 < timeout <= 86_400:
-        raise BadInput("--timeout takes a number of seconds above 0, up to 86,400.")
     if top is not None:
         refuse(run, "--limit", "sondage review --top")
-    reviewer = _backend(run, backend, model, url)
+    reviewer = chosen_backend(run, backend, model, url)
     if output:
         check_destination(output, force)
     scope, subjects = _subjects(run, hotspots, next(each for each in (top, run.options.limit, 5) if each is not None))
@@ -88,19 +81,9 @@ def review(
         reviewer.check()
         run.warn(_plan(run, scope, work))
         if not yes:
-            _ask_first(reads_input=hotspots is not None)
+            ask_first(reads_input=hotspots is not None)
         work.send(timeout, lambda session: run.warn(f"Asking about {_name(run, session)}…"))
     _deliver(run, scope, work, output, force)
-
-
-def _backend(run: Run, kind: str | None, model: str | None, url: str | None) -> Backend:
-    """The configured model and URL belong to the configured backend, and are not carried over to another."""
-    settings = run.config.settings.review
-    configured = settings.backend or ("endpoint" if settings.url else None)
-    kind = kind or ("endpoint" if url else configured)
-    if configured in (kind, None):
-        model = model or settings.model
-    return choose_backend(kind, model, url or (settings.url if kind == "endpoint" else None))
 
 
 def _subjects(run: Run, scan: ScanInput | None, top: int) -> tuple[Scope, list[Subject]]:
@@ -136,22 +119,6 @@ def _plan(run: Run, scope: Scope, work: Review) -> str:
     masking = "Secrets are masked; code and paths are not." if run.privacy.mask else "Secrets are NOT masked."
     lines.append(f"About {tokens:,} tokens go to {work.backend.destination}. {masking}")
     return "\n".join(lines)
-
-
-def _ask_first(reads_input: bool) -> None:
-    """Only a person at a terminal can agree. When the scan came down a pipe, the terminal is asked directly."""
-    cannot_ask = BadInput("Nothing was sent: there is no terminal to ask at. Add --yes to send, or --dry-run to look.")
-    is_direct = sys.stdin is not None and sys.stdin.isatty()
-    if not sys.stderr.isatty() or not (is_direct or reads_input):
-        raise cannot_ask
-    try:
-        with nullcontext(sys.stdin) if is_direct else open("CON" if sys.platform == "win32" else "/dev/tty") as keys:
-            print("Send? [y/N] ", end="", file=sys.stderr, flush=True)
-            answer = keys.readline()
-    except OSError:
-        raise cannot_ask from None
-    if answer.strip().lower() not in ("y", "yes"):
-        raise SondageError("Nothing was sent.")
 
 
 def _print_dry_run(run: Run, scope: Scope, work: Review) -> None:
