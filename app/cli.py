@@ -29,6 +29,7 @@ COMMANDS = {
         "trouble.patterns": "patterns skill",
         "trouble.analytics": "analytics",
         "trouble.review": "review",
+        "trouble.label": "label",
     },
     "Keep": {"keep.flags": "flags", "keep.lessons": "lessons", "keep.report": "report", "keep.archive": "archive"},
     "Set up": {"setup.maintenance": "index doctor completion", "setup.imports": "import", "setup.agents": "mcp hook"},
