@@ -4,16 +4,21 @@ from collections import Counter
 from collections.abc import Sequence
 
 from ..shell.actions import EDITS, TODO
+from ..shell.split import program_name
 from ..signals.failed_calls import is_harmless
 from ..signals.model import Signal
 from ..turns.facts import TurnFacts
-from .model import Activity, FailedCall, StatedRule, StepRun
-from .recoveries import recovery_of
-from .workflows import anti_patterns, long_readings, workflows
+from .failures import failed_call
+from .model import Activity, StatedRule, StepRun
+from .recoveries import REACH, TurnAt
+from .workflows import anti_patterns, workflows
 
 
-def activity_of(entries: Sequence[TurnFacts], signals: Sequence[Signal]) -> Activity:
-    activity = Activity()
+def activity_of(entries: Sequence[TurnFacts], signals: Sequence[Signal], turn_at: TurnAt, before: Activity) -> Activity:
+    """`before` is the activity from before the log grew; it saves opening old pages again."""
+    activity = Activity(turns=len(entries))
+    settled = {each.turn: each for each in before.failed_calls if each.turn + 2 * REACH < before.turns}
+    edited: set[str] = set()
     unplanned = {signal.turn for signal in signals}
     models: list[str | None] = []
     last: StepRun | None = None
@@ -27,11 +32,9 @@ def activity_of(entries: Sequence[TurnFacts], signals: Sequence[Signal]) -> Acti
                     activity.stated_rules.append(StatedRule(number, entry.time, entry.identity, text, has_edited))
             continue
         if step.error and (number in unplanned or is_harmless(entries, number)):  # a slip matters if it recurs
-            facts = step.error, step.message, step.action, step.command or entry.tool, "".join(entry.files[:1])
-            recovery = recovery_of(entries, number)
-            activity.failed_calls.append(
-                FailedCall(number, entry.time, entry.identity, *facts, step.is_about_input, recovery)
-            )
+            activity.failed_calls.append(settled.get(number) or failed_call(entries, number, edited, turn_at))
+        elif entry.tool_kind == "edit":
+            edited.update(map(program_name, entry.files))
         if entry.aside or step.action == TODO:
             continue
         if entry.status in ("refused", "cancelled"):
@@ -47,6 +50,5 @@ def activity_of(entries: Sequence[TurnFacts], signals: Sequence[Signal]) -> Acti
             has_edited = has_edited or step.action in EDITS
     if models:
         activity.model = Counter(models).most_common(1)[0][0]
-        activity.workflow_runs = [*workflows(entries, activity.step_runs), *anti_patterns(entries)]
-        activity.readings = long_readings(entries)
+        activity.workflow_runs = [*workflows(entries, activity.step_runs), *anti_patterns(entries, turn_at)]
     return activity

@@ -25,22 +25,33 @@ class StepRun(Event, array_like=True, gc=False):
     size: int
 
 
-class Recovery(Struct, array_like=True, gc=False):
-    turn: int  # the call that worked
+class Attempt(Struct, array_like=True, gc=False):
+    """A failed call made again, and what was different this time."""
+
+    turn: int
     remedy: Remedy
-    what: str = ""  # the command, path or files that the remedy names
+    what: str = ""  # the command as it was run, or the path
+    gist: str = ""  # the same for commands that try the same thing
+    worked: bool = True
 
 
 class FailedCall(Event, array_like=True, gc=False):
     """A call that failed, and was not meant to."""
 
     signature: str
-    message: str
+    message: str  # empty if the output names no fault
     action: str
-    command: str  # a tool's name, for a call that ran no command
-    file: str
-    is_about_input: bool
-    recovery: Recovery | None
+    command: str  # as it was run; a tool's name if it ran none; empty if any of several may have failed
+    file: str = ""
+    cause: str = ""  # its name in CAUSES
+    rules: dict[str, str] = {}  # the lint rules that the session's own edits broke, with their complaints
+    named_by: str = ""  # the file that gave the missing path
+    attempts: list[Attempt] = []
+    spent: list[int] = []  # the turns of this call and of those up to the one that worked
+
+    @property
+    def recovery(self) -> Attempt | None:
+        return self.attempts[-1] if self.attempts and self.attempts[-1].worked else None
 
 
 class WorkflowRun(Event, array_like=True, gc=False):
@@ -64,6 +75,4 @@ class Activity(Struct, array_like=True):
     failed_calls: list[FailedCall] = []
     workflow_runs: list[WorkflowRun] = []
     stated_rules: list[StatedRule] = []
-    readings: list[
-        WorkflowRun
-    ] = []  # for each file that was read at length: its longest read, and the size of them all
+    turns: int = 0

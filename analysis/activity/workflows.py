@@ -4,13 +4,15 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from ...parsers.core.model import Call
 from ..shell import actions
 from ..shell.split import program_name
 from ..turns.facts import TurnFacts
 from .model import StepRun, WorkflowRun
+from .recoveries import TurnAt
 
 # In characters.
-FLOOD, RAW_REPORT, LONG_READING = 30_000, 12_000, 8000
+FLOOD, RAW_REPORT = 30_000, 12_000
 
 
 class WorkflowKind(NamedTuple):
@@ -51,7 +53,7 @@ WORKFLOWS = {
 UNREAD_EDIT, FLOODING, RAW_OUTPUT = "unread edit", "flood", "raw subagent output"
 RETRY, HIDDEN_FAILURE, UNCHECKED_COMMIT = "unchanged retry", "hidden failure", "unchecked commit"
 ANTI_PATTERNS = {
-    UNREAD_EDIT: WorkflowKind("Editing a file that was never read", "Read a file before editing it."),
+    UNREAD_EDIT: WorkflowKind("A failed edit to a file that was not read", "Read a file before editing it."),
     FLOODING: WorkflowKind(
         "Flooding the context with a huge result", "Search first and read a range of lines; filter long output."
     ),
@@ -64,7 +66,7 @@ ANTI_PATTERNS = {
         "Run checks without a pipe, or put `set -o pipefail;` first, so that a failure stops the commands after it.",
     ),
     UNCHECKED_COMMIT: WorkflowKind(
-        "Committing code that no check ran on", "Run the checks after the last code edit, before committing."
+        "Committing code with no check in the log", "Run the checks after the last code edit, before committing."
     ),
 }
 
@@ -79,6 +81,9 @@ _STAGES = {
     actions.EDIT: "EE",
     actions.DIFF: "D.",
 }  # an action's letter when it works, and when it fails
+_COMMITTED = re.compile(
+    r"(?:(?:Chunk ID|Wall time|Process exited|Original token|Exit code|Output).*\n)*\[.+ [0-9a-f]{7,}\] "
+)
 _SOURCE = re.compile(r"\.(?:[cm]?[jt]sx?|py|go|rs|rb|java|kt|swift|c|cc|cpp|h|hpp|cs|php|exs?|scala|vue|svelte|dart)$")
 
 
@@ -101,7 +106,7 @@ def _letter(entries: Sequence[TurnFacts], step_run: StepRun) -> str:
     return _STAGES.get(step_run.action, "..")[step_run.failed]
 
 
-def anti_patterns(entries: Sequence[TurnFacts]) -> Iterator[WorkflowRun]:
+def anti_patterns(entries: Sequence[TurnFacts], turn_at: TurnAt) -> Iterator[WorkflowRun]:
     """With each delegation, which only its result tells from an anti-pattern."""
     known: set[str] = set()  # by name alone, as a shell command gives any part of a path
     knows_all = False
@@ -120,7 +125,8 @@ def anti_patterns(entries: Sequence[TurnFacts]) -> Iterator[WorkflowRun]:
         action = step.action
         if entry.files:
             names = [program_name(path) for path in entry.files]
-            if entry.tool_kind == "edit" and not (step.creates or knows_all or not known.isdisjoint(names)):
+            # An edit that fits shows that the file was seen, if only as an attachment, which logs leave out.
+            if entry.tool_kind == "edit" and step.error and not knows_all and known.isdisjoint(names):
                 found.append((UNREAD_EDIT, entry.size, entry.files[0]))
             known.update(names)
         elif step.names:
@@ -140,28 +146,19 @@ def anti_patterns(entries: Sequence[TurnFacts]) -> Iterator[WorkflowRun]:
             failed.add(step.fingerprint)
         elif failed and (action not in actions.LOOKS or action == actions.READ):
             failed.clear()  # a read is what a rejected edit asks for
-        if action in actions.CHECKS:
-            is_unchecked = False
+        if action in actions.CHECKS or action == actions.SUBAGENT or action.startswith(actions.RUN):
+            is_unchecked = False  # a script or a subagent may be a check
         elif action in actions.EDITS and entry.files and not step.error:
             is_unchecked = is_unchecked or bool(_SOURCE.search(entry.files[0]))
         elif is_unchecked and action in actions.SHIPS and not step.error:
-            if all(each.startswith(("git ", "gh ")) for each in step.command.split(" && ")):
+            is_git_alone = all(each.startswith(("git ", "gh ")) for each in step.command.split(" && "))
+            if is_git_alone and _shows_no_hook(turn_at(number).call):
                 found.append((UNCHECKED_COMMIT, entry.size, ""))
             is_unchecked = False
         for each in found:
             yield WorkflowRun(number, entry.time, entry.identity, *each)
 
 
-def long_readings(entries: Sequence[TurnFacts]) -> list[WorkflowRun]:
-    reads: dict[str, list[tuple[int, int]]] = {}
-    for number, entry in enumerate(entries, 1):
-        if entry.tool_kind == "read" and entry.files:
-            reads.setdefault(entry.files[0], []).append((entry.output_size, number))
-    found = []
-    for path, some in reads.items():
-        if (total := sum(size for size, _ in some)) >= LONG_READING:
-            number = max(some)[1]
-            found.append(
-                WorkflowRun(number, entries[number - 1].time, entries[number - 1].identity, "reading", total, path)
-            )
-    return found
+def _shows_no_hook(call: Call | None) -> bool:
+    """Whether git's own line opens the whole output. A hook that ran the checks would have printed first."""
+    return bool(call and "|" not in call.subject.split("\n")[-1] and _COMMITTED.match(call.output))

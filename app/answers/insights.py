@@ -10,6 +10,7 @@ from ...history.insights.findings import Finding
 from ...history.insights.instructions import Instruction, repeated_instructions
 from ...history.insights.mistakes import Mistake, find_mistakes
 from ...history.insights.sequences import Patterns, find_patterns
+from ...history.insights.tasks import Task, repeated_tasks
 from ...history.review.findings import review_findings
 from ...history.saved.lessons import Lesson
 from ...history.sessions.scope import Scope
@@ -28,10 +29,15 @@ def patterns_in(history: History, scope: Scope, frequency: int, confidence: floa
     return activities, find_patterns(activities, frequency, confidence)
 
 
+def tasks_in(history: History, scope: Scope) -> tuple[Activities, list[Task]]:
+    activities = Activities(history.cache, scope)
+    return activities, repeated_tasks(activities)
+
+
 def findings_in(
     history: History, scope: Scope, about: Collection[Session] | None = None, with_leads: bool = False
 ) -> list[Finding]:
-    """Most useful first. `about` narrows the scope to some sessions; `with_leads` adds what is too weak to report."""
+    """The costliest first. `about` narrows the scope to some sessions; `with_leads` adds what is too weak to report."""
     activities = Activities(history.cache, scope, about)
     sessions = list(activities.sessions)
     found = ranked_findings(activities, scan_trouble(history, scope, sessions))

@@ -4,10 +4,11 @@ from ...analysis.text.formatting import fields_of, iso_moment
 from ...history.insights.activity import Activities, TurnRef, outcomes_of
 from ...history.insights.findings import Finding
 from ...history.insights.instructions import Instruction, instructions_file
-from ...history.insights.mistake_advice import resolutions, suggested_fix
+from ...history.insights.mistake_advice import advice_for, resolutions
 from ...history.insights.mistakes import Mistake, trend_of
 from ...history.insights.report import quotation
 from ...history.insights.sequences import Pattern
+from ...history.insights.tasks import Task
 from ...history.insights.workflows import Workflow
 from ...history.saved.lessons import all_lessons, stored_as
 from ..answers.history import History
@@ -41,6 +42,7 @@ def workflow_json(workflow: Workflow) -> Json:
 
 
 def mistake_json(activities: Activities, mistake: Mistake) -> Json:
+    advice = advice_for(mistake, activities)
     return {
         "title": mistake.title,
         "signature": mistake.signature,
@@ -52,12 +54,22 @@ def mistake_json(activities: Activities, mistake: Mistake) -> Json:
         "trend": trend_of(mistake, activities.roots),
         "recovered": sum(case.event.recovery is not None for case in mistake.cases),
         "resolved_by": [{"how": how, "count": count} for how, count in resolutions(mistake)],
-        "suggested_fix": suggested_fix(mistake),
+        "suggested_fix": advice and advice.line,
+        "calls": mistake.calls,
         "evidence": [
             place_json(case.place)
             | {"text": case.event.message, "resolved_at": case.event.recovery.turn if case.event.recovery else None}
             for case in mistake.examples()
         ],
+    }
+
+
+def task_json(task: Task) -> Json:
+    return {
+        **fields_of(task, "name title"),
+        "request": task.typical.event.prompt,
+        "sessions": len(task.roots),
+        "evidence": [place_json(ask.place) for ask in task.asks],
     }
 
 
@@ -75,8 +87,9 @@ def instruction_json(instruction: Instruction) -> Json:
 def finding_json(history: History, finding: Finding) -> Json:
     stored = finding.draft and stored_as(finding.draft, all_lessons(history.cache.data))
     quotes = [place_json(each) | {"text": quotation(history.cache, each, history.privacy)} for each in finding.evidence]
-    words = fields_of(finding, "kind title pattern lesson")
+    words = fields_of(finding, "kind title pattern")
     return words | {
+        "lesson": finding.lesson or None,
         "project": finding.draft and finding.draft.project,
         "evidence": quotes,
         "stored": stored and stored.id,

@@ -10,11 +10,12 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ...analysis.activity.extract import activity_of
+from ...analysis.activity.model import Activity
 from ...analysis.text.hashing import short_hash
 from ...analysis.turns.extract import update_entries
 from ...analysis.turns.facts import Outline
 from ...parsers.core.format import Log, Reader
-from ...parsers.core.model import LogError
+from ...parsers.core.model import LogError, Turn
 from ...parsers.registry import FORMATS
 from ..base.errors import SondageError
 from ..index.sqlite_store import IndexStore, PartName, compress, decode
@@ -73,8 +74,10 @@ def _read_into_pages(job: Job, store: IndexStore, reader: Reader | None, pager: 
     if reader:
         outline = decode(store.part(job.sid, "outline") or b"", Outline)
         before = decode(store.part(job.sid, "session_map") or b"", SessionMap)
+        activity = decode(store.part(job.sid, "activity") or b"", Activity)
     else:
         reader, outline, before = FORMATS[job.log.agent].reader(job.log, job.key), Outline(), SessionMap()
+        activity = Activity()
     out, entries = reader.out, outline.entries
     out.recall = pager.recall
     pages: list[PackedPage] = []
@@ -93,15 +96,17 @@ def _read_into_pages(job: Job, store: IndexStore, reader: Reader | None, pager: 
     if not has_conversation(entries):
         yield Update(job.sid, [], JobResult(offered_titles=offered_titles(out), problem=_why_empty(reader)))
         return
-    session, session_map = summarise(
-        job.sid, job.log, out, entries, lambda n: out.fresh.get(n) or pager.recall(n), before
-    )
+
+    def turn_at(number: int) -> Turn:
+        return out.fresh.get(number) or pager.recall(number)
+
+    session, session_map = summarise(job.sid, job.log, out, entries, turn_at, before)
     session.revision = int.from_bytes(os.urandom(4))
     outline.replies = [replace(reply, id=short_hash(reply.id)) for reply in out.replies.values()]
     parts: dict[PartName, bytes] = {
         "session_map": compress(msgspec.msgpack.encode(session_map)),
         "outline": compress(msgspec.msgpack.encode(outline)),
-        "activity": compress(msgspec.msgpack.encode(activity_of(entries, session_map.troubles))),
+        "activity": compress(msgspec.msgpack.encode(activity_of(entries, session_map.troubles, turn_at, activity))),
     }
     if has_checkpoint:
         parts["checkpoint"] = compress(pickle.dumps(reader))

@@ -70,14 +70,6 @@ def one_a_session(cases: Iterable[Occurrence[M]], most: int) -> list[Occurrence[
     return list(first.values())[:most]
 
 
-def by_project(cases: Iterable[Occurrence[M]]) -> list[list[Occurrence[M]]]:
-    """The project with the most sessions first."""
-    groups: dict[str | None, list[Occurrence[M]]] = {}
-    for case in cases:
-        groups.setdefault(case.root.project, []).append(case)
-    return sorted(groups.values(), key=lambda some: -len(roots_of(some)))
-
-
 def outcomes_of(sessions: Iterable[Session]) -> dict[str, int]:
     counts = Counter(session.outcome.result for session in sessions)
     return {result: counts[result] for result in RESULTS}

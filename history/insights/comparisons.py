@@ -1,4 +1,4 @@
-"""Agents and models side by side, on the same kind of work."""
+"""Agents and models side by side. Their tasks differ and outcomes are estimates, so none is called the better."""
 
 from collections.abc import Sequence
 
@@ -9,7 +9,7 @@ from ...analysis.shell.actions import DOCS_EDIT, EDIT, EDITS, TEST_EDIT
 from ...analysis.text.formatting import compact, count_of, dotted
 from ...analysis.text.redaction import presentable
 from ..index.summary import Session
-from .activity import Activities, outcomes_of
+from .activity import Activities
 
 ENOUGH_SESSIONS = 5
 _LARGE = 5  # rounds of editing
@@ -20,8 +20,6 @@ class Comparison(Struct):
     agent: str
     model: str | None
     sessions: int
-    outcomes: dict[str, int]
-    success_rate: float | None  # of the sessions whose outcome is known
     failed_steps: float | None  # their share of all steps
     corrections: float  # a session
     output_tokens: int | None  # the median session's
@@ -30,7 +28,6 @@ class Comparison(Struct):
     def describe(self) -> str:
         figures = dotted(
             count_of(self.sessions, "session") + (" (too few to judge)" if self.is_small_sample else ""),
-            self.success_rate is not None and f"{self.success_rate:.0%} of known outcomes are successes",
             self.failed_steps is not None and f"{self.failed_steps:.1%} of steps failed",
             f"{self.corrections} corrections a session",
             self.output_tokens is not None and f"{compact(self.output_tokens)} tokens out at the median",
@@ -63,8 +60,6 @@ def _kind_of_work(step_runs: Sequence[StepRun]) -> str:
 
 def _comparison(work: str, agent: str, model: str | None, done: list[tuple[Session, Sequence[StepRun]]]) -> Comparison:
     sessions = [session for session, _ in done]
-    outcomes = outcomes_of(sessions)
-    known = len(sessions) - outcomes["unknown"]
     failed = [step_run.failed for session, step_runs in done if session.records_results for step_run in step_runs]
     tokens = sorted(each.tokens.output for each in sessions if each.tokens and each.tokens.output is not None)
     return Comparison(
@@ -72,8 +67,6 @@ def _comparison(work: str, agent: str, model: str | None, done: list[tuple[Sessi
         agent,
         model and presentable(model),
         len(sessions),
-        outcomes,
-        round(outcomes["success"] / known, 2) if known else None,
         round(sum(failed) / len(failed), 3) if failed else None,
         round(sum(session.corrections for session in sessions) / len(sessions), 1),
         tokens[len(tokens) // 2] if tokens else None,

@@ -1,49 +1,41 @@
-"""Each kind of finding: what qualifies, how it is worded, and how much it matters."""
+"""Each kind of finding: what qualifies, how it is worded, and what it cost."""
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import partial
 from itertools import groupby
-from math import log2
 from operator import attrgetter
 
 from ...analysis.activity import error_causes as causes
-from ...analysis.activity import workflows
-from ...analysis.shell.actions import CHECKS
-from ...analysis.text.formatting import compact, count_of, day_span
+from ...analysis.text.formatting import count_of, day_span
 from ...analysis.text.hashing import stable_hash
 from ...analysis.text.redaction import presentable
 from ...analysis.text.sanitise import one_line
 from ..heatmap.scan import Scan
 from ..index.summary import Session
 from ..saved.lessons import FINDING_SOURCE, LONGEST_TITLE, Lesson
-from .activity import Activities, TurnRef, by_project, outcomes_of, outcomes_text, roots_of
+from .activity import Activities, TurnRef, one_a_session, outcomes_of, outcomes_text
 from .comparisons import compare
 from .findings import Finding, FindingKind
 from .instructions import instructions_file, repeated_instructions
-from .mistake_advice import resolution_text, specific_fix, suggested_fix
-from .mistakes import Mistake, find_mistakes, trend_of
+from .mistake_advice import advice_for
+from .mistakes import Mistake, find_mistakes
 from .sequences import FEWEST_SESSIONS, find_patterns
-from .workflows import Workflow, find_workflows, much_read_files
+from .tasks import repeated_tasks
 
-# Their fix names one project's paths, rules or tools.
-_LOCAL_CAUSES = (causes.MISSING_PATH, causes.LINT_RULE)
-_COSTLY_READING = 20_000  # tokens
-_MOST_PATTERNS, _MOST_PROJECTS = 2, 3
-_MOST_WATCHED, _MOST_OF_A_KIND = 5, 8
-_FADE = 0.85  # each further finding of a kind counts for less, so that the top of the list is varied
-_OPENING = 2  # turns; what is mostly said there may be a script's prompt, not a reminder
-_FEWEST_CORRECTIONS = 4
-_FEWEST_FOR_STOCK_ADVICE = 3  # sessions
-_CAUSE_WEIGHTS = {causes.MISSING_PATH: 3.0, causes.WRONG_FOLDER: 3.5}  # cheap to recover from
-_EXPLAINING = r"(?i)\b(?:should|must|never|always|instead|because|only|I said|I mean|don't|do not|keep|use)\b"
+_MOST_WATCHED, _MOST_TASKS = 5, 3
+_REMINDER, _RETYPING, _PASTING = 4, 2, 0.5  # what it costs the person to say something again, in calls
+_OPENING = 10  # turns; what is said there is part of the request, not a reminder
+_EXPLAINS = re.compile(r"(?i)\b(?:should|must|never|always|instead|because|only|I said|I mean|don't|do not|keep|use)\b")
+_FEWEST_CORRECTIONS, _FEWEST_WITHOUT_ADVICE = 4, 3
+_SHORT_REQUEST = 60  # characters; a skill would save no typing
+_FRAGMENT = re.compile(r"(?i)\S+$|(?:\S+ ){0,4}(?:it|this|that|them|these|those|one)\W*$")
 
 
 def _finding(
     kind: FindingKind,
     identity: str,
     sessions: Sequence[Session],
-    weight: float,
+    cost: float,
     *,
     title: str,
     pattern: str,
@@ -51,14 +43,14 @@ def _finding(
     evidence: Sequence[TurnRef],
     category: str = "learning",
 ) -> Finding:
-    """`weight` is that of one session; more sessions count, though ever less."""
+    """`cost` is in calls."""
     projects = {session.project for session in sessions}
     project = projects.pop() if len(projects) == 1 else None
     title, pattern, lesson = map(presentable, (title, pattern, lesson))
     source = f"{FINDING_SOURCE}{stable_hash(f'{kind} {identity} {project}'):x}"
-    words = one_line(title, LONGEST_TITLE), f"{lesson}\n\n{pattern}"
+    words = one_line(title, LONGEST_TITLE), f"{lesson}\n\n{pattern}".strip()
     draft = Lesson(*words, tags=(kind.lower(),), category=category, project=project, source=source)
-    return Finding(kind, title, pattern, lesson, (*evidence,), draft, weight * log2(1 + len(sessions)))
+    return Finding(kind, title, pattern, lesson, (*evidence,), draft, cost)
 
 
 def _where(activities: Activities, sessions: Sequence[Session]) -> str:
@@ -78,168 +70,85 @@ def _span(times: Sequence[float]) -> str:
 
 def _instructions(activities: Activities) -> Iterator[Finding]:
     for each in repeated_instructions(activities):
-        roots = each.roots
-        is_reminder = 2 * sum(case.event.turn > _OPENING for case in each.cases) >= len(each.cases)
-        yield _finding(
-            FindingKind.INSTRUCTION,
-            each.title,
-            roots,
-            (5 if each.is_chore else 6.5) if is_reminder else 2,
-            title=f"{each.title} in {count_of(len(roots), 'session')}",
-            pattern=f"Said {count_of(len(each.cases), 'time')}, in {_where(activities, roots)}, "
-            f"{_span([case.time for case in each.cases])}.",
-            lesson=f"Add to {instructions_file(roots)}: {each.line}",
-            evidence=[case.place for case in each.examples()],
-        )
+        if not _FRAGMENT.match(each.line):
+            is_reminder = 2 * sum(case.event.turn > _OPENING for case in each.cases) > len(each.cases)
+            yield _finding(
+                FindingKind.INSTRUCTION,
+                each.title,
+                each.roots,
+                len(each.cases) * (_REMINDER if is_reminder else _PASTING),
+                title=f"{each.title} in {count_of(len(each.roots), 'session')}",
+                pattern=f"Said {count_of(len(each.cases), 'time')}, in {_where(activities, each.roots)}, "
+                f"{_span([case.time for case in each.cases])}.",
+                lesson=f"Add to {instructions_file(each.roots)}: {each.line}",
+                evidence=[case.place for case in each.examples()],
+            )
 
 
 def _mistakes(activities: Activities) -> Iterator[Finding]:
     for whole in find_mistakes(activities):
-        parts = by_project(whole.cases)[:_MOST_PROJECTS] if whole.cause_name in _LOCAL_CAUSES else [whole.cases]
-        recurring = [Mistake(whole.cause_name, cases) for cases in parts if len(roots_of(cases)) > 1]
-        if specific := [each for each in recurring if specific_fix(each)]:
-            yield from (_mistake(activities, each, is_specific=True) for each in specific)
-        elif _is_notable(whole):
-            yield _mistake(activities, whole, is_specific=False)
-
-
-def _is_notable(mistake: Mistake) -> bool:
-    """Whether it is worth telling of, though there is no fix particular to it."""
-    sessions = len(mistake.roots)
-    if mistake.cause_name:
-        fewest = 2 if mistake.cause_name == causes.OVERREACH else _FEWEST_FOR_STOCK_ADVICE
-        return bool(mistake.cause.title) and sessions >= fewest
-    is_local = len(by_project(mistake.cases)) == 1
-    return sessions > 1 and is_local and not mistake.is_routine and bool(mistake.cases[0].event.message)
-
-
-def _mistake(activities: Activities, mistake: Mistake, is_specific: bool) -> Finding:
-    roots, trend = mistake.roots, trend_of(mistake, activities.roots)
-    weight = _CAUSE_WEIGHTS.get(mistake.cause_name, 4) if is_specific else 1.2 if mistake.cause_name else 2.5
-    weight = 4 if mistake.cause_name == causes.OVERREACH else weight
-    fix = suggested_fix(mistake)
-    return _finding(
-        FindingKind.MISTAKE,
-        mistake.cause.title or mistake.signature,
-        roots,
-        weight * {"rising": 1.1, "falling": 0.9}.get(trend or "", 1),
-        title=f"{mistake.cause.title or f'“{mistake.title}”'}: {count_of(len(mistake.cases), 'time')} in "
-        f"{count_of(len(roots), 'session')}",
-        pattern=f"In {_where(activities, roots)}, {_span([case.time for case in mistake.cases])}"
-        f"{f', {trend}' if trend else ''}. Category: {mistake.cause.category}. {resolution_text(mistake)}",
-        lesson=f"Add to {instructions_file(roots)}: {fix}" if is_specific or mistake.cause.advice else fix,
-        evidence=[case.place for case in mistake.examples()],
-        category="error",
-    )
-
-
-def _missing_specs(activities: Activities, scan: Scan) -> Iterator[Finding]:
-    """A correction can lie in several subsystems. It is evidence for the one with the most sessions corrected."""
-    corrected = [
-        (each, [incident for incident in each.examples(len(each.incidents)) if incident.trouble.kind == "correction"])
-        for each in scan.subsystems
-        if each.diagnosis.is_alarm and each.path and not each.path.startswith(".")
-    ]
-    used: set[int] = set()
-    named: list[tuple[str | None, str]] = []
-    for each, incidents in sorted(corrected, key=lambda pair: -len({incident.session for incident in pair[1]})):
-        said = [incident for incident in incidents if incident.trouble.identity not in used]
-        telling = sorted(said, key=lambda incident: not _explains(incident.trouble.words))
-        best = {activities.sessions[incident.session]: incident for incident in reversed(telling)}
-        if len(best) < 2 or len(said) < _FEWEST_CORRECTIONS or 3 * len(said) < 2 * len(incidents):
+        advice = advice_for(whole, activities)
+        if not advice and not _speaks_for_itself(whole):
             continue
-        if any(project == each.project and path.startswith(each.path or "") for project, path in named):
-            continue  # a folder within it has been named, which says more
-        named.append((each.project, each.path or ""))
-        used.update(incident.trouble.identity for incident in said)
-        roots = list(best)
+        mistake = advice.about if advice else whole
+        roots, lesson = mistake.roots, advice.line if advice else ""
+        cost = f"It took about {count_of(mistake.calls, 'call')}. " if mistake.calls else ""
         yield _finding(
-            FindingKind.MISSING_SPEC,
-            each.path or "",
+            FindingKind.MISTAKE,
+            mistake.subject or mistake.cause.title or whole.signature,
             roots,
-            3.2,
-            title=f"You corrected the agent {count_of(len(said), 'time')} while it worked on {each.path}",
-            pattern=f"In {_where(activities, roots)}. Its trouble score is {each.score:,}, or {each.rate} in 100 turns"
-            f"{f', {each.trend}' if each.trend else ''}; {each.diagnosis.value}.",
-            lesson=f"Write a short spec of `{each.path}` that states what these corrections had to explain, and point "
-            f"to it from {instructions_file(roots)}.",
-            evidence=[
-                TurnRef(incident.session, incident.trouble.turn) for incident in telling if incident in best.values()
-            ][:5],
-        )
-
-
-def _explains(words: str) -> bool:
-    """Whether a correction says how things should be, rather than only that they are wrong."""
-    return re.search(_EXPLAINING, words) is not None
-
-
-def _anti_patterns(activities: Activities) -> Iterator[Finding]:
-    failed = {
-        failed_call.identity for activity in activities.by_session.values() for failed_call in activity.failed_calls
-    }
-    for each in find_workflows(activities)[1]:
-        if each.name == workflows.UNREAD_EDIT:  # those that were rejected are told of as a mistake
-            each.cases = [case for case in each.cases if case.event.identity not in failed]
-        roots = each.roots
-        if len(roots) < _FEWEST_FOR_STOCK_ADVICE:
-            continue
-        subjects = ", ".join(f"`{about}` ({count:,})" for about, count in each.subjects() if count > 1)
-        is_about_size = each.name in (workflows.FLOODING, workflows.RAW_OUTPUT)
-        long_files = [f"`{about}`" for about, count in each.subjects() if count > 1 and each.name == workflows.FLOODING]
-        advice = each.kind.advice + (f" Above all for {' and '.join(long_files[:2])}." if long_files else "")
-        yield _finding(
-            FindingKind.ANTI_PATTERN,
-            each.name,
-            roots,
-            2 if is_about_size or each.name == workflows.HIDDEN_FAILURE else 1.1,
-            title=f"{each.kind.title}: {count_of(len(each.cases), 'time')} in {count_of(len(roots), 'session')}",
-            pattern=f"In {_where(activities, roots)}, for about {compact(each.tokens)} tokens. "
-            f"{f'Most often {subjects}. ' if subjects else ''}Those sessions ended: {outcomes_text(each.outcomes)}.",
-            lesson=f"Add to {instructions_file(roots)}: {advice}",
-            evidence=each.examples(),
+            mistake.cost,
+            title=f"{mistake.title}: {count_of(len(mistake.cases), 'time')} in {count_of(len(roots), 'session')}",
+            pattern=f"In {_where(activities, roots)}, {_span([case.time for case in mistake.cases])}. {cost}"
+            f"{advice.basis if advice else 'No fix is proven.'}".strip(),
+            lesson=f"Add to {instructions_file(roots)}: {lesson}" if advice and advice.is_rule else lesson,
+            evidence=[case.place for case in mistake.examples()],
             category="error",
         )
 
 
-def _rereading(activities: Activities) -> Iterator[Finding]:
-    projects: dict[str | None, list[Workflow]] = {}
-    for each in much_read_files(activities):
-        if len(each.roots) >= 3 and each.tokens >= _COSTLY_READING:
-            projects.setdefault(each.roots[0].project, []).append(each)
-    for first, *others in projects.values():
-        also = "; ".join(
-            f"`{each.name}`, {compact(each.tokens)} in {count_of(len(each.roots), 'session')}" for each in others[:3]
-        )
-        yield _finding(
-            FindingKind.COSTLY_READING,
-            first.name,
-            first.roots,
-            3,
-            title=f"Reading {first.name} again and again took about {compact(first.tokens)} tokens",
-            pattern=f"It was read at length in {_where(activities, first.roots)}.{f' Next: {also}.' if also else ''}",
-            lesson=f"Split `{first.name}`, or say in {instructions_file(first.roots)} what each part of it is for, so "
-            "that a session reads only the part that it needs.",
-            evidence=first.examples(),
-        )
+def _speaks_for_itself(mistake: Mistake) -> bool:
+    """Whether its evidence is worth showing with no advice: it is about this project or machine, and keeps coming."""
+    is_particular = mistake.cause_name in (causes.REFUSED, causes.BROKEN_LINK, causes.OVERREACH, causes.SIGNING)
+    return is_particular and len(mistake.roots) >= _FEWEST_WITHOUT_ADVICE
 
 
-def _patterns(activities: Activities) -> Iterator[Finding]:
-    telling = [each for each in find_patterns(activities).passed[:20] if not CHECKS.isdisjoint(each.actions)]
-    for each in telling[:_MOST_PATTERNS]:
-        roots = each.roots
-        steps = [f"{step} (`{run}`)" if run else step for step, run in zip(each.steps, each.commands, strict=True)]
+def _tasks(activities: Activities) -> Iterator[Finding]:
+    worth_keeping = (each for each in repeated_tasks(activities) if len(each.typical.event.prompt) > _SHORT_REQUEST)
+    for each in list(worth_keeping)[:_MOST_TASKS]:
         yield _finding(
-            FindingKind.PATTERN,
+            FindingKind.TASK,
             each.name,
-            roots,
-            1.5,
-            title=f"{' → '.join(each.steps)} went through cleanly in {each.confidence:.0%} of {each.frequency:,} runs",
-            pattern=f"In {_where(activities, roots)}. Those sessions ended: {outcomes_text(outcomes_of(roots))}.",
-            lesson=f"Keep to this order: {', then '.join(steps)}. `sondage skill {each.name}` writes it as a skill.",
-            evidence=each.examples(),
+            each.roots,
+            _RETYPING * len(each.roots),
+            title=f"You asked “{one_line(each.title, 110)}” in {count_of(len(each.roots), 'session')}",
+            pattern=f"In these or like words, in {_where(activities, each.roots)}, "
+            f"{_span([ask.time for ask in each.asks])}.",
+            lesson=f"`sondage skill {each.name}` writes it as a skill.",
+            evidence=[ask.place for ask in one_a_session([each.typical, *reversed(each.asks)], 3)],
             category="pattern",
         )
+
+
+def _hot_subsystems(activities: Activities, scan: Scan) -> Iterator[Finding]:
+    """A spec helps only where most corrections say how things should be, rather than only that they are wrong."""
+    for each in scan.subsystems:
+        if not each.diagnosis.is_alarm or not each.path or each.path.startswith("."):
+            continue
+        said = [one for one in each.examples(len(each.incidents)) if one.trouble.kind == "correction"]
+        telling = [one for one in said if _EXPLAINS.search(one.trouble.words)]
+        best = {activities.sessions[one.session]: one for one in reversed(telling)}
+        if len(best) > 1 and len(said) >= _FEWEST_CORRECTIONS and 2 * len(telling) > len(said):
+            yield _finding(
+                FindingKind.MISSING_SPEC,
+                each.path,
+                list(best),
+                len(telling),  # the corrections are estimates, and a spec would not have spared them all
+                title=f"You corrected the agent about {count_of(len(said), 'time')} while it worked on {each.path}",
+                pattern=f"You explained how it should be in {_where(activities, list(best))}.",
+                lesson=f"Write a short spec of `{each.path}` that states what these corrections had to explain.",
+                evidence=[TurnRef(one.session, one.trouble.turn) for one in telling if one in best.values()][:5],
+            )
 
 
 def watched_patterns(activities: Activities) -> Iterator[Finding]:
@@ -263,14 +172,15 @@ def watched_patterns(activities: Activities) -> Iterator[Finding]:
 def comparisons(activities: Activities) -> Iterator[Finding]:
     for work, rows in groupby(compare(activities), attrgetter("work")):
         figures = "\n".join(row.describe() for row in rows)
-        yield Finding(FindingKind.COMPARISON, f"Agents and models on the same work: {work}", presentable(figures))
+        yield Finding(FindingKind.COMPARISON, f"Agents and models, on unlike tasks: {work}", presentable(figures))
 
 
 def ranked_findings(activities: Activities, scan: Scan) -> list[Finding]:
-    """Most useful first."""
-    sources = (_instructions, _mistakes, partial(_missing_specs, scan=scan), _anti_patterns, _rereading, _patterns)
-    ranked: list[tuple[float, Finding]] = []
-    for source in sources:
-        found = sorted(source(activities), key=lambda each: -each.weight)[:_MOST_OF_A_KIND]
-        ranked += [(each.weight * _FADE**rank, each) for rank, each in enumerate(found)]
-    return [finding for _, finding in sorted(ranked, key=lambda pair: -pair[0])]
+    """The costliest first."""
+    found = [
+        *_instructions(activities),
+        *_mistakes(activities),
+        *_tasks(activities),
+        *_hot_subsystems(activities, scan),
+    ]
+    return sorted(found, key=lambda each: -each.weight)

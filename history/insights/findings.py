@@ -14,9 +14,7 @@ class FindingKind(StrEnum):
     INSTRUCTION = "Repeated instruction"
     MISTAKE = "Recurring mistake"
     MISSING_SPEC = "Missing spec"
-    ANTI_PATTERN = "Anti-pattern"
-    COSTLY_READING = "Costly reading"
-    PATTERN = "Pattern that works"
+    TASK = "Repeated task"
     REVIEW = "Review"
     WATCHED = "Watch list"
     COMPARISON = "Comparison"
@@ -28,7 +26,7 @@ class Finding(Struct, frozen=True):
     kind: FindingKind
     title: str
     pattern: str  # the figures, and what resolved it
-    lesson: str = ""  # what to do, or the line to write down
+    lesson: str = ""  # what to do, or the line to write down; empty where the evidence bears out no advice
     evidence: tuple[TurnRef, ...] = ()
     draft: Lesson | None = None  # what saving it would store, but for the evidence
-    weight: float = 0
+    weight: float = 0  # what it cost, in calls

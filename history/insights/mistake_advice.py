@@ -1,158 +1,179 @@
-"""What resolved a mistake in the sessions that recovered, and the line that would prevent it."""
+"""The test of truth for a fix, and the line that a mistake's evidence bears out. Most bear out none."""
 
-import re
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
+from typing import NamedTuple
 
 from ...analysis.activity import error_causes as causes
-from ...analysis.activity.model import FailedCall, Remedy
+from ...analysis.activity.faults import FORMATTING
+from ...analysis.activity.model import Attempt, Remedy
+from ...analysis.text.formatting import count_of
 from ...analysis.text.redaction import presentable
 from ...analysis.text.sanitise import one_line
-from ..base.repositories import relative_to_checkout
-from ..index.summary import Session
-from .activity import Occurrence, by_project
-from .mistakes import Mistake
+from .activity import Activities, roots_of, short_path
+from .mistakes import Case, Mistake
 
 _REMEDIES: dict[Remedy, str] = {
     "other command": "running `{}` instead",
-    "other path": "opening the file under its real path",
+    "other path": "opening a file of a like name",
     "command first": "running `{}` first",
-    "edit": "editing the code",
+    "edit": "an edit",
     "read first": "reading the file, then editing again",
     "person": "your stepping in",
     "same": "the same call again",
-    "other input": "the same call with other arguments",
+    "other input": "another try",
 }
-_MOST_NAMED = 4
+_MOST_RULES = 4
+_LEAST_SHARE = 0.25  # of a mistake's sessions; what helped in fewer is the cure of something else
+
+
+class Cure(NamedTuple):
+    remedy: Remedy
+    what: str  # the command as it was run, or the path
+    cases: list[Case]  # where it worked; the first is where `what` was run
+    tried: int
+
+
+class Advice(NamedTuple):
+    line: str
+    about: Mistake  # the cases that it would have prevented
+    basis: str = ""
+    is_rule: bool = True  # a line for the agent's instructions, as opposed to something to mend
 
 
 def resolutions(mistake: Mistake) -> list[tuple[str, int]]:
-    """Each way in which it was resolved, the commonest first."""
-    repairs = [case.event.recovery for case in mistake.cases if case.event.recovery]
-    counts = Counter(_REMEDIES[recovery.remedy].format(recovery.what) for recovery in repairs)
-    return [(presentable(how), count) for how, count in counts.most_common(3)]
+    """What came before each recovery, the commonest first. It shows order, not cause."""
+    ways: dict[tuple[Remedy, str], list[Attempt]] = {}
+    for case in mistake.cases:
+        if recovery := case.event.recovery:
+            ways.setdefault((recovery.remedy, recovery.gist), []).append(recovery)
+    commonest = sorted(ways.values(), key=len, reverse=True)[:3]
+    return [(presentable(_REMEDIES[some[-1].remedy].format(some[-1].what)), len(some)) for some in commonest]
 
 
 def resolution_text(mistake: Mistake) -> str:
     ways = "; ".join(f"{how} ({count:,})" for how, count in resolutions(mistake))
-    return f"Resolved by {ways}." if ways else "No session shows what resolved it."
+    return f"It worked after {ways}." if ways else "No session shows the same call working afterwards."
 
 
-def suggested_fix(mistake: Mistake) -> str:
-    return specific_fix(mistake) or mistake.cause.advice or presentable(_unexplained(mistake))
-
-
-def specific_fix(mistake: Mistake) -> str:
-    """A line made of this history's own commands, paths and rules. Empty if it holds none."""
-    return presentable(_WRITERS.get(mistake.cause_name, _from_remedy)(mistake))
-
-
-def _subject(case: Occurrence[FailedCall]) -> str:
-    return causes.cause_of(case.event.message)[1]
-
-
-def _commonest(values: Iterable[str], most: int = _MOST_NAMED) -> list[str]:
-    return [value for value, _ in Counter(filter(None, values)).most_common(most)]
-
-
-def _code(values: Iterable[str]) -> str:
-    return ", ".join(f"`{value}`" for value in values)
-
-
-def _from_remedy(mistake: Mistake) -> str:
-    """A command that put it right in two sessions or more."""
-    sessions: dict[tuple[Remedy, str, str], set[Session]] = {}
+def proven_cure(mistake: Mistake) -> Cure | None:
+    """What was followed by the same check passing, in more than one session and in most cases where it was tried."""
+    tries: dict[tuple[Remedy, str], dict[object, tuple[Case, Attempt]]] = {}
     for case in mistake.cases:
-        if (recovery := case.event.recovery) and recovery.remedy in ("other command", "command first"):
-            sessions.setdefault((recovery.remedy, case.event.command, recovery.what), set()).add(case.root)
-    if not sessions:
+        for each in case.event.attempts:
+            if gist := short_path(case.session, each.what) if each.remedy == "other path" else each.gist:
+                tries.setdefault((each.remedy, gist), {})[case.session, each.turn] = case, each
+    cures = []
+    for (remedy, gist), tried in tries.items():
+        worked = sorted((pair for pair in tried.values() if pair[1].worked), key=lambda pair: len(pair[1].what))
+        cases = [case for case, _ in worked]
+        if len(roots_of(cases)) >= max(2, _LEAST_SHARE * len(mistake.roots)) and 2 * len(worked) > len(tried):
+            what = gist if remedy == "other path" else local(cases[0], worked[0][1].what)
+            cures.append(Cure(remedy, what, cases, len(tried)))
+    return max(cures, key=lambda cure: len(roots_of(cure.cases)), default=None)
+
+
+def advice_for(mistake: Mistake, activities: Activities) -> Advice | None:
+    """A proven cure, or a fact that the errors themselves state. Both need two sessions."""
+    if len(mistake.roots) < 2:
+        return None
+    if mistake.cause_name == causes.LINT_RULE:
+        return _lint_rules(mistake)
+    cure = proven_cure(mistake)
+    if mistake.cause_name in (causes.BROKEN_LINK, causes.MISSING_PATH):
+        return _real_path(mistake, cure) if mistake.subject else None
+    if cure and cure.remedy != "other path":
+        case = cure.cases[0]
+        failed, error = local(case, case.event.command), one_line(local(case, case.event.message), 110)
+        then = "instead" if cure.remedy == "other command" else "and try again"
+        return Advice(f"When `{failed}` fails with “{error}”, run `{cure.what}` {then}.", mistake, _record(cure))
+    fact = _fact(mistake)
+    return Advice(fact, mistake) if fact and not _was_mended(mistake, activities) else None
+
+
+def local(case: Case, text: str) -> str:
+    """With paths from the top of the checkout, which is where the next session will stand."""
+    checkout = case.session.checkout or ""
+    if len(checkout) < 2:
+        return text
+    return text.replace(f"cd {checkout} ", "cd <repository> ").replace(f"{checkout}/", "")
+
+
+def _record(cure: Cure) -> str:
+    sessions = count_of(len(roots_of(cure.cases)), "session")
+    return f"The fix worked {len(cure.cases):,} of the {cure.tried:,} times that it was tried, in {sessions}."
+
+
+def _commonest(values: Iterable[str]) -> str:
+    """Of equals, the shortest."""
+    counts = Counter(filter(None, values))
+    return min(counts, key=lambda each: (-counts[each], len(each)), default="")
+
+
+def _real_path(mistake: Mistake, cure: Cure | None) -> Advice | None:
+    real = cure.what if cure and cure.remedy == "other path" else ""
+    basis = f"The agent then opened `{real}` in {count_of(len(roots_of(cure.cases)), 'session')}." if cure else ""
+    if not real:
+        return None  # it may be a file that is read only if it is there
+    if mistake.cause_name == causes.BROKEN_LINK:
+        return Advice(f"Mend the link in `{mistake.linked_from}`.", mistake, basis, is_rule=False)
+    return Advice(f"There is no `{mistake.subject}`: the file is `{real}`.", mistake, basis)
+
+
+def _lint_rules(mistake: Mistake) -> Advice | None:
+    """The rules that the agent's own edits broke in several sessions."""
+    broken: dict[str, list[Case]] = {}
+    for case in mistake.cases:
+        for rule in case.event.rules:
+            broken.setdefault(rule, []).append(case)
+    sessions = Counter({rule: len(roots_of(cases)) for rule, cases in broken.items()})
+    rules = [rule for rule, count in sessions.most_common(_MOST_RULES) if count > 1]
+    if not rules:
+        return None
+    about = Mistake(
+        mistake.cause_name, [case for case in mistake.cases if not case.event.rules.keys().isdisjoint(rules)]
+    )
+    named = []
+    for rule in rules:
+        says = one_line(_commonest(case.event.rules[rule] for case in broken[rule]).replace("`", "").rstrip(". "), 60)
+        named.append("the formatter's layout" if rule == FORMATTING else f"`{rule}`" + (f" ({says})" if says else ""))
+    line = f"Write code that meets these lint rules: {'; '.join(named)}."
+    basis = f"Sessions that broke each: {', '.join(f'{rule} {sessions[rule]:,}' for rule in rules)}."
+    if cure := proven_cure(about):
+        return Advice(f"{line} `{cure.what}` is an example of what mends them.", about, f"{basis} {_record(cure)}")
+    return Advice(line, about, basis)
+
+
+def _fact(mistake: Mistake) -> str:
+    """What the error says of this machine or project, with the command that met it."""
+    name, subject = mistake.cause_name, mistake.subject
+    ran = _commonest(local(case, case.event.command) for case in mistake.cases)
+    if name == causes.BLOCKED_WAIT:
+        return "Do not wait with `sleep` before a command: the harness blocks it."
+    if not subject:
         return ""
-    (remedy, failed, worked), where = max(sessions.items(), key=lambda pair: len(pair[1]))
-    if len(where) < 2:
-        return ""
-    if remedy == "other command":
-        return f"When `{failed}` fails with “{mistake.title}”, run `{worked}` instead."
-    return f"When `{failed}` fails with “{mistake.title}”, run `{worked}` and try again."
-
-
-def _missing_command(mistake: Mistake) -> str:
-    lines = []
-    for name in _commonest(map(_subject, mistake.cases), 3):
-        repairs = [case.event.recovery for case in mistake.cases if _subject(case) == name and case.event.recovery]
-        instead = _commonest((recovery.what for recovery in repairs if recovery.remedy == "other command"), 1)
-        lines.append(f"`{name}` is not on the PATH" + (f": run {_code(instead)}." if instead else "."))
-    return " ".join(lines)
-
-
-def _missing_path(mistake: Mistake) -> str:
-    """Only what a file tool asked for inside the project: a shell's path may fail for being in the wrong folder."""
-    moved: list[str] = []
-    guessed: dict[str, set[Session]] = {}
-    for case in _in_main_project(mistake):
-        if guess := case.event.file and _inside(case.session, case.event.file):
-            recovery = case.event.recovery
-            real = recovery and recovery.remedy == "other path" and _inside(case.session, recovery.what)
-            if real and real != guess:
-                moved.append(f"`{guess}` does not exist: it is `{real}`.")
-            elif not recovery:
-                guessed.setdefault(guess, set()).add(case.root)
-    again = [f"`{at}` does not exist, though {len(by)} sessions tried it." for at, by in guessed.items() if len(by) > 1]
-    facts = [*again, *_commonest(moved)][:_MOST_NAMED]
-    return " ".join([*facts, "List a folder before opening a file in it."]) if facts else ""
-
-
-def _inside(session: Session, path: str) -> str | None:
-    return relative_to_checkout(path, session.cwd or "", session.checkout or "")
-
-
-def _in_main_project(mistake: Mistake) -> list[Occurrence[FailedCall]]:
-    return by_project(mistake.cases)[0]
-
-
-def _wrong_folder(mistake: Mistake) -> str:
-    if relative := _commonest((path for path in map(_subject, mistake.cases) if path[:1] not in "/~$"), 2):
-        commands = " and ".join(f"`cd {path}`" for path in relative)
-        return (
-            f"Do not assume which folder the shell is in: {commands} failed before. "
-            "Start from an absolute path, as in `(cd /abs/path && …)`."
+    if name == causes.MISSING_COMMAND:
+        return f"`{subject}` is not on the PATH."
+    if name == causes.MISSING_TOOL:
+        return f"There is no tool or skill named `{subject}`."
+    if name == causes.MISSING_MODULE and (program := ran.partition(" ")[0]).startswith(("python", "node")):
+        return f"Plain `{program}` cannot import `{subject}` here."
+    if name in (causes.UNKNOWN_OPTION, causes.MISSING_SCRIPT) and ran:
+        lacks = (
+            f"`{subject}` is not accepted" if name == causes.UNKNOWN_OPTION else f"there is no `{subject}` script there"
         )
+        return f"`{ran}` fails: {lacks}."
     return ""
 
 
-def _lint_rules(mistake: Mistake) -> str:
-    cases = _in_main_project(mistake)
-    said = {_subject(case): _complaint(case.event.message, _subject(case)) for case in cases}
-    rules = [f"{rule} ({said[rule]})" if said[rule] else rule for rule in _commonest(map(_subject, cases), 8)]
-    commands = _commonest((case.event.command for case in cases), 1)
-    return f"Write code that passes {_code(commands)} the first time. It enforces {'; '.join(rules)}."
-
-
-def _complaint(message: str, rule: str) -> str:
-    words = re.sub(r"^\d+:\d+ error |^\S+:\d+:? ", "", message).replace(f"({rule})", "").replace(rule, "")
-    return one_line(re.sub(r"`|: sig: .*|FIXABLE|━", "", words).strip(" :"), 70)
-
-
-def _unknown_option(mistake: Mistake) -> str:
-    return " ".join(_commonest(f"`{case.event.command}` has no option `{_subject(case)}`." for case in mistake.cases))
-
-
-def _unexplained(mistake: Mistake) -> str:
-    cases = _in_main_project(mistake)
-    command = _code(_commonest((case.event.command for case in cases), 1))
-    repairs = [case.event.recovery for case in cases if case.event.recovery]
-    if repairs and all(recovery.remedy == "same" for recovery in repairs):
-        return f"{command} passed when it was run again unchanged: look for a flaky test or service."
-    if first := _commonest((recovery.what for recovery in repairs if recovery.remedy == "command first"), 1):
-        return f"When {command} reports this, try {_code(first)} first: that worked before."
-    if files := _commonest((recovery.what for recovery in repairs if recovery.remedy == "edit"), 3):
-        return f"When {command} reports this, look first at {_code(files)}, where the fix began before."
-    return f"The logs show no fix that worked twice. Open an example, and write down what {command} needs."
-
-
-_WRITERS: dict[str, Callable[[Mistake], str]] = {
-    causes.MISSING_COMMAND: _missing_command,
-    causes.MISSING_PATH: _missing_path,
-    causes.WRONG_FOLDER: _wrong_folder,
-    causes.LINT_RULE: _lint_rules,
-    causes.UNKNOWN_OPTION: _unknown_option,
-}
+def _was_mended(mistake: Mistake, activities: Activities) -> bool:
+    """Whether what was lacking has been supplied since it was last missed."""
+    last = mistake.cases[-1]
+    if last.event.recovery and last.event.recovery.remedy in ("command first", "edit", "person", "same"):
+        return mistake.cause_name in (causes.MISSING_COMMAND, causes.MISSING_MODULE, causes.MISSING_SCRIPT)
+    return mistake.cause_name == causes.MISSING_COMMAND and any(
+        not run.failed and run.command.partition(" ")[0] == mistake.subject
+        for session, activity in activities.by_session.items()
+        if session.started > last.time
+        for run in activity.step_runs
+    )

@@ -3,17 +3,21 @@
 import re
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
+from ...analysis.activity.faults import fault_line
 from ...analysis.shell.error_signatures import error_line
 from ...analysis.text.formatting import count_of
 from ...analysis.text.privacy import MASKED, Privacy
-from ...analysis.text.quoting import block_quote, inline, speaker_of
+from ...analysis.text.quoting import inline
+from ...analysis.text.sanitise import one_line
 from ...analysis.turns.call_facts import step_of
 from ..saved.lessons import all_lessons, stored_as
 from ..sessions.cache import SessionCache
-from ..sessions.scope import local_day
 from .activity import TurnRef
-from .findings import Finding
+from .findings import Finding, FindingKind
 
+_COLUMNS, _ROWS = 120, 45
 _QUOTED, _QUOTED_CALL = 300, 160  # characters
 
 
@@ -29,29 +33,37 @@ def quotation(cache: SessionCache, place: TurnRef, privacy: Privacy = MASKED) ->
         subject = subject.replace(f"{place.session.cwd}/", "")
     line = privacy.line(privacy.clean(f"{call.name} {subject}"), _QUOTED_CALL)
     if step_of(turn, call).error:
-        error = error_line(privacy.clean(call.output), call.kind == "shell")
+        cleaned = replace(call, output=privacy.clean(call.output))
+        error = fault_line(cleaned, error_line(cleaned.output, call.kind == "shell"))
         return f"{line}\n→ {error or 'failed'}"
     return line if len(call.output) < 8000 else f"{line}\n→ {len(call.output):,} characters"
 
 
-def report_markdown(cache: SessionCache, findings: Sequence[Finding], subject: str, privacy: Privacy = MASKED) -> str:
-    """`subject` says what was looked at."""
+def report_markdown(
+    cache: SessionCache, findings: Sequence[Finding], total: int, subject: str, privacy: Privacy = MASKED
+) -> str:
+    """`findings` are the first of `total`, and `subject` says what was looked at."""
     stored = all_lessons(cache.data)
-    blocks = ["# Sondage report", f"{count_of(len(findings), 'finding')} in {inline(privacy.clean(subject))}."]
-    if not findings:
-        blocks.append("Nothing recurs in two sessions or more.")
+    subject = inline(privacy.clean(subject))
+    if not total:
+        return f"# Sondage report\n\nNothing to advise in {subject}. `sondage mistakes` lists the errors that recur.\n"
+    cut = f" These are the costliest {len(findings):,}; --limit 0 shows all." if len(findings) < total else ""
+    blocks = ["# Sondage report", f"{count_of(total, 'finding')} in {subject}.{cut} `--save N` keeps one as a lesson."]
     for number, finding in enumerate(findings, 1):
         title, pattern, lesson = map(prose, privacy.clean_all([finding.title, finding.pattern, finding.lesson]))
-        blocks += [f"## {number}. {finding.kind}", f"**Finding:** {title}", "**Evidence:**"]
-        for place in finding.evidence:
-            if turn := cache.turn(*place):
-                address = prose(f"`{cache.catalog.short_id(place.session)}:{place.turn}`")
-                blocks.append(f"{address}, {local_day(turn.time or place.session.ended)}, {speaker_of(turn)}:")
-                blocks.append(block_quote(quotation(cache, place, privacy)))
         kept = finding.draft and stored_as(finding.draft, stored)
-        state = f"as lesson {kept.id}." if kept else f"not yet. Add `--save {number}` to keep it as a lesson."
-        blocks += [f"**Pattern:** {pattern}", f"**Lesson:** {lesson}", f"**Stored:** {state}"]
+        places = ", ".join(prose(f"`{cache.catalog.short_id(at.session)}:{at.turn}`") for at in finding.evidence[:3])
+        # The title of a mistake or an instruction says what its turns do.
+        is_told = finding.kind in (FindingKind.MISTAKE, FindingKind.INSTRUCTION, FindingKind.TASK) and lesson
+        quote = "" if is_told else one_line(quotation(cache, finding.evidence[0], privacy), _QUOTED_CALL)
+        lines = [f"**{title}**" + (f" (lesson {kept.id})" if kept else ""), lesson, f"{pattern} See {places}."]
+        lines.append(quote and f"“{inline(quote)}”")
+        blocks.append(f"{number}. " + f"\n{' ' * len(f'{number}. ')}- ".join(filter(None, lines)))
     return "\n\n".join(blocks) + "\n"
+
+
+def fits_a_screen(text: str) -> bool:
+    return sum(1 + len(line) // _COLUMNS for line in text.splitlines()) <= _ROWS
 
 
 def prose(text: str) -> str:

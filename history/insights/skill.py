@@ -1,123 +1,130 @@
-"""A pattern as a SKILL.md."""
+"""A repeated task as a SKILL.md: the request, the commands that worked, and the corrections."""
 
 import re
+from collections.abc import Sequence
+from statistics import median
 
 import msgspec
 
+from ...analysis.activity.commands import commands_in
 from ...analysis.shell import actions
-from ...analysis.text.formatting import count_of
+from ...analysis.text.formatting import count_of, day_span
 from ...analysis.text.privacy import MASKED, Privacy
+from ...analysis.text.quoting import block_quote, code_span, inline
 from ...analysis.text.sanitise import one_line
 from ..base.errors import BadInput
-from .activity import Activities, outcomes_of, outcomes_text, roots_of
-from .mistake_advice import specific_fix
+from ..index.summary import Session
+from .activity import Activities, TurnRef
+from .mistake_advice import advice_for
 from .mistakes import Mistake, find_mistakes
 from .report import prose
-from .sequences import FEWEST_SESSIONS, Pattern, Patterns, hyphenated
+from .tasks import FEWEST_ASKS, Task, telling_words
 
-_LONGEST_NAME = 64
-_MOST_PITFALLS = 4
-_STEPS = {
-    actions.READ: "Read the files involved",
-    actions.SEARCH: "Search for the code involved",
-    actions.EDIT: "Change the code",
-    actions.TEST_EDIT: "Write or update the tests",
-    actions.DOCS_EDIT: "Update the documentation",
-    actions.TEST: "Run the tests",
-    actions.LINT: "Run the linter",
-    actions.TYPES: "Check the types",
-    actions.BUILD: "Build the project",
-    actions.FORMAT: "Format the code",
-    actions.COMMIT: "Commit",
-    actions.PUSH: "Push the branch",
-    actions.PULL_REQUEST: "Open a pull request",
-    actions.DIFF: "Review the diff",
-    actions.GIT_LOOK: "Look at the state of the repository",
-    actions.SYNC: "Bring the branch up to date",
-    actions.BRANCH: "Switch to the right branch",
-    actions.STAGE: "Stage the changes",
-    actions.INSTALL: "Install the dependencies",
-    actions.FILES: "Put the files and folders in place",
-    actions.GITHUB: "Read the issue or pull request",
-    actions.WEB: "Look up the reference",
-    actions.SUBAGENT: "Hand the task to a subagent, and ask for a summary",
-    actions.PLAN: "Present a plan and wait for approval",
-}
+Spans = dict[Session, list[int]]  # the turns that were spent on a task
+_LONGEST_NAME, _MOST_COMMANDS, _MOST_PITFALLS = 64, 8, 5
+_GO_AHEAD = 40  # characters; a longer prompt that is no correction starts something else
+_USUAL = 1 / 3  # of a task's sessions
+_INCIDENTAL = (actions.READ, actions.SEARCH, actions.FILES, actions.EDIT, actions.SHELL, actions.GIT_LOOK)
 
 
-def choose_pattern(found: Patterns, wanted: str) -> Pattern:
-    """By its number in `patterns`, its name, its steps or its tools' names."""
-    if wanted.isascii() and wanted.isdigit() and len(wanted) < 9 and 1 <= int(wanted) <= len(found.passed):
-        return found.passed[int(wanted) - 1]
-    name = hyphenated(wanted)
-    for spelling in (lambda each: each.name, lambda each: hyphenated(" ".join(each.sequence))):
-        for pattern in found.passed:
-            if spelling(pattern) == name:
-                return pattern
-        for pattern in found.watch_list:
-            if spelling(pattern) == name:
-                share = "unknown" if pattern.confidence is None else f"{pattern.confidence:.2f}"
-                raise BadInput(
-                    f"{pattern.name} is only on the watch list: {count_of(pattern.frequency, 'time')} in "
-                    f"{count_of(pattern.sessions, 'session')}, confidence {share}. A skill needs {FEWEST_SESSIONS} "
-                    "sessions, --min-frequency and --min-confidence."
-                )
-    raise BadInput(f"There is no pattern {one_line(wanted, 80)!r}. `sondage patterns` shows their numbers and steps.")
+def choose_task(tasks: Sequence[Task], wanted: str) -> Task:
+    """By its number in the list, its name, or words of its request."""
+    if wanted.isascii() and wanted.isdigit() and len(wanted) < 9 and 1 <= int(wanted) <= len(tasks):
+        return tasks[int(wanted) - 1]
+    words = telling_words(wanted)
+    named = [each for each in tasks if each.name == wanted]
+    if found := named or [each for each in tasks if words and words <= telling_words(each.typical.event.prompt)]:
+        return found[0]
+    raise BadInput(
+        f"There is no task {one_line(wanted, 80)!r}. `sondage skill` lists those asked for in {FEWEST_ASKS} sessions."
+    )
 
 
 def skill_name(text: str) -> str:
-    return "-".join(re.findall("[a-z0-9]+", text.lower()))[:_LONGEST_NAME].rstrip("-") or "pattern"
+    return "-".join(re.findall("[a-z0-9]+", text.lower()))[:_LONGEST_NAME].rstrip("-") or "task"
 
 
-def skill_markdown(activities: Activities, pattern: Pattern, name: str, privacy: Privacy = MASKED) -> str:
-    steps = list(map(_step, pattern.steps, pattern.commands, pattern.sequence))
-    summary = ", then ".join(_STEPS.get(step, step).lower() for step in pattern.steps)
-    description = f"{summary.capitalize()}. Use when {_occasion(pattern)}."
-    lines = [
-        "---",
-        f"name: {msgspec.json.encode(name).decode()}",  # JSON text is valid YAML
-        f"description: {msgspec.json.encode(re.sub('[<>]', '', privacy.line(description, 1024))).decode()}",
-        "---",
-        "",
-        f"# {prose(privacy.clean(', '.join(pattern.steps)))}",
-        "",
-        "## Steps",
-        "",
-        *(f"{number}. {prose(privacy.clean(step))}" for number, step in enumerate(steps, 1)),
-        "",
-        "If a step fails, fix the cause and repeat that step before going on.",
+def skill_markdown(activities: Activities, task: Task, name: str, privacy: Privacy = MASKED) -> str:
+    spans = _spans(activities, task)
+    description = re.sub("[<>]", "", f"Use when the user asks: {privacy.line(task.title, 300)}")
+    commands = _commands(activities, spans, privacy)
+    blocks = [
+        # JSON text is valid YAML.
+        f"---\nname: {msgspec.json.encode(name).decode()}\ndescription: {msgspec.json.encode(description).decode()}\n---",
+        f"# {inline(privacy.line(task.title, 100))}",
+        "## The request",
+        block_quote(privacy.clean(task.typical.event.prompt)),
     ]
-    if pitfalls := _pitfalls(activities, pattern):
-        lines += ["", "## What went wrong before", "", *(f"- {prose(privacy.clean(each))}" for each in pitfalls)]
-    record = (
-        f"Seen {count_of(pattern.frequency, 'time')} in {count_of(pattern.sessions, 'session')}, "
-        f"{pattern.confidence:.0%} of them with no failed step. "
-        f"The sessions ended: {outcomes_text(outcomes_of(pattern.roots))}. Commands are shown without their arguments."
-    )
-    return "\n".join([*lines, "", "## Record", "", record, ""])
+    if commands:
+        lines = (f"- {code_span(text)} ({count:,} of {count_of(len(spans), 'session')})" for text, count in commands)
+        blocks += ["## Commands that worked", "In their usual order, each as one session ran it.", "\n".join(lines)]
+    topic = telling_words(" ".join([task.typical.event.prompt, *(" ".join(text.split()[:3]) for text, _ in commands)]))
+    if pitfalls := [*_corrections(activities, spans, topic, privacy), *_fixes(activities, spans, privacy)]:
+        blocks += ["## Pitfalls", "\n".join(f"- {each}" for each in pitfalls)]
+    when = day_span(task.asks[0].time, task.asks[-1].time)
+    return "\n\n".join([*blocks, "## Record", f"Asked for in {count_of(len(spans), 'session')}, {when}."]) + "\n"
 
 
-def _step(step: str, command: str, tool: str) -> str:
-    if step in _STEPS:
-        return f"{_STEPS[step]}: `{command}`." if command else f"{_STEPS[step]}."
-    return f"Run `{command}`." if command else f"Use the `{tool}` tool."
+def _spans(activities: Activities, task: Task) -> Spans:
+    spans: Spans = {}
+    for ask in task.asks:
+        corrected = {each.turn for each in activities.cache.troubles(ask.session) if each.kind == "correction"}
+        turns = spans.setdefault(ask.session, [])
+        start = ask.event.turn
+        for number, entry in enumerate(activities.cache.outline(ask.session).entries[start:], start + 1):
+            if entry.role in ("prompt", "arguments") and entry.size > _GO_AHEAD and number not in corrected:
+                break
+            turns.append(number)
+    return spans
 
 
-def _occasion(pattern: Pattern) -> str:
-    if not actions.SHIPS.isdisjoint(pattern.actions):
-        return "a change is to be finished and committed"
-    if not actions.EDITS.isdisjoint(pattern.actions):
-        is_about_tests = actions.TEST_EDIT in pattern.actions
-        return "changing tests or the code that they cover" if is_about_tests else "making a change"
-    return "checking a change" if actions.CHECKS.intersection(pattern.actions) else "finding out how things stand"
+def _commands(activities: Activities, spans: Spans, privacy: Privacy) -> list[tuple[str, int]]:
+    """Each command that worked in many of the sessions, with how many."""
+    runs: dict[str, dict[Session, tuple[float, int]]] = {}  # by program: how far into the work, and the turn
+    for session, turns in spans.items():
+        entries = activities.cache.outline(session).entries
+        for at, number in enumerate(turns):
+            step = entries[number - 1].step
+            if step and step.command and not step.error and entries[number - 1].status == "ok":
+                for order, head in enumerate(step.command.split(" && ")):
+                    runs.setdefault(head, {}).setdefault(session, ((at + order / 10) / len(turns), number))
+    found = []
+    for head, where in runs.items():
+        if len(where) >= max(2, _USUAL * len(spans)):
+            places = [TurnRef(session, number) for session, (_, number) in where.items()]
+            if text := _example(activities, head, places, privacy):
+                found.append((median(share for share, _ in where.values()), text, len(where)))
+    usual = sorted(found, key=lambda each: -each[2])[:_MOST_COMMANDS]
+    return [(text, count) for _, text, count in sorted(usual)]
 
 
-def _pitfalls(activities: Activities, pattern: Pattern) -> list[str]:
-    """The fixes for what recurs in these steps, in the projects that the pattern comes from."""
-    projects = {root.project for root in pattern.roots}
-    fixes = []
+def _example(activities: Activities, head: str, places: list[TurnRef], privacy: Privacy) -> str:
+    """The commonest way in which it was typed lately, and of equals the shortest."""
+    texts: list[str] = []
+    for place in places[-12:]:
+        if (turn := activities.cache.turn(*place)) and turn.call:
+            typed = commands_in(privacy.clean(turn.call.subject))
+            texts += [each.text for each in typed if each.head == head and each.action not in _INCIDENTAL][:1]
+    best = min(texts, key=lambda text: (-texts.count(text), len(text)), default="")
+    return "" if re.match(r"\S+ (?:-[ce] |-? ?…)", best) else one_line(best, 160)  # a script for the moment
+
+
+def _corrections(activities: Activities, spans: Spans, topic: frozenset[str], privacy: Privacy) -> list[str]:
+    """Those that speak of the task or its commands, as opposed to that day's code."""
+    said = {
+        each.words: len(topic & telling_words(each.words))
+        for session, turns in spans.items()
+        for each in activities.cache.troubles(session)
+        if each.kind == "correction" and each.turn in turns and len(each.words.split()) > 3
+    }
+    telling = sorted((words for words in said if said[words]), key=lambda words: -said[words] / len(words))
+    return [f"The user had to say: “{inline(privacy.line(words, 240))}”" for words in telling[:_MOST_PITFALLS]]
+
+
+def _fixes(activities: Activities, spans: Spans, privacy: Privacy) -> list[str]:
+    found = []
     for mistake in find_mistakes(activities):
-        cases = [at for at in mistake.cases if at.event.action in pattern.actions and at.root.project in projects]
-        if len(roots_of(cases)) > 1:
-            fixes.append(specific_fix(Mistake(mistake.cause_name, cases)))
-    return list(dict.fromkeys(filter(None, fixes)))[:_MOST_PITFALLS]
+        cases = [case for case in mistake.cases if case.event.turn in spans.get(case.session, ())]
+        advice = advice_for(Mistake(mistake.cause_name, cases, mistake.subject), activities)
+        found += [prose(privacy.clean(advice.line))] if advice and advice.is_rule else []
+    return found[:_MOST_PITFALLS]

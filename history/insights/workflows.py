@@ -1,4 +1,4 @@
-"""Workflows and anti-patterns across sessions, and the files that session after session reads."""
+"""Workflows and anti-patterns across sessions."""
 
 from collections import Counter
 
@@ -49,12 +49,3 @@ def find_workflows(activities: Activities) -> tuple[list[Workflow], list[Workflo
         for kinds in (WORKFLOWS, ANTI_PATTERNS)
     )
     return sorted(good, key=lambda each: -len(each.roots)), sorted(bad, key=lambda each: -each.tokens)
-
-
-def much_read_files(activities: Activities) -> list[Workflow]:
-    """One for each file that was read at length, named by its path in its project. Costliest first."""
-    cases: dict[tuple[str | None, str], list[Occurrence[WorkflowRun]]] = {}
-    for case in activities.cases(lambda activity: activity.readings):
-        cases.setdefault((case.root.project, short_path(case.session, case.event.about)), []).append(case)
-    found = [Workflow(path, WorkflowKind(path, ""), some) for (_, path), some in cases.items()]
-    return sorted(found, key=lambda each: -each.tokens)

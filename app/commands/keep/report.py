@@ -7,7 +7,7 @@ import click
 
 from ....history.base.errors import BadInput
 from ....history.base.output_file import check_destination, save
-from ....history.insights.report import report_markdown
+from ....history.insights.report import fits_a_screen, report_markdown
 from ...answers.insights import findings_in, keep_finding
 from ...answers.search import search_turns
 from ...as_json.insights import finding_json
@@ -34,10 +34,12 @@ def report(run: Run, topic: Sequence[str], saved: Sequence[int], output: Path | 
     for number in saved:
         lesson, was_there = keep_finding(history, found[number - 1])
         run.warn(f"Finding {number} {'was already' if was_there else 'is now'} lesson {lesson.id}.")
-    shown = run.limited(found, 12)
+    shown = run.limited(found, 10)
     subject = scope.describe() + (f", in the sessions that mention “{words}”" if topic else "")
-    subject += f". They are the most useful of {len(found)}; --limit 0 shows all" if len(shown) < len(found) else ""
-    text = report_markdown(cache, shown, subject, run.privacy)
+    text = report_markdown(cache, shown, len(found), subject, run.privacy)
+    while run.options.limit is None and not (run.json or output or fits_a_screen(text)) and len(shown) > 1:
+        shown = shown[:-1]
+        text = report_markdown(cache, shown, len(found), subject, run.privacy)
     if output:
         save(output, text, force, is_empty=not shown)
     if not run.json:

@@ -3,7 +3,7 @@
 from ....analysis.text.formatting import count_of, day_span, dotted
 from ....history.insights.activity import Activities
 from ....history.insights.instructions import Instruction, instructions_file
-from ....history.insights.mistake_advice import resolution_text, suggested_fix
+from ....history.insights.mistake_advice import advice_for, resolution_text
 from ....history.insights.mistakes import Mistake, trend_of
 from ...answers.insights import mistakes_in
 from ...as_json.insights import instruction_json, mistake_json
@@ -14,7 +14,7 @@ from ..shared.options import command, footer
 
 @command("mistakes", "sondage mistakes --days 30", scoped=True)
 def mistakes(run: Run) -> None:
-    """Show errors that recur with what fixed them, and instructions that you had to repeat."""
+    """Show errors that recur with any proven fix, and instructions that you had to repeat."""
     activities, found, instructions = mistakes_in(run.history, run.scope())
     shown, said = (50, 50) if run.json else (12, 8)
     errors, repeated = run.limited(found, shown), run.limited(instructions, said)
@@ -34,6 +34,7 @@ def _print_mistake(run: Run, activities: Activities, mistake: Mistake) -> None:
     facts = (
         mistake.cause.category,
         f"{count_of(len(mistake.cases), 'time')} in {count_of(len(mistake.roots), 'session')}",
+        mistake.calls and f"about {count_of(mistake.calls, 'call')}",
         day_span(mistake.cases[0].time, mistake.cases[-1].time),
         trend_of(mistake, activities.roots),
     )
@@ -42,7 +43,9 @@ def _print_mistake(run: Run, activities: Activities, mistake: Mistake) -> None:
     for case in mistake.examples(2):
         run.out.line("  ", (run.history.address(*case.place), "id"), "  ", run.privacy.line(case.event.message, 110))
     run.out.line(f"  {resolution_text(mistake)}")
-    run.out.line(("  Fix: ", "good"), suggested_fix(mistake), "\n")
+    if advice := advice_for(mistake, activities):
+        run.out.line(("  Fix: ", "good"), advice.line, (f" {advice.basis}".rstrip(), "dim"))
+    run.out.line()
 
 
 def _print_instruction(run: Run, instruction: Instruction) -> None:

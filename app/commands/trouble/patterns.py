@@ -1,6 +1,6 @@
 """patterns and skill."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import click
@@ -11,31 +11,34 @@ from ....history.base.output_file import save_new
 from ....history.insights.activity import outcomes_text
 from ....history.insights.comparisons import ENOUGH_SESSIONS, Comparison, compare
 from ....history.insights.sequences import LEAST_CONFIDENCE, LEAST_FREQUENCY, Pattern
-from ....history.insights.skill import choose_pattern, skill_markdown, skill_name
+from ....history.insights.skill import choose_task, skill_markdown, skill_name
+from ....history.insights.tasks import Task
 from ....history.insights.workflows import Workflow, find_workflows
-from ...answers.insights import patterns_in
-from ...as_json.insights import pattern_json, workflow_json
+from ....history.sessions.scope import Scope
+from ...answers.insights import patterns_in, tasks_in
+from ...as_json.insights import pattern_json, task_json, workflow_json
 from ...as_json.sessions import scope_json
 from ...context.run import Run
 from ..shared.options import command, footer
 
-_Command = Callable[..., None]
-
-
-def _thresholds(function: _Command) -> _Command:
-    times, share = click.IntRange(min=1), click.FloatRange(0, 1)
-    function = click.option(
-        "--min-confidence", type=share, default=LEAST_CONFIDENCE, show_default=True, help="Share with no failed step."
-    )(function)
-    return click.option(
-        "--min-frequency", type=times, default=LEAST_FREQUENCY, show_default=True, help="Times that it must occur."
-    )(function)
-
 
 @command("patterns", "sondage patterns --global --days 30", scoped=True)
-@_thresholds
+@click.option(
+    "--min-frequency",
+    type=click.IntRange(min=1),
+    default=LEAST_FREQUENCY,
+    show_default=True,
+    help="Times that it must occur.",
+)
+@click.option(
+    "--min-confidence",
+    type=click.FloatRange(0, 1),
+    default=LEAST_CONFIDENCE,
+    show_default=True,
+    help="Share with no failed step.",
+)
 def patterns(run: Run, min_frequency: int, min_confidence: float) -> None:
-    """Show tool sequences that recur, workflows and anti-patterns, and compare agents."""
+    """Count tool sequences, workflows and anti-patterns, and each agent's failed steps."""
     activities, found = patterns_in(run.history, run.scope(), min_frequency, min_confidence)
     workflows, anti_patterns = find_workflows(activities)
     shown = run.limited(found.passed, 50 if run.json else 12)
@@ -50,33 +53,31 @@ def patterns(run: Run, min_frequency: int, min_confidence: float) -> None:
         return run.out.json(
             {"scope": scope_json(activities.scope), **passed, **weak, **ways, "comparisons": compare(activities)}
         )
-    _print_patterns(run, "Patterns (`sondage skill N` makes a skill of one)", shown, numbered=True)
+    _print_patterns(run, "Patterns", shown)
     cut = f", {len(watched):,} of {len(found.watch_list):,}" if len(watched) < len(found.watch_list) else ""
-    _print_patterns(run, f"Watch list (too few sessions, or too many failures){cut}", watched, numbered=False)
+    _print_patterns(run, f"Watch list (too few sessions, or too many failures){cut}", watched)
     _print_workflows(run, "Workflows", workflows)
     _print_workflows(run, "Anti-patterns", anti_patterns)
     _print_comparisons(run, compare(activities))
     footer(run, activities.scope, count_of(len(found.passed), "pattern"), len(shown), len(found.passed))
 
 
-@command(
-    "skill", "sondage skill 1\nsondage skill edit-test-run --out-dir .claude/skills", scoped=True, refuses="--limit"
-)
-@click.argument("wanted", metavar="PATTERN", nargs=-1, required=True)
-@click.option("--name", help="The skill's name.  [default: the pattern's]")
+@command("skill", "sondage skill\nsondage skill 1 --out-dir .claude/skills", scoped=True, refuses="--limit")
+@click.argument("wanted", metavar="[TASK]", nargs=-1)
+@click.option("--name", help="The skill's name.  [default: the task's]")
 @click.option("--out-dir", type=click.Path(path_type=Path, file_okay=False), help="Write NAME/SKILL.md in this folder.")
-@_thresholds
-def skill(
-    run: Run, wanted: Sequence[str], name: str | None, out_dir: Path | None, min_frequency: int, min_confidence: float
-) -> None:
-    """Make a SKILL.md from a pattern, given by its number or name in `patterns`."""
+def skill(run: Run, wanted: Sequence[str], name: str | None, out_dir: Path | None) -> None:
+    """List the tasks that you ask for again and again, or make a SKILL.md of one, given by number or in words."""
     if name is not None and name != skill_name(name):
         raise BadInput(f"A skill's name is up to 64 lower-case letters, digits and single hyphens: {skill_name(name)}.")
-    scope = run.export_scope(leaves=bool(out_dir))
-    activities, found = patterns_in(run.history, scope, min_frequency, min_confidence)
-    pattern = choose_pattern(found, " ".join(wanted))
-    name = name or skill_name(run.privacy.clean(pattern.name))
-    text = skill_markdown(activities, pattern, name, run.privacy)
+    if not wanted and (name or out_dir):
+        raise BadInput("Say which task to write. `sondage skill` lists them.")
+    activities, tasks = tasks_in(run.history, run.export_scope(leaves=bool(out_dir)))
+    if not wanted:
+        return _list_tasks(run, activities.scope, tasks)
+    task = choose_task(tasks, " ".join(wanted))
+    name = name or skill_name(run.privacy.clean(task.name))
+    text = skill_markdown(activities, task, name, run.privacy)
     path = out_dir / name / "SKILL.md" if out_dir else None
     if path:
         save_new(path, text, BadInput(f"{path} already exists. Give another --name or --out-dir."))
@@ -85,17 +86,31 @@ def skill(
     run.out.line(f"Wrote {path}." if path else text.rstrip("\n"))
 
 
+def _list_tasks(run: Run, scope: Scope, tasks: Sequence[Task]) -> None:
+    if run.json:
+        return run.out.json({"scope": scope_json(scope), "total": len(tasks), "tasks": list(map(task_json, tasks))})
+    run.out.table(
+        {
+            ">#": number,
+            ">sessions": len(each.roots),
+            "example": (run.history.address(*each.typical.place), "id"),
+            "request": run.privacy.line(each.title, 120),
+        }
+        for number, each in enumerate(tasks, 1)
+    )
+    footer(run, scope, count_of(len(tasks), "repeated task"), len(tasks), len(tasks))
+
+
 def _share(value: float | None) -> str | None:
     return None if value is None else f"{value:.0%}"
 
 
-def _print_patterns(run: Run, title: str, found: Sequence[Pattern], numbered: bool) -> None:
+def _print_patterns(run: Run, title: str, found: Sequence[Pattern]) -> None:
     if not found:
         return
     run.out.line((title, "bold"))
     run.out.table(
         {
-            ">#": number if numbered else "",
             ">times": each.frequency,
             ">sessions": each.sessions,
             ">clean": _share(each.confidence),
@@ -105,7 +120,7 @@ def _print_patterns(run: Run, title: str, found: Sequence[Pattern], numbered: bo
                 for step, ran in zip(each.steps, each.commands, strict=True)
             ),
         }
-        for number, each in enumerate(found, 1)
+        for each in found
     )
     run.out.line()
 
@@ -131,16 +146,16 @@ def _print_workflows(run: Run, title: str, found: Sequence[Workflow]) -> None:
 def _print_comparisons(run: Run, rows: Sequence[Comparison]) -> None:
     if not rows:
         return
-    run.out.line(("Agents and models", "bold"), (f" (* under {ENOUGH_SESSIONS} sessions: too few to judge)", "dim"))
+    run.out.line(
+        ("Agents and models", "bold"),
+        (f" (their tasks differed, so this is no ranking; * under {ENOUGH_SESSIONS} sessions)", "dim"),
+    )
     run.out.table(
         {
             "work": row.work,
             "agent": row.agent,
             "model": row.model,
             ">sessions": f"*{row.sessions:,}" if row.is_small_sample else row.sessions,
-            ">succeeded": f"{row.outcomes['success']} of {known}"
-            if (known := row.sessions - row.outcomes["unknown"])
-            else None,
             ">failed steps": _share(row.failed_steps),
             ">corrections": f"{row.corrections:.1f}",
             ">output tokens": None if row.output_tokens is None else compact(row.output_tokens),
