@@ -6,7 +6,6 @@ same check ran again.
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from os.path import commonprefix
 
 from ...parsers.core.model import Call, Turn
 from ..shell.actions import CHECKS, EDITS, FORMAT, INSTALL, LOOKS, READ, SHELL, STAGE
@@ -22,7 +21,7 @@ from .model import Attempt, FailedCall
 
 TurnAt = Callable[[int], Turn]
 REACH, _REACH_OF_A_LOOK = 40, 10  # turns
-_LONGEST = 160
+_LONGEST, _SAME_OPENING = 160, 7  # characters
 _MENDS = re.compile(r"--(?:fix|write)\b|[ :](?:fix|fmt|format)(?: |$)|^gofmt -w")
 _SETS_UP = re.compile(r"[:_-](?:db|setup|prepare|env|data|deps|init|reset|up)\b")
 _FILTERED = re.compile(r"\| *(?:grep|rg|head|wc)\b")  # its silence is no pass
@@ -89,7 +88,7 @@ def _is_namesake(missing: str, path: str) -> bool:
     """The same name in another folder, or much the same name in the same one."""
     one, other = (program_name(each).lstrip(".").partition(".")[0].lower() for each in (missing, path))
     is_beside = missing.removesuffix(program_name(missing)) == path.removesuffix(program_name(path))
-    return one == other or (is_beside and len(commonprefix([one, other])) >= 7)
+    return one == other or (is_beside and one[:_SAME_OPENING] == other[:_SAME_OPENING])
 
 
 def _shell_attempts(entries: Sequence[TurnFacts], failure: FailedCall, turn_at: TurnAt) -> Iterator[Attempt]:

@@ -138,7 +138,7 @@ def _hot_subsystems(activities: Activities, scan: Scan) -> Iterator[Finding]:
         said = [one for one in each.examples(len(each.incidents)) if one.trouble.kind == "correction"]
         telling = [one for one in said if _EXPLAINS.search(one.trouble.words)]
         best = {activities.sessions[one.session]: one for one in reversed(telling)}
-        if len(best) > 1 and len(said) >= _FEWEST_CORRECTIONS and 2 * len(telling) > len(said):
+        if len(best) > 1 and len(said) >= _FEWEST_CORRECTIONS and 2 * len(telling) >= len(said):
             yield _finding(
                 FindingKind.MISSING_SPEC,
                 each.path,

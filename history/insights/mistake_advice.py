@@ -1,5 +1,6 @@
 """The test of truth for a fix, and the line that a mistake's evidence bears out. Most bear out none."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -56,7 +57,7 @@ def resolution_text(mistake: Mistake) -> str:
     return f"It worked after {ways}." if ways else "No session shows the same call working afterwards."
 
 
-def proven_cure(mistake: Mistake) -> Cure | None:
+def proven_cure(mistake: Mistake, least_share: float = _LEAST_SHARE) -> Cure | None:
     """What was followed by the same check passing, in more than one session and in most cases where it was tried."""
     tries: dict[tuple[Remedy, str], dict[object, tuple[Case, Attempt]]] = {}
     for case in mistake.cases:
@@ -67,7 +68,7 @@ def proven_cure(mistake: Mistake) -> Cure | None:
     for (remedy, gist), tried in tries.items():
         worked = sorted((pair for pair in tried.values() if pair[1].worked), key=lambda pair: len(pair[1].what))
         cases = [case for case, _ in worked]
-        if len(roots_of(cases)) >= max(2, _LEAST_SHARE * len(mistake.roots)) and 2 * len(worked) > len(tried):
+        if len(roots_of(cases)) >= max(2, least_share * len(mistake.roots)) and 2 * len(worked) > len(tried):
             what = gist if remedy == "other path" else local(cases[0], worked[0][1].what)
             cures.append(Cure(remedy, what, cases, len(tried)))
     return max(cures, key=lambda cure: len(roots_of(cure.cases)), default=None)
@@ -87,8 +88,21 @@ def advice_for(mistake: Mistake, activities: Activities) -> Advice | None:
         failed, error = local(case, case.event.command), one_line(local(case, case.event.message), 110)
         then = "instead" if cure.remedy == "other command" else "and try again"
         return Advice(f"When `{failed}` fails with “{error}”, run `{cure.what}` {then}.", mistake, _record(cure))
-    fact = _fact(mistake)
-    return Advice(fact, mistake) if fact and not _was_mended(mistake, activities) else None
+    ways: dict[str, list[Case]] = {}
+    for case in mistake.cases:
+        ways.setdefault(_way_of(mistake, case), []).append(case)
+    usual = max(ways.values(), key=lambda cases: len(roots_of(cases)))
+    about = Mistake(mistake.cause_name, usual, mistake.subject)
+    fact = len(about.roots) > 1 and not _was_mended(about, activities) and _fact(about)
+    return Advice(fact, about) if fact else None
+
+
+def _way_of(mistake: Mistake, case: Case) -> str:
+    """A script is missing in one package and a module in one interpreter, not everywhere."""
+    if mistake.cause_name == causes.MISSING_SCRIPT and mistake.subject:
+        return case.event.command.partition(mistake.subject)[0].replace("=", " ")
+    is_of_a_program = mistake.cause_name in (causes.MISSING_MODULE, causes.UNKNOWN_OPTION)
+    return case.event.command.partition(" ")[0] if is_of_a_program else ""
 
 
 def local(case: Case, text: str) -> str:
@@ -111,13 +125,12 @@ def _commonest(values: Iterable[str]) -> str:
 
 
 def _real_path(mistake: Mistake, cure: Cure | None) -> Advice | None:
-    real = cure.what if cure and cure.remedy == "other path" else ""
-    basis = f"The agent then opened `{real}` in {count_of(len(roots_of(cure.cases)), 'session')}." if cure else ""
-    if not real:
+    if not cure or cure.remedy != "other path":
         return None  # it may be a file that is read only if it is there
+    basis = f"The agent then opened `{cure.what}` in {count_of(len(roots_of(cure.cases)), 'session')}."
     if mistake.cause_name == causes.BROKEN_LINK:
         return Advice(f"Mend the link in `{mistake.linked_from}`.", mistake, basis, is_rule=False)
-    return Advice(f"There is no `{mistake.subject}`: the file is `{real}`.", mistake, basis)
+    return Advice(f"There is no `{mistake.subject}`: the file is `{cure.what}`.", mistake, basis)
 
 
 def _lint_rules(mistake: Mistake) -> Advice | None:
@@ -135,12 +148,17 @@ def _lint_rules(mistake: Mistake) -> Advice | None:
     )
     named = []
     for rule in rules:
-        says = one_line(_commonest(case.event.rules[rule] for case in broken[rule]).replace("`", "").rstrip(". "), 60)
-        named.append("the formatter's layout" if rule == FORMATTING else f"`{rule}`" + (f" ({says})" if says else ""))
-    line = f"Write code that meets these lint rules: {'; '.join(named)}."
-    basis = f"Sessions that broke each: {', '.join(f'{rule} {sessions[rule]:,}' for rule in rules)}."
-    if cure := proven_cure(about):
-        return Advice(f"{line} `{cure.what}` is an example of what mends them.", about, f"{basis} {_record(cure)}")
+        says = _commonest(case.event.rules[rule] for case in broken[rule]).partition(": sig: ")[0]
+        says = one_line(says.replace("`", "").rstrip(". "), 70)
+        named.append(rule if rule == FORMATTING else f"`{rule}`" + (f" (“{says}”)" if says else ""))
+    line = f"Write code that passes these lint rules the first time: {', '.join(named)}."
+    basis = f"They were broken in {', '.join(f'{sessions[rule]:,}' for rule in rules)} sessions."
+    cure = proven_cure(about, least_share=0)  # a fixer mends only some rules, so few cases can show it
+    cured = cure.cases if cure else []
+    mended = [rule for rule in rules if len(roots_of(case for case in cured if rule in case.event.rules)) > 1]
+    if cure and mended:
+        line += f" To mend {' and '.join(mended)}, run the fixer, as in `{cure.what}`."
+        basis += f" {_record(cure)}"
     return Advice(line, about, basis)
 
 
@@ -158,11 +176,10 @@ def _fact(mistake: Mistake) -> str:
         return f"There is no tool or skill named `{subject}`."
     if name == causes.MISSING_MODULE and (program := ran.partition(" ")[0]).startswith(("python", "node")):
         return f"Plain `{program}` cannot import `{subject}` here."
-    if name in (causes.UNKNOWN_OPTION, causes.MISSING_SCRIPT) and ran:
-        lacks = (
-            f"`{subject}` is not accepted" if name == causes.UNKNOWN_OPTION else f"there is no `{subject}` script there"
-        )
-        return f"`{ran}` fails: {lacks}."
+    if name == causes.UNKNOWN_OPTION and ran:
+        return f"`{subject}` is not accepted in `{ran}`."
+    if name == causes.MISSING_SCRIPT and re.search(r" (?:-|workspace)", ran.partition(subject)[0]):
+        return f"`{ran}` fails: that package has no `{subject}` script."  # without a package, it is the folder's fault
     return ""
 
 

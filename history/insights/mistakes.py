@@ -25,6 +25,7 @@ _TITLES = {
     causes.MISSING_SCRIPT: "There was no `{}` script where the agent ran it",
     causes.MISSING_MODULE: "The module `{}` could not be imported",
     causes.MISSING_TOOL: "The agent called a tool or skill `{}` that it did not have",
+    causes.UNKNOWN_OPTION: "A command did not know `{}`",
     causes.MISSING_PATH: "`{}` did not exist",
     causes.TOO_LARGE: "`{}` was too large to read whole",
 }
@@ -116,7 +117,7 @@ def _group_of(case: Case) -> tuple[str, str, object]:
     name = causes.MISSING_PATH if failure.cause == causes.BROKEN_LINK else failure.cause
     if name in _OF_ONE_FILE:
         path = failure.file and short_path(case.session, failure.file)
-        return (name, path, project) if (path and path != failure.file) or path[:1].isalnum() else (name, "", None)
+        return (name, path, project) if path and not re.match(r"[/~]|\w:", path) else (name, "", None)
     project = project if name in _OF_ONE_PROJECT else None
     if name in causes.LACKS and (subject := causes.cause_of(failure.message)[1]):
         return name, subject, (project, failure.signature if name == causes.UNKNOWN_OPTION else "")

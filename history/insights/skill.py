@@ -24,7 +24,15 @@ Spans = dict[Session, list[int]]  # the turns that were spent on a task
 _LONGEST_NAME, _MOST_COMMANDS, _MOST_PITFALLS = 64, 8, 5
 _GO_AHEAD = 40  # characters; a longer prompt that is no correction starts something else
 _USUAL = 1 / 3  # of a task's sessions
-_INCIDENTAL = (actions.READ, actions.SEARCH, actions.FILES, actions.EDIT, actions.SHELL, actions.GIT_LOOK)
+_INCIDENTAL = (
+    actions.READ,
+    actions.SEARCH,
+    actions.FILES,
+    actions.EDIT,
+    actions.SHELL,
+    actions.GIT_LOOK,
+    actions.STAGE,
+)
 
 
 def choose_task(tasks: Sequence[Task], wanted: str) -> Task:
@@ -49,8 +57,7 @@ def skill_markdown(activities: Activities, task: Task, name: str, privacy: Priva
     description = re.sub("[<>]", "", f"Use when the user asks: {privacy.line(task.title, 300)}")
     commands = _commands(activities, spans, privacy)
     blocks = [
-        # JSON text is valid YAML.
-        f"---\nname: {msgspec.json.encode(name).decode()}\ndescription: {msgspec.json.encode(description).decode()}\n---",
+        "---\nname: {}\ndescription: {}\n---".format(*map(_yaml, (name, description))),
         f"# {inline(privacy.line(task.title, 100))}",
         "## The request",
         block_quote(privacy.clean(task.typical.event.prompt)),
@@ -63,6 +70,10 @@ def skill_markdown(activities: Activities, task: Task, name: str, privacy: Priva
         blocks += ["## Pitfalls", "\n".join(f"- {each}" for each in pitfalls)]
     when = day_span(task.asks[0].time, task.asks[-1].time)
     return "\n\n".join([*blocks, "## Record", f"Asked for in {count_of(len(spans), 'session')}, {when}."]) + "\n"
+
+
+def _yaml(text: str) -> str:
+    return msgspec.json.encode(text).decode()  # JSON text is valid YAML
 
 
 def _spans(activities: Activities, task: Task) -> Spans:

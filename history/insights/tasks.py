@@ -15,7 +15,7 @@ from .activity import Activities, Occurrence, TurnRef, roots_of
 
 FEWEST_ASKS = 3  # sessions
 _SHORTEST, _LONGEST = 20, 1500  # characters; a longer prompt is a brief, or something pasted
-_FEWEST_WORDS, _ALIKE = 3, 0.6
+_FEWEST_WORDS, _ALIKE = 3, 0.5
 _SENTENCE_END = re.compile(r"(?<!e\.g\.)(?<=[.?!])\s+|\n")
 _PARTICULARS = re.compile(r"\S*[/@#\d]\S*|\(.*?\)")
 _VERBS = """add address analy[sz]e apply audit build bump check clean close commit compare create debug deploy draft
@@ -26,6 +26,7 @@ _ASKS = re.compile(
     r"(?i)\W*(?:(?:ok|okay|yes|now|then|please|pls|and|also|great|perfect|let'?s|(?:can|could|would) you|deep|"
     rf"do we need to)\W+)*(?=(?:{'|'.join(_VERBS.split())})\b)"
 )
+_WRITTEN_DOWN = re.compile(r"(?i)\s[/$][\w:-]+(?:\W*$|\s)|\b(?:execute|run)\b.*\b(?:workflow|skill)\b")
 
 
 class Ask(Event, array_like=True, gc=False):
@@ -104,5 +105,5 @@ def _asks(activities: Activities) -> Iterator[Occurrence[Ask]]:
                 continue
             prompt = presentable(turn.text).strip()
             for sentence in _SENTENCE_END.split(prompt):
-                if _ASKS.match(sentence) and not re.search(r"\s/[\w:-]+(?:\s|$)", sentence):
+                if _ASKS.match(sentence) and not _WRITTEN_DOWN.search(sentence):
                     yield Occurrence(root, root, Ask(number, turn.time, identity, sentence.strip(), prompt))
