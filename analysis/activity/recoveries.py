@@ -117,10 +117,11 @@ def _shell_attempts(entries: Sequence[TurnFacts], failure: FailedCall, turn_at: 
                 done += [each] if _changes_things(each) and each.text not in before else []
             else:
                 worked = _has_passed(entry, call, first, failure.message)
-                if was_edited or was_helped:
-                    attempt = Attempt(at, "edit" if was_edited else "person")
-                else:
-                    attempt = _attempt(at, failure, first, failed, each, done, folder)
+                attempt = (
+                    Attempt(at, "edit") if was_edited else _attempt(at, failure, first, failed, each, done, folder)
+                )
+                if was_helped and not was_edited and not attempt.gist:
+                    attempt.remedy = "person"
                 attempt.worked, done = worked, []
                 if worked or attempt.gist:
                     yield attempt

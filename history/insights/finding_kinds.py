@@ -16,7 +16,7 @@ from ..saved.lessons import FINDING_SOURCE, LONGEST_TITLE, Lesson
 from .activity import Activities, TurnRef, one_a_session, outcomes_of, outcomes_text
 from .comparisons import compare
 from .findings import Finding, FindingKind
-from .instructions import instructions_file, repeated_instructions
+from .instructions import Instruction, instructions_file, repeated_instructions
 from .mistake_advice import advice_for
 from .mistakes import Mistake, find_mistakes
 from .sequences import FEWEST_SESSIONS, find_patterns
@@ -26,7 +26,7 @@ _MOST_WATCHED, _MOST_TASKS = 5, 3
 _REMINDER, _RETYPING, _PASTING = 4, 2, 0.5  # what it costs the person to say something again, in calls
 _OPENING = 10  # turns; what is said there is part of the request, not a reminder
 _EXPLAINS = re.compile(r"(?i)\b(?:should|must|never|always|instead|because|only|I said|I mean|don't|do not|keep|use)\b")
-_FEWEST_CORRECTIONS, _FEWEST_WITHOUT_ADVICE = 4, 3
+_FEWEST_CORRECTIONS, _FEWEST_SESSIONS = 4, 3
 _SHORT_REQUEST = 60  # characters; a skill would save no typing
 _FRAGMENT = re.compile(r"(?i)\S+$|(?:\S+ ){0,4}(?:it|this|that|them|these|those|one)\W*$")
 
@@ -68,21 +68,27 @@ def _span(times: Sequence[float]) -> str:
     return f"from {span}" if " to " in span else f"on {span}"
 
 
+def whole_instructions(activities: Activities) -> list[Instruction]:
+    """Without those that say nothing on their own: a single word, or "keep it"."""
+    return [each for each in repeated_instructions(activities) if not _FRAGMENT.match(each.line)]
+
+
 def _instructions(activities: Activities) -> Iterator[Finding]:
-    for each in repeated_instructions(activities):
-        if not _FRAGMENT.match(each.line):
-            is_reminder = 2 * sum(case.event.turn > _OPENING for case in each.cases) > len(each.cases)
-            yield _finding(
-                FindingKind.INSTRUCTION,
-                each.title,
-                each.roots,
-                len(each.cases) * (_REMINDER if is_reminder else _PASTING),
-                title=f"{each.title} in {count_of(len(each.roots), 'session')}",
-                pattern=f"Said {count_of(len(each.cases), 'time')}, in {_where(activities, each.roots)}, "
-                f"{_span([case.time for case in each.cases])}.",
-                lesson=f"Add to {instructions_file(each.roots)}: {each.line}",
-                evidence=[case.place for case in each.examples()],
-            )
+    for each in whole_instructions(activities):
+        is_reminder = 2 * sum(case.event.follows_edits or case.event.turn > _OPENING for case in each.cases) > len(
+            each.cases
+        )
+        yield _finding(
+            FindingKind.INSTRUCTION,
+            each.title,
+            each.roots,
+            len(each.cases) * (_REMINDER if is_reminder else _PASTING),
+            title=f"{each.title} in {count_of(len(each.roots), 'session')}",
+            pattern=f"Said {count_of(len(each.cases), 'time')}, in {_where(activities, each.roots)}, "
+            f"{_span([case.time for case in each.cases])}.",
+            lesson=f"Add to {instructions_file(each.roots)}: {each.line}",
+            evidence=[case.place for case in each.examples()],
+        )
 
 
 def _mistakes(activities: Activities) -> Iterator[Finding]:
@@ -110,7 +116,7 @@ def _mistakes(activities: Activities) -> Iterator[Finding]:
 def _speaks_for_itself(mistake: Mistake) -> bool:
     """Whether its evidence is worth showing with no advice: it is about this project or machine, and keeps coming."""
     is_particular = mistake.cause_name in (causes.REFUSED, causes.BROKEN_LINK, causes.OVERREACH, causes.SIGNING)
-    return is_particular and len(mistake.roots) >= _FEWEST_WITHOUT_ADVICE
+    return is_particular and len(mistake.roots) >= _FEWEST_SESSIONS
 
 
 def _tasks(activities: Activities) -> Iterator[Finding]:
@@ -138,7 +144,7 @@ def _hot_subsystems(activities: Activities, scan: Scan) -> Iterator[Finding]:
         said = [one for one in each.examples(len(each.incidents)) if one.trouble.kind == "correction"]
         telling = [one for one in said if _EXPLAINS.search(one.trouble.words)]
         best = {activities.sessions[one.session]: one for one in reversed(telling)}
-        if len(best) > 1 and len(said) >= _FEWEST_CORRECTIONS and 2 * len(telling) >= len(said):
+        if len(best) >= _FEWEST_SESSIONS and len(said) >= _FEWEST_CORRECTIONS and 2 * len(telling) > len(said):
             yield _finding(
                 FindingKind.MISSING_SPEC,
                 each.path,

@@ -44,12 +44,8 @@ class Advice(NamedTuple):
 
 def resolutions(mistake: Mistake) -> list[tuple[str, int]]:
     """What came before each recovery, the commonest first. It shows order, not cause."""
-    ways: dict[tuple[Remedy, str], list[Attempt]] = {}
-    for case in mistake.cases:
-        if recovery := case.event.recovery:
-            ways.setdefault((recovery.remedy, recovery.gist), []).append(recovery)
-    commonest = sorted(ways.values(), key=len, reverse=True)[:3]
-    return [(presentable(_REMEDIES[some[-1].remedy].format(some[-1].what)), len(some)) for some in commonest]
+    recoveries = (each for case in mistake.cases if (each := case.event.recovery))
+    return Counter(presentable(_REMEDIES[each.remedy].format(each.what)) for each in recoveries).most_common(3)
 
 
 def resolution_text(mistake: Mistake) -> str:

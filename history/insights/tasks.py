@@ -15,7 +15,7 @@ from .activity import Activities, Occurrence, TurnRef, roots_of
 
 FEWEST_ASKS = 3  # sessions
 _SHORTEST, _LONGEST = 20, 1500  # characters; a longer prompt is a brief, or something pasted
-_FEWEST_WORDS, _ALIKE = 3, 0.5
+_FEWEST_WORDS, _ALIKE = 3, 0.6
 _SENTENCE_END = re.compile(r"(?<!e\.g\.)(?<=[.?!])\s+|\n")
 _PARTICULARS = re.compile(r"\S*[/@#\d]\S*|\(.*?\)")
 _VERBS = """add address analy[sz]e apply audit build bump check clean close commit compare create debug deploy draft
@@ -26,7 +26,8 @@ _ASKS = re.compile(
     r"(?i)\W*(?:(?:ok|okay|yes|now|then|please|pls|and|also|great|perfect|let'?s|(?:can|could|would) you|deep|"
     rf"do we need to)\W+)*(?=(?:{'|'.join(_VERBS.split())})\b)"
 )
-_WRITTEN_DOWN = re.compile(r"(?i)\s[/$][\w:-]+(?:\W*$|\s)|\b(?:execute|run)\b.*\b(?:workflow|skill)\b")
+# It calls a command or a skill, so the task is written down already.
+_WRITTEN_DOWN = re.compile(r"(?i)^[/$<]|\brun [/$][\w:-]+(?:\s|$)|^(?:execute|run|use)\b[^.\n]*\b(?:workflow|skill)\b")
 
 
 class Ask(Event, array_like=True, gc=False):
@@ -97,13 +98,13 @@ def _asks(activities: Activities) -> Iterator[Occurrence[Ask]]:
             if not turn or turn.role != "prompt" or not _SHORTEST <= len(turn.text) <= _LONGEST:
                 continue
             identity = hash((turn.time or root.sid, turn.text))
-            if identity in seen or turn.text.startswith(("/", "$", "<")) or not activities.scope.covers(turn.time):
-                continue  # a copy, or a command that is written down already
+            if identity in seen or _WRITTEN_DOWN.search(turn.text) or not activities.scope.covers(turn.time):
+                continue
             seen.add(identity)
             typed = (line for line in turn.text.split("\n") if own_words(line))
             if not any(_ASKS.match(each) for line in typed for each in _SENTENCE_END.split(line)):
                 continue
             prompt = presentable(turn.text).strip()
             for sentence in _SENTENCE_END.split(prompt):
-                if _ASKS.match(sentence) and not _WRITTEN_DOWN.search(sentence):
+                if _ASKS.match(sentence):
                     yield Occurrence(root, root, Ask(number, turn.time, identity, sentence.strip(), prompt))
