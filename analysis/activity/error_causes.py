@@ -128,7 +128,8 @@ CAUSES = {
         "hallucination",
         "",
         r"(?:unknown|unrecognized|invalid|illegal|unexpected|no such) (?:flag|option|argument|switch)s?\W+?"
-        r"(?:-- '?(\w)\b|(--?\w[\w-]*))|unknown json field: \"(\w+)",
+        r"(?:-- '?(\w)\b|(--?\w[\w-]*))|unknown json field: \"(\w+)"
+        r"|(?:unknown|unrecognized) (?:sub)?command\W+([\w-]+)",
     ),
     "unknown name": Cause(
         "hallucination",

@@ -154,6 +154,10 @@ def _is_same_check(failed: Command, later: Command) -> bool:
     """The same command, perhaps behind a runner or with other options. A narrower run of a check is another one."""
     if bool(_MENDS.search(later.text)) != bool(_MENDS.search(failed.text)):
         return False
+    if len(later.gist) > 1 and later.words == failed.words[1:]:
+        return True  # without its runner
+    if 2 * len(set(failed.gist) & set(later.gist)) <= len(set(failed.gist)) and failed.action not in CHECKS:
+        return False
     names = [word for word in (failed.head or failed.words[0]).split() if word not in ("-m", "run", "exec")]
     names = names[1:] if names[0].startswith("python") and names[1:] else names
     words = [program_name(word) for word in later.words]

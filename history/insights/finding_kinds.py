@@ -151,7 +151,7 @@ def _hot_subsystems(activities: Activities, scan: Scan) -> Iterator[Finding]:
                 list(best),
                 len(telling),  # the corrections are estimates, and a spec would not have spared them all
                 title=f"You corrected the agent about {count_of(len(said), 'time')} while it worked on {each.path}",
-                pattern=f"You explained how it should be in {_where(activities, list(best))}.",
+                pattern=f"The corrections that say how it should be are in {_where(activities, list(best))}.",
                 lesson=f"Write a short spec of `{each.path}` that states what these corrections had to explain.",
                 evidence=[TurnRef(one.session, one.trouble.turn) for one in telling if one in best.values()][:5],
             )

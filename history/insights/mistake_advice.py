@@ -97,8 +97,7 @@ def _way_of(mistake: Mistake, case: Case) -> str:
     """A script is missing in one package and a module in one interpreter, not everywhere."""
     if mistake.cause_name == causes.MISSING_SCRIPT and mistake.subject:
         return case.event.command.partition(mistake.subject)[0].replace("=", " ")
-    is_of_a_program = mistake.cause_name in (causes.MISSING_MODULE, causes.UNKNOWN_OPTION)
-    return case.event.command.partition(" ")[0] if is_of_a_program else ""
+    return case.event.command.partition(" ")[0] if mistake.cause_name == causes.MISSING_MODULE else ""
 
 
 def local(case: Case, text: str) -> str:
@@ -172,8 +171,11 @@ def _fact(mistake: Mistake) -> str:
         return f"There is no tool or skill named `{subject}`."
     if name == causes.MISSING_MODULE and (program := ran.partition(" ")[0]).startswith(("python", "node")):
         return f"Plain `{program}` cannot import `{subject}` here."
-    if name == causes.UNKNOWN_OPTION and ran:
-        return f"`{subject}` is not accepted in `{ran}`."
+    if name == causes.UNKNOWN_OPTION:
+        said = mistake.cases[-1].event.message
+        if program := re.match(r"([\w-]+): (?:illegal|invalid) option -- '?(\w)\b", said):  # it may be in a pipe
+            return f"`{program[1]}` has no option `-{program[2]}` here."
+        return f"`{ran}` fails with “{one_line(said, 110)}”." if subject in re.split("[ =,]", ran) else ""
     if name == causes.MISSING_SCRIPT and re.search(r" (?:-|workspace)", ran.partition(subject)[0]):
         return f"`{ran}` fails: that package has no `{subject}` script."  # without a package, it is the folder's fault
     return ""

@@ -25,7 +25,6 @@ _TITLES = {
     causes.MISSING_SCRIPT: "There was no `{}` script where the agent ran it",
     causes.MISSING_MODULE: "The module `{}` could not be imported",
     causes.MISSING_TOOL: "The agent called a tool or skill `{}` that it did not have",
-    causes.UNKNOWN_OPTION: "A command did not know `{}`",
     causes.MISSING_PATH: "`{}` did not exist",
     causes.TOO_LARGE: "`{}` was too large to read whole",
 }

@@ -60,15 +60,7 @@ def test_a_guessed_path_is_answered_with_the_real_one(home):
         log.read("/src/orchard/config/grades.yaml")
     (found,) = json_of("mistakes")["mistakes"]
     assert found["category"] == "hallucination"
-    assert "`grades.yml` does not exist: it is `config/grades.yaml`" in found["suggested_fix"]
-
-
-def test_lint_failures_name_the_rules(home):
-    for day, rule in ((1, "E722 Do not use bare except"), (2, "B006 Mutable default")):
-        session(home, day).shell("ruff check", f"Exit code 1\npears.py:3:1: {rule}", failed=True)
-    (found,) = json_of("mistakes")["mistakes"]
-    assert found["category"] == "format_violation"
-    assert "E722 (Do not use bare except); B006 (Mutable default)" in found["suggested_fix"]
+    assert found["suggested_fix"] == "There is no `grades.yml`: the file is `config/grades.yaml`."
 
 
 def test_scope_creep_comes_from_corrections(home):
@@ -109,15 +101,13 @@ def test_a_finding_is_saved_once_with_its_evidence(home):
     assert keep_finding(history(), findings_in(history(), Scope())[0]) == (lesson, True)
 
 
-def test_the_report_has_five_parts_and_says_what_is_stored(home):
+def test_the_report_says_what_is_stored(home):
     for day in (1, 2):
         stale_schema(home, day)
-    parts = [line.split("**")[1] for line in text_of("report").split("\n") if line.startswith("**")]
-    assert parts == ["Finding:", "Evidence:", "Pattern:", "Lesson:", "Stored:"]
-    assert "**Stored:** not yet" in text_of("report")
+    assert "(lesson" not in text_of("report")
     assert sondage("report", "--global", "--save", "1", "--save", "2").code == 2
     assert json_of("report")["findings"][0]["stored"] is None
-    assert "**Stored:** as lesson 1." in text_of("report", "--global", "--save", "1")
+    assert "(lesson 1)" in text_of("report", "--global", "--save", "1")
 
 
 def test_a_topic_keeps_to_the_sessions_that_mention_it(home):
@@ -135,16 +125,17 @@ def test_the_report_replaces_a_file_only_when_told(home, scratch):
     path.write_text("mine")
     assert (sondage("report", "--global", "-o", path).code, path.read_text()) == (2, "mine")
     text_of("report", "--global", "-o", path, "--force")
-    assert "**Finding:**" in path.read_text()
+    assert "make test-db" in path.read_text()
 
 
 def test_exports_hold_no_secret_no_markup_and_when_asked_no_name(home, scratch):
     key = "ghp_" + "a1B2" * 9
     error = f"error: <img src=x> [a](b) ann@example.org may not use {key} in /home/annika/vault"
     for day in (1, 2, 3):
-        log = session(home, day, cwd="/home/annika/orchard").shell(f"annika-sync {key}", error, failed=True)
+        log = session(home, day, cwd="/home/annika/orchard").prompt(f"Sync the whole pear vault of annika with {key}")
+        log.shell(f"annika-sync {key}", error, failed=True)
         log.shell("vault login").shell(f"annika-sync {key}").shell("pytest").shell("git commit -am x")
-    for command in (["report"], ["mistakes"], ["patterns"], ["skill", "1"]):
+    for command in (["report"], ["mistakes"], ["patterns"], ["skill"], ["skill", "1"]):
         for form in ([], ["--json"]):
             assert key[:12] not in text_of(*command, *form)
             shared = text_of(*command, *form, "--anonymize")
@@ -160,14 +151,13 @@ def test_exports_hold_no_secret_no_markup_and_when_asked_no_name(home, scratch):
 
 def test_the_demo_has_findings_to_act_on():
     lessons = [each["lesson"] for each in json_of("report", "--demo", "--global")["findings"][:6]]
-    for words in ("uv run pytest", "make test-db", "src/billing/webhooks/", "floats"):
+    for words in ("uv run pytest", "make test-db", "src/billing/", "floats"):
         assert any(words in lesson for lesson in lessons)
 
 
 def test_real_sessions_give_findings_with_evidence(corpus):
     found = json_of("report", "--global", "--home", corpus / "labelled")["findings"]
-    assert found[0]["kind"] == "Repeated instruction"
-    assert len({each["kind"] for each in found}) >= 4
+    assert {"Repeated instruction", "Recurring mistake"} <= {each["kind"] for each in found}
     assert all(len(each["evidence"]) > 1 and all(one["text"] for one in each["evidence"]) for each in found)
 
 

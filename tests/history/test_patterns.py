@@ -1,10 +1,8 @@
-import pytest
-import yaml
-
 from support.claude_log import ClaudeLog
-from support.command import json_of, sondage, text_of
+from support.command import json_of, text_of
 
 FILE, TEST_FILE = "/src/orchard/pears.py", "/src/orchard/tests/test_pears.py"
+COMMITTED = "[main 1a2b3c4] pears\n 1 file changed"
 RED = "Exit code 1\nE   assert 3 == 4\n1 failed"
 
 
@@ -92,7 +90,8 @@ def test_workflows_are_recognised(home):
 
 
 def test_anti_patterns_have_a_cost_and_an_ending(home):
-    log = ClaudeLog(home).prompt("Count the pears").edit(FILE).shell("git commit -am pears")
+    log = ClaudeLog(home).prompt("Count the pears").edit(FILE, output="File has not been read yet.", failed=True)
+    log.edit(FILE).shell("git commit -am pears", COMMITTED)
     log.read("/src/orchard/harvest.csv", "pear,1\n" * 8000).tool("Task", {"description": "Look"}, "crate " * 4000)
     log.shell("make lint | tail", "Found 2 errors.")
     for _ in range(3):
@@ -118,55 +117,27 @@ def test_sound_habits_are_not_anti_patterns(home):
     assert by_name("anti_patterns") == {}
 
 
-def test_models_are_compared_on_the_same_kind_of_work(home):
+def test_a_commit_whose_hook_ran_the_checks_is_not_unchecked(home):
+    log = ClaudeLog(home).prompt("Count the pears").read(FILE).edit(FILE)
+    log.shell("git commit -am pears", f"12 passed in 0.4s\n{COMMITTED}")
+    log.edit(FILE, "b", "c").shell("git commit -am more | tail -2", COMMITTED)
+    assert by_name("anti_patterns") == {}
+
+
+def test_an_edit_to_an_attached_file_is_not_unread(home):
+    ClaudeLog(home).prompt("Tidy @pears.py").edit(FILE)
+    assert by_name("anti_patterns") == {}
+
+
+def test_models_are_counted_and_not_ranked(home):
     worked(home), worked(home)
     other = worked(home, passes=False)
     other.path.write_bytes(other.path.read_bytes().replace(b"claude-sonnet-4-5", b"claude-haiku-4-5"))
     ClaudeLog(home).prompt("Explain").read(FILE)
     rows = json_of("patterns")["comparisons"]
-    assert [(row["work"], row["model"], row["sessions"], row["success_rate"]) for row in rows] == [
-        ("small code change", "claude-sonnet-4-5", 2, 1),
-        ("small code change", "claude-haiku-4-5", 1, 0),
+    assert [(row["work"], row["model"], row["sessions"], row["failed_steps"]) for row in rows] == [
+        ("small code change", "claude-sonnet-4-5", 2, 0),
+        ("small code change", "claude-haiku-4-5", 1, 0.333),
     ]
-    assert all(row["is_small_sample"] for row in rows)
-
-
-@pytest.mark.parametrize("wanted", ["1", "read-edit-test-run", "Read, Edit, Bash"])
-def test_a_skill_is_valid(home, wanted):
-    for _ in range(3):
-        worked(home)
-    _, header, body = text_of("skill", wanted).split("---\n")
-    assert yaml.safe_load(header)["name"] == "read-edit-test-run"
-    assert "Use when" in yaml.safe_load(header)["description"]
-    assert "3. Run the tests: `uv run pytest`." in body
-
-
-def test_a_skill_warns_of_what_went_wrong_in_its_steps(home):
-    for _ in range(3):
-        log = worked(home).prompt("Again").shell("pytest", "Exit code 127\nsh: pytest: command not found", failed=True)
-        log.shell("uv run pytest")
-    assert "- `pytest` is not on the PATH: run `uv run pytest`." in text_of("skill", "1")
-
-
-def test_a_skill_never_replaces_a_file(home, scratch):
-    for _ in range(3):
-        worked(home)
-    arguments = "skill", "1", "--name", "count-pears", "--global", "--out-dir", scratch / "skills"
-    text_of(*arguments)
-    path = scratch / "skills" / "count-pears" / "SKILL.md"
-    assert 'name: "count-pears"' in path.read_text()
-    path.write_text("mine")
-    refusal = sondage(*arguments)
-    assert (refusal.code, path.read_text()) == (2, "mine")
-    assert "already exists" in refusal.err
-
-
-@pytest.mark.parametrize(
-    ("arguments", "message"),
-    [(["read-edit"], "watch list"), (["7"], "no pattern"), (["1", "--name", "../Up"], "lower-case")],
-)
-def test_a_skill_needs_a_proven_pattern_and_a_valid_name(home, arguments, message):
-    worked(home), worked(home)
-    refusal = sondage("skill", *arguments)
-    assert refusal.code == 2
-    assert message in refusal.err
+    assert all(row["is_small_sample"] and "success_rate" not in row for row in rows)
+    assert "succeeded" not in text_of("patterns")

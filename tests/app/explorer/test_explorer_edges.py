@@ -203,7 +203,7 @@ async def test_related_sessions_keep_their_origin_on_coming_back():
 async def test_insights_compare_agents_with_their_sample_sizes():
     async with explorer(demo=True) as user:
         await user.press("I", "G")
-        assert "Agents and models on the same work" in user.screen and "(too few to judge)" in user.screen
+        assert "Agents and models, on unlike tasks" in user.screen and "(too few to judge)" in user.screen
         await user.press("l")
         assert "no lesson" in user.notice
         await user.press("enter")

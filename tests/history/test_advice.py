@@ -1,0 +1,217 @@
+"""Each kind of wrong advice, and the right advice beside it."""
+
+import pytest
+
+from support.claude_log import ClaudeLog
+from support.command import json_of, text_of
+
+ROOT = "/src/orchard"
+FILE = f"{ROOT}/pears.ts"
+STALE = "Exit code 1\nError: the crate cache is out of date"
+UNSORTED = "Exit code 1\npears.ts:1:1 assist/source/organizeImports  FIXABLE  ━━━\n\n  × Sort the imports.\n"
+VERDICT = "Exit code 1\n  × Some errors were emitted while running checks.\n"
+
+
+def sessions(home, count=2):
+    return [ClaudeLog(home, start=f"2026-05-{day + 1:02}T09:00:00").prompt("Count the pears") for day in range(count)]
+
+
+def fixes():
+    return [each["suggested_fix"] for each in json_of("mistakes")["mistakes"]]
+
+
+def findings():
+    return json_of("report", "--limit", 0)["findings"]
+
+
+def test_a_cure_is_quoted_as_it_was_run(home):
+    for log in sessions(home):
+        log.shell("npm test 2>&1 | tail", STALE, failed=True).shell("npx crates@latest cache --clear 2>&1 | tail -3")
+        log.shell("npm test 2>&1 | tail", "4 passed")
+    assert fixes() == [
+        "When `npm test` fails with “Error: the crate cache is out of date”, "
+        "run `npx crates@latest cache --clear` and try again."
+    ]
+
+
+@pytest.mark.parametrize(
+    "then",
+    [
+        lambda log: log.shell("./water.sh").shell("npm test"),
+        lambda log: log.shell("rm -r .cache").edit(FILE).shell("npm test"),
+        lambda log: log.shell("rm -r .cache").shell("npm run build"),
+        lambda log: log.shell("rm -r .cache").shell("npm test pears"),
+        lambda log: log.shell("rm -r .cache").shell("npm test | grep pears"),
+        lambda log: log.shell("npx vitest"),
+        lambda log: log.shell("npm test"),
+    ],
+    ids=["beside the point", "edited", "another check", "narrower", "filtered", "another program", "unchanged"],
+)
+def test_what_came_next_is_no_cure(home, then):
+    for log in sessions(home, 3):
+        then(log.shell("npm test", STALE, failed=True))
+    assert fixes() == [None]
+    assert findings() == []
+
+
+@pytest.mark.parametrize(
+    ("worked", "failed", "untried", "is_cure"), [(2, 1, 0, True), (1, 0, 2, False), (2, 2, 0, False), (2, 0, 8, False)]
+)
+def test_a_cure_works_in_two_sessions_and_most_tries(home, worked, failed, untried, is_cure):
+    for number, log in enumerate(sessions(home, worked + failed + untried)):
+        log.shell("npm test", STALE, failed=True)
+        if number < worked + failed:
+            log.shell("rm -r .cache").shell("npm test", *((STALE, True) if number >= worked else ()))
+    assert bool(fixes()[0]) == is_cure
+
+
+def test_a_pass_after_an_edit_to_a_document_is_not_the_same_call_again(home):
+    for log in sessions(home):
+        log.shell("git commit -am notes", "Exit code 1\nerror: the notes lack a title", failed=True)
+        log.edit(f"{ROOT}/notes.md").shell("git commit -am notes")
+    (found,) = json_of("mistakes")["mistakes"]
+    assert (found["resolved_by"], found["suggested_fix"]) == ([{"how": "an edit", "count": 2}], None)
+
+
+@pytest.mark.parametrize(
+    ("failed", "error", "between", "worked"),
+    [
+        ("pytest -q", "sh: pytest: command not found", "ls", "uv run pytest -q"),
+        ("gh pr merge 4 --squash", "Squash merges are not allowed here", "ls", "gh pr merge 4 --rebase"),
+        ("wrap bun run test", "error: unrecognized subcommand 'bun'", "wrap git status", "bun run test"),
+    ],
+)
+def test_another_way_to_run_the_same_command_is_a_cure(home, failed, error, between, worked):
+    for log in sessions(home):
+        log.shell(failed, f"Exit code 2\n{error}", failed=True).shell(between).shell(worked)
+    assert fixes() == [f"When `{failed}` fails with “{error}”, run `{worked}` instead."]
+
+
+@pytest.mark.parametrize(
+    ("command", "error", "fact"),
+    [
+        ("psql -l", "zsh: command not found: psql", "`psql` is not on the PATH."),
+        ("sed -n 1p pears.ts | cat -A", "cat: illegal option -- A", "`cat` has no option `-A` here."),
+        (
+            "git show --ripe",
+            "fatal: unknown option --ripe",
+            "`git show --ripe` fails with “fatal: unknown option --ripe”.",
+        ),
+        (
+            "python3 -c 'import yaml'",
+            "ImportError: No module named 'yaml'",
+            "Plain `python3` cannot import `yaml` here.",
+        ),
+    ],
+)
+def test_a_fact_about_the_machine_needs_no_cure(home, command, error, fact):
+    for log in sessions(home):
+        log.shell(command, f"Exit code 1\n{error}", failed=True)
+    assert [each["lesson"] for each in findings()] == [f"Add to CLAUDE.md: {fact}"]
+
+
+def test_a_program_that_ran_later_is_not_called_missing(home):
+    *early, late = sessions(home, 3)
+    for log in early:
+        log.shell("psql -l", "Exit code 127\nzsh: command not found: psql", failed=True)
+    late.shell("psql -l", "orchard")
+    assert fixes() == [None]
+
+
+@pytest.mark.parametrize(("ending", "titles"), [("", []), ("ladder not found", ["“ladder not found”"])])
+def test_a_heading_above_passing_tests_is_not_the_error(home, ending, titles):
+    for log in sessions(home):
+        output = f"Exit code 1\n❌ BRUISED FRUIT (invalid)\n  ✓ rejects a bruise\nSummary: 0 error(s)\n{ending}"
+        log.shell("npm test", output, failed=True)
+    assert [each["title"] for each in json_of("mistakes")["mistakes"]] == titles
+
+
+def test_one_lint_failure_is_one_finding_that_names_the_rule(home):
+    for log in sessions(home, 3):
+        log.edit(FILE).shell("pnpm check | tail -3", VERDICT, failed=True).shell("pnpm check", UNSORTED, failed=True)
+        log.shell("npx tidy@latest fix").shell("pnpm check")
+    (found,) = findings()
+    assert "`assist/source/organizeImports` (“Sort the imports”)" in found["lesson"]
+    assert "`npx tidy@latest fix`" in found["lesson"]
+    assert len(fixes()) == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "output", "rule"),
+    [
+        ("pears.py", "pears.py:3:1: E722 Bare except", "E722"),
+        ("pears.py", "E722 Bare except\n --> pears.py:3:1", "E722"),
+        ("pears.go", "cmd/pears.go:3:1: Error is not checked (errcheck)", "errcheck"),
+        ("pears.md", "pears.md:3 error MD040/fenced-code-language Name a language", "MD040/fenced-code-language"),
+        ("pears.js", "/src/orchard/pears.js\n  3:1  error  Use const  prefer-const", "prefer-const"),
+        ("pears.js", "[warn] pears.js\n[warn] Code style issues found", "formatting"),
+    ],
+)
+def test_lint_rules_are_named(home, name, output, rule):
+    for log in sessions(home):
+        log.edit(f"{ROOT}/{name}").shell("make lint", f"Exit code 1\n{output}", failed=True)
+    assert rule in fixes()[0]
+
+
+def test_a_rule_broken_in_a_file_that_the_agent_left_alone_is_not_its_mistake(home):
+    for log in sessions(home):
+        log.edit(f"{ROOT}/crates.ts").shell("pnpm check", UNSORTED, failed=True)
+    assert fixes() == [None]
+
+
+def follow_a_broken_link(log):
+    log.read(f"{ROOT}/guide/index.md", "Next, load steps/step-01-weigh.md")
+    log.tool("Read", {"file_path": f"{ROOT}/guide/steps/step-01-weigh.md"}, "File does not exist.", True)
+    log.shell("ls guide/steps").read(f"{ROOT}/guide/steps/step-01-wash.md")
+
+
+def test_a_broken_link_names_the_file_to_mend_and_the_costlier_mistake_leads(home):
+    for number, log in enumerate(sessions(home, 4)):
+        log.shell("psql -l", "Exit code 127\nzsh: command not found: psql", failed=True)
+        if number:
+            follow_a_broken_link(log)
+    link, program = findings()
+    assert link["lesson"] == "Mend the link in `guide/index.md`."
+    assert "about 9 calls" in link["pattern"] and "step-01-wash.md" in link["pattern"]
+    assert "psql" in program["title"]
+    assert json_of("mistakes")["mistakes"][0]["category"] == "environment"
+
+
+def test_a_refusal_with_no_cure_is_shown_without_advice(home):
+    for log in sessions(home, 3):
+        log.shell("git push", "Exit code 1\nerror: pushes to main are not allowed", failed=True)
+    (found,) = findings()
+    assert found["lesson"] is None
+    assert "git push → error: pushes to main are not allowed" in text_of("report")
+
+
+def test_a_fragment_is_no_rule(home):
+    for log in sessions(home):
+        log.reply("So.").prompt("I said EVERYTHING.")
+    assert findings() == json_of("mistakes")["instructions"] == []
+
+
+def test_stock_advice_and_tool_sequences_are_not_reported(home):
+    for log in sessions(home, 4):
+        log.edit(FILE, output="File has not been read yet.", failed=True).read(FILE, "pear\n" * 9000).edit(FILE)
+        log.shell("npm test", "4 passed").shell("git commit -am pears")
+    assert fixes() == [None]
+    assert json_of("patterns")["patterns"]
+    assert "Nothing to advise" in text_of("report")
+
+
+def test_the_report_fits_one_screen(home):
+    for log in sessions(home):
+        for name in "abcdefghijklmn":
+            log.shell(f"pick-{name}", f"Exit code 127\nzsh: command not found: pick-{name}", failed=True)
+    assert len(text_of("report").splitlines()) <= 45
+    assert text_of("report", "--limit", 0).count("is not on the PATH") == json_of("report")["total"] == 14
+
+
+def test_a_cure_that_comes_after_the_log_was_indexed_is_found(home):
+    logs = sessions(home)
+    for step in (("npm test", STALE, True), ("rm -r .cache",), ("npm test",)):
+        assert not any(fixes())
+        for log in logs:
+            log.shell(*step)
+    assert "rm -r .cache" in fixes()[0]
