@@ -173,8 +173,8 @@ def _fact(mistake: Mistake) -> str:
         return f"Plain `{program}` cannot import `{subject}` here."
     if name == causes.UNKNOWN_OPTION:
         said = mistake.cases[-1].event.message
-        if program := re.match(r"([\w-]+): (?:illegal|invalid) option -- '?(\w)\b", said):  # it may be in a pipe
-            return f"`{program[1]}` has no option `-{program[2]}` here."
+        if refusal := re.match(r"([\w-]+): (?:illegal|invalid) option -- '?(\w)\b", said):  # it may be in a pipe
+            return f"`{refusal[1]}` has no option `-{refusal[2]}` here."
         return f"`{ran}` fails with “{one_line(said, 110)}”." if subject in re.split("[ =,]", ran) else ""
     if name == causes.MISSING_SCRIPT and re.search(r" (?:-|workspace)", ran.partition(subject)[0]):
         return f"`{ran}` fails: that package has no `{subject}` script."  # without a package, it is the folder's fault

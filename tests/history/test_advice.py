@@ -74,16 +74,16 @@ def test_a_pass_after_an_edit_to_a_document_is_not_the_same_call_again(home):
 
 
 @pytest.mark.parametrize(
-    ("failed", "error", "between", "worked"),
+    ("failed", "error", "worked"),
     [
-        ("pytest -q", "sh: pytest: command not found", "ls", "uv run pytest -q"),
-        ("gh pr merge 4 --squash", "Squash merges are not allowed here", "ls", "gh pr merge 4 --rebase"),
-        ("wrap bun run test", "error: unrecognized subcommand 'bun'", "wrap git status", "bun run test"),
+        ("pytest -q", "sh: pytest: command not found", "uv run pytest -q"),
+        ("gh pr merge 4 --squash", "Squash merges are not allowed here", "gh pr merge 4 --rebase"),
+        ("wrap bun run test", "error: unrecognized subcommand 'bun'", "bun run test"),
     ],
 )
-def test_another_way_to_run_the_same_command_is_a_cure(home, failed, error, between, worked):
+def test_another_way_to_run_the_same_command_is_a_cure(home, failed, error, worked):
     for log in sessions(home):
-        log.shell(failed, f"Exit code 2\n{error}", failed=True).shell(between).shell(worked)
+        log.shell(failed, f"Exit code 2\n{error}", failed=True).shell("ls").shell(worked)
     assert fixes() == [f"When `{failed}` fails with “{error}”, run `{worked}` instead."]
 
 
@@ -108,6 +108,14 @@ def test_a_fact_about_the_machine_needs_no_cure(home, command, error, fact):
     for log in sessions(home):
         log.shell(command, f"Exit code 1\n{error}", failed=True)
     assert [each["lesson"] for each in findings()] == [f"Add to CLAUDE.md: {fact}"]
+
+
+def test_another_command_of_the_same_program_is_no_cure(home):
+    for log in sessions(home):
+        log.shell("wrap bun run test", "Exit code 2\nerror: unknown command 'bun'", failed=True).shell(
+            "wrap git status"
+        )
+    assert fixes() == ["`wrap bun run test` fails with “error: unknown command 'bun'”."]
 
 
 def test_a_program_that_ran_later_is_not_called_missing(home):
