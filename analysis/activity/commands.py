@@ -41,6 +41,9 @@ def commands_in(line: str) -> list[Command]:
             is_piped = False
         elif not (is_piped := is_piped or piece == "|"):
             texts[-1] += piece
+    else:
+        if len(line) > _EXAMINED:
+            texts.pop()  # it was cut, perhaps in the middle of a secret
     found = []
     for each in texts:
         if text := _REDIRECT.sub("", _BODY.sub(r"\1…\1", each)).strip():

@@ -158,7 +158,8 @@ def _is_same_check(failed: Command, later: Command) -> bool:
         return True  # without its runner
     if 2 * len(set(failed.gist) & set(later.gist)) <= len(set(failed.gist)) and failed.action not in CHECKS:
         return False
-    names = [word for word in (failed.head or failed.words[0]).split() if word not in ("-m", "run", "exec")]
+    program, *rest = failed.head.split() or failed.words[:1]
+    names = [program, *(word for word in rest if word not in ("-m", "run", "exec"))]
     names = names[1:] if names[0].startswith("python") and names[1:] else names
     words = [program_name(word) for word in later.words]
     if later.words[0] in ("which", "command", "type") or not set(names) <= set(words):

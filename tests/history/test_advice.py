@@ -118,6 +118,15 @@ def test_another_command_of_the_same_program_is_no_cure(home):
     assert fixes() == ["`wrap bun run test` fails with “error: unknown command 'bun'”."]
 
 
+@pytest.mark.parametrize(
+    "command", ["./run", "exec", "'", "<<", "a \\", "| &&", pytest.param("x" * 5000, id="long"), "cd"]
+)
+def test_an_odd_command_keeps_no_session_out(home, command):
+    for log in sessions(home):
+        log.shell(command, STALE, failed=True).shell("./run").shell(command)
+    assert json_of("mistakes")["mistakes"][0]["sessions"] == 2
+
+
 def test_a_program_that_ran_later_is_not_called_missing(home):
     *early, late = sessions(home, 3)
     for log in early:
