@@ -11,6 +11,7 @@ from msgspec.json import Encoder
 from msgspec.structs import replace
 
 from ...history.base.app_dirs import AppDirs, private_folder
+from ...history.base.user_db import UserData
 from ...history.sources.homes import DEMO_CHECKOUT, Homes
 
 _SOURCE = Path(__file__).parent
@@ -21,18 +22,23 @@ def demo_homes(dirs: AppDirs) -> Homes:
     """Each edition of the demo has its own folder, which holds the home and the index of it."""
     sources = sorted(path for path in _SOURCE.iterdir() if path.suffix in (".py", ".md"))
     edition = dirs.cache / "demo" / f"{crc32(b''.join(path.read_bytes() for path in sources)):08x}"
-    if not (edition / "home").is_dir():
-        _install(edition)
     own = AppDirs(edition, dirs.data / "demo", dirs.config)
+    if not (edition / "home").is_dir():
+        _install(edition, own.data)
     return replace(Homes.of_homes(own, [edition / "home"]), is_demo=True)
 
 
-def _install(edition: Path) -> None:
+def _install(edition: Path, data_folder: Path) -> None:
+    from .adopted_rule import adopt_a_rule
+
     with tempfile.TemporaryDirectory(dir=private_folder(edition)) as scratch:
         draft = Path(scratch, "home")
+        for project in _PROJECTS:
+            private_folder(draft / "src" / project)
         for name, data in _files():
             private_folder((draft / name).parent)
             (draft / name).write_bytes(data)
+        adopt_a_rule(draft, UserData(data_folder))
         try:
             draft.rename(edition / "home")
         except OSError:

@@ -17,6 +17,7 @@ def trace_folder(imports: Path) -> Path:
 class Braintrust(Format):
     name = "braintrust"
     label = "Braintrust"
+    rule_file, fallback_rule_file, imports_rule_files = "CLAUDE.md", "AGENTS.md", True  # its traces are Claude Code's
     imported = True
 
     def roots(self, home: Home) -> list[Path]:

@@ -18,9 +18,15 @@ class ClaudeCode(PurgingFormat):
     label = "Claude Code"
     aliases = ("claude_code", "claude-code")
     rule_file = "CLAUDE.md"
-    other_rule_files = ("CLAUDE.local.md", ".claude/CLAUDE.md")
+    other_rule_files = ("CLAUDE.local.md", ".claude/CLAUDE.md", ".claude/rules/**/*.md")
+    fallback_rule_file = "AGENTS.md"
+    imports_rule_files = True
     logs_only_approved_plans = True
     variables = ("CLAUDE_CONFIG_DIR", "XDG_CONFIG_HOME", "APPDATA", "LOCALAPPDATA")
+
+    def personal_rule_files(self, home: Home) -> list[Path]:
+        folder = home.folder("CLAUDE_CONFIG_DIR", ".claude")
+        return [folder / self.rule_file, *sorted(folder.glob("rules/**/*.md"))]
 
     def roots(self, home: Home) -> list[Path]:
         own = [home.path / ".claude" / "projects", home.path / ".config" / "claude" / "projects"]

@@ -17,7 +17,12 @@ _IDS = re.compile(r"rollout-\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d-([^_]+)_?(.*)")
 class Codex(Format):
     name = "codex"
     label = "Codex"
+    overriding_rule_file = "AGENTS.override.md"
     variables = ("CODEX_HOME", "CODEX_SQLITE_HOME")
+
+    def personal_rule_files(self, home: Home) -> list[Path]:
+        folder = home.folder("CODEX_HOME", ".codex")
+        return [override if (override := folder / self.overriding_rule_file).is_file() else folder / self.rule_file]
 
     def roots(self, home: Home) -> list[Path]:
         return [home.folder("CODEX_HOME", ".codex") / folder for folder in FOLDERS]

@@ -12,6 +12,7 @@ from .paths import EVENTS, WORKSPACE
 class CopilotCli(Format):
     name = "copilot"
     label = "Copilot CLI"
+    other_rule_files = (".github/copilot-instructions.md",)
     variables = ("COPILOT_HOME",)
 
     def roots(self, home: Home) -> list[Path]:

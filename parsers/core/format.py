@@ -112,10 +112,17 @@ class Format(ABC):
     label: str
     aliases: tuple[str, ...] = ()  # other spellings of its name
     rule_file = "AGENTS.md"  # where a project tells this agent how to work
-    other_rule_files: tuple[str, ...] = ()
+    other_rule_files: tuple[str, ...] = ()  # globs
+    overriding_rule_file = ""  # read in its place
+    fallback_rule_file = ""  # read only while the project has no rule file of this agent's own
+    imports_rule_files = False  # it follows @path, and reads the folders above the project too
     logs_only_approved_plans = False  # of those that stand outside any call
     variables: tuple[str, ...] = ()  # the environment variables that move its logs
     imported: bool = False  # its logs are in Sondage's own imports folder, which is then the only home it is given
+
+    def personal_rule_files(self, home: Home) -> list[Path]:
+        """Those that it loads in every project."""
+        return []
 
     @abstractmethod
     def roots(self, home: Home) -> list[Path]:

@@ -14,6 +14,7 @@ _CLI_STORE, _IDE_STORE = "store.db", "state.vscdb"
 class Cursor(Format):
     name = "cursor"
     label = "Cursor"
+    other_rule_files = (".cursorrules", ".cursor/rules/**/*.mdc")
     variables = ("CURSOR_CONFIG_DIR", "XDG_CONFIG_HOME", "APPDATA")
 
     def roots(self, home: Home) -> list[Path]:

@@ -17,7 +17,11 @@ class GeminiCli(PurgingFormat):
     name = "gemini"
     label = "Gemini CLI"
     rule_file = "GEMINI.md"
+    imports_rule_files = True
     variables = ("GEMINI_CLI_HOME",)
+
+    def personal_rule_files(self, home: Home) -> list[Path]:
+        return [home.folder("GEMINI_CLI_HOME") / ".gemini" / self.rule_file]
 
     def roots(self, home: Home) -> list[Path]:
         base = home.folder("GEMINI_CLI_HOME")

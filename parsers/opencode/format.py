@@ -13,6 +13,7 @@ from .stores import database_session, database_stamps, tree_session, tree_stamp
 class OpenCode(Format):
     name = "opencode"
     label = "OpenCode"
+    fallback_rule_file = "CLAUDE.md"
     variables = ("XDG_DATA_HOME", "OPENCODE_DB")
 
     def roots(self, home: Home) -> list[Path]:

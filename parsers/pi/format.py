@@ -11,6 +11,7 @@ from ..core.side_files import side_record
 
 class Pi(Format):
     name = label = "pi"
+    fallback_rule_file = "CLAUDE.md"
     variables = ("PI_CODING_AGENT_DIR", "PI_CODING_AGENT_SESSION_DIR")
 
     def roots(self, home: Home) -> list[Path]:

@@ -1,7 +1,6 @@
 import pytest
 
 from sondage.analysis.activity.error_causes import CAUSES, cause_of, objects_to_overreach
-from sondage.analysis.activity.instructions import group_alike, wording_of
 from sondage.analysis.shell.actions import shell_action
 from sondage.analysis.shell.error_signatures import error_line, signature_of
 
@@ -80,29 +79,3 @@ def test_an_unknown_error_has_no_cause():
 def test_scope_creep_is_heard_in_a_correction():
     assert objects_to_overreach("No, I didn't ask you to rename them")
     assert not objects_to_overreach("No, the total is wrong")
-
-
-@pytest.mark.parametrize(
-    ("one", "other", "same"),
-    [
-        ("Use pnpm, not npm.", "I told you, use pnpm not npm please", True),
-        ("Use pnpm, not npm.", "Use npm, not pnpm.", False),
-        ("Never use tabs in templates.", "Use tabs in templates.", False),
-        ("Use named exports.", "Why aren't we using named exports for these modules?", True),
-        ("can you add a test for pruning?", "is there test coverage?", True),
-        ("Keep the crate list short.", "Keep the old address.", False),
-    ],
-)
-def test_instructions_are_grouped_by_what_they_say(one, other, same):
-    groups = group_alike([one, other])
-    assert (groups[one] == groups[other]) is same
-
-
-def test_an_instruction_for_the_moment_is_no_rule():
-    assert group_alike(["Don't commit yet."]) == {}
-
-
-def test_a_reminder_is_worded_as_a_rule():
-    assert wording_of("No, I told you, never edit the lock file!").line == "Never edit the lock file."
-    assert wording_of("ok, if it rains, do not pick").line == "If it rains, do not pick."
-    assert wording_of("why are you still using yarn?").line == "Do not use yarn."

@@ -6,10 +6,13 @@ from textual.app import ComposeResult
 from textual.containers import Vertical
 from textual.content import Content
 from textual.screen import ModalScreen
-from textual.widgets import Input
+from textual.widget import Widget
+from textual.widgets import Static
 
 from ....analysis.text.formatting import count_of
 from ....analysis.text.privacy import Privacy
+from ....history.base.errors import BadInput
+from ....history.rules.file_edits import safe_line
 from ....history.saved.flags import Flag
 from ....widgets.base.bars import KeyBar, LineInput, TextBar
 from ....widgets.base.pane import key
@@ -29,7 +32,7 @@ class Dialog(ModalScreen[None], inherit_bindings=False):
     """
     BINDINGS = [key("escape", "app.pop_screen", "cancel", show=True, name="back")]
 
-    def __init__(self, title: str, about: str, *fields: Input) -> None:
+    def __init__(self, title: str, about: str, *fields: Widget) -> None:
         super().__init__()
         self._box = Vertical(TextBar((about, "dim italic"), under=""), *fields)
         self._box.border_title = Content(title)
@@ -59,6 +62,37 @@ class NoteDialog(Dialog):
     async def action_save(self) -> None:
         typed = self._note.value
         await self._save(self._stored_note if typed == self._shown_note else typed)
+        self.app.pop_screen()
+
+
+class RuleInput(LineInput):
+    BINDINGS = [key("enter", "screen.save", "write it", show=True, name="save")]
+
+
+class AdoptDialog(Dialog):
+    """Shows the line exactly as it will be written, while it is edited. Stays open if it cannot be written."""
+
+    DEFAULT_CSS = "AdoptDialog Static { margin-top: 1; } AdoptDialog #line { text-style: bold; }"
+
+    def __init__(self, text: str, where: str, write: Callable[[str], Awaitable[None]]) -> None:
+        self._words = RuleInput(text, "The rule, as one sentence", compact=True, select_on_focus=False)
+        self._words.cursor_blink = False
+        self._line, self._write = Static(id="line", markup=False), write
+        about = "Edit it so that it stands alone."
+        super().__init__("Adopt a rule", about, self._words, self._line, Static(where, markup=False))
+
+    def on_mount(self) -> None:
+        self.set_focus(self._words)
+        self.on_input_changed()
+
+    def on_input_changed(self) -> None:
+        try:
+            self._line.update(f"- {safe_line(self._words.value)}")
+        except BadInput as error:
+            self._line.update(str(error))
+
+    async def action_save(self) -> None:
+        await self._write(self._words.value)
         self.app.pop_screen()
 
 

@@ -1,8 +1,8 @@
-"""What the keys do to a passage: flag it, export it, copy it, or overrule its signal."""
+"""What the keys do to a passage: flag it, export it, copy it, make a rule of it, or overrule its signal."""
 
 import os
 import shlex
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -13,13 +13,15 @@ from ....analysis.text.quoting import block_quote
 from ....analysis.text.sanitise import one_line, plain
 from ....history.base.errors import SondageError
 from ....history.index.summary import Session
+from ....history.rules.adoption import Proposal, adopt
 from ....history.saved.flags import Flag, Passage, draft_flag, existing_flag, save_flag
 from ....history.saved.notes_export import export_flags, open_command
 from ....parsers.registry import FORMATS
 from ....widgets.transcript.pane import TranscriptPane
+from ...answers.rules import proposal_at
 from ...context.run import Run
 from .clipboard import copy
-from .dialogs import NoteDialog
+from .dialogs import AdoptDialog, NoteDialog
 from .jobs import in_thread
 from .transcript_controller import TranscriptController
 
@@ -61,6 +63,11 @@ class PassageActions:
         self._reader.reload()
         self._transcript.notify(f"{'Counted as trouble' if is_trouble else 'Dismissed'}. The same key undoes it.")
 
+    async def adopt(self) -> None:
+        place = self._passage().session, self._transcript.cursor
+        proposal = await in_thread(partial(proposal_at, self._run.history, *place))
+        await offer_rule(self._transcript.app, self._run, proposal)
+
     def _passage(self) -> Passage:
         if passage := self._transcript.passage():
             return passage
@@ -80,6 +87,20 @@ class PassageActions:
         self._reader.reload()
         await self._reader.job.finished()
         return saved
+
+
+async def offer_rule(app: App[object], run: Run, proposal: Proposal, then: Callable[[], None] = lambda: None) -> None:
+    if earlier := proposal.earlier:
+        return app.notify(run.privacy.clean(f"Already adopted, in {' and '.join(earlier.files)}: {earlier.text}"))
+
+    async def write(text: str) -> None:
+        choice = await in_thread(partial(adopt, run.cache, proposal, text))
+        app.notify(f"Wrote it to {' and '.join(choice.files)}. The insights will say whether it worked.")
+        then()
+
+    held = [f"{proposal.files.name_of(proposal.holder)} says much the same already."] if proposal.holder else []
+    where = "\n".join(("goes to", *await in_thread(proposal.notes), *held))
+    await app.push_screen(AdoptDialog(proposal.text, run.privacy.clean(where), write))
 
 
 async def export(app: App[object], run: Run, flags: Sequence[Flag]) -> None:

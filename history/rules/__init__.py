@@ -1,0 +1,1 @@
+"""Standing preferences that the person had to repeat: finding them, writing them down, and whether it helped."""
