@@ -31,7 +31,13 @@ COMMANDS = {
         "trouble.review": "review",
         "trouble.label": "label",
     },
-    "Keep": {"keep.flags": "flags", "keep.lessons": "lessons", "keep.report": "report", "keep.archive": "archive"},
+    "Keep": {
+        "keep.rules": "rules",
+        "keep.flags": "flags",
+        "keep.lessons": "lessons",
+        "keep.report": "report",
+        "keep.archive": "archive",
+    },
     "Set up": {"setup.maintenance": "index doctor completion", "setup.imports": "import", "setup.agents": "mcp hook"},
 }
 _MODULES = {

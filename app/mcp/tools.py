@@ -16,10 +16,12 @@ from ...history.sessions.scope import Scope
 from ..answers.handoffs import decisions_made, handoffs_in
 from ..answers.history import History
 from ..answers.reading import dialogue, turns_in_context
+from ..answers.rules import rules_adopted, rules_in
 from ..answers.saved import keep_lesson, lessons_in, project_for_lessons, turns_at
 from ..answers.sessions import sessions_in
 from ..answers.trouble import scan_trouble
 from ..as_json.handoffs import decision_json, handoff_json
+from ..as_json.rules import rule_json
 from ..as_json.sessions import Json, nearby_turn_json, scope_json, session_json, turn_json
 from ..as_json.trouble import scan_json
 from .paging import ROWS_ROOM, WHOLE_FILE, Limit, NonNegative, fitted, opening, page, size_of, within
@@ -186,6 +188,13 @@ def decisions(history: History, scope: Scope, query: str = "", limit: Limit = 10
     return _scoped(scope, page(history.privacy, "decisions", found, decision_json, offset, limit, advice))
 
 
+def rules(history: History, scope: Scope, adopted: bool = False, offset: NonNegative = 0) -> Json:
+    """Preferences that the user had to repeat. adopted=true: whether those written down worked."""
+    found, advice = (rules_adopted if adopted else rules_in)(history, scope), "`sondage rules --json` has it whole."
+    reply = page(history.privacy, "rules", found, partial(rule_json, most_evidence=3), offset, 10, advice)
+    return _scoped(scope, reply | {"note": "Only the user adopts one, with `sondage rules adopt ID`."})
+
+
 def _scoped(scope: Scope, reply: Json, is_empty: bool | None = None) -> Json:
     if scope.project is not None and (not reply["total"] if is_empty is None else is_empty):
         reply["hint"] = "Nothing in this project. all_projects=true looks in the user's other projects too."
@@ -196,7 +205,7 @@ def _about(history: History, session: Session) -> Json:
     return {"session": session.id, "title": session.shown_title(history.privacy), "total_turns": session.turns}
 
 
-TOOLS = (search, context, extract, list_sessions, decisions, handoffs, hotspots, recall, remember)
+TOOLS = (search, context, extract, list_sessions, decisions, handoffs, hotspots, rules, recall, remember)
 
 
 def tool_name(tool: Callable[..., Json]) -> str:

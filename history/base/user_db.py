@@ -25,12 +25,15 @@ MIGRATIONS = (
         category TEXT NOT NULL, importance TEXT NOT NULL, project TEXT, evidence TEXT NOT NULL,
         source TEXT NOT NULL, created REAL NOT NULL, updated REAL NOT NULL)
     """,
-    "CREATE TABLE project_marks (path TEXT NOT NULL, mark TEXT NOT NULL)",
     """
+    CREATE TABLE project_marks (path TEXT NOT NULL, mark TEXT NOT NULL);
     CREATE TABLE labels (
         agent TEXT NOT NULL, session TEXT NOT NULL, anchor INTEGER NOT NULL, turn INTEGER NOT NULL,
         label TEXT NOT NULL, judge TEXT NOT NULL, created REAL NOT NULL,
-        PRIMARY KEY (agent, session, anchor)) WITHOUT ROWID
+        PRIMARY KEY (agent, session, anchor)) WITHOUT ROWID;
+    CREATE TABLE rules (
+        id TEXT NOT NULL, project TEXT NOT NULL, is_adopted INTEGER NOT NULL, time REAL NOT NULL, text TEXT NOT NULL,
+        keys TEXT NOT NULL, files TEXT NOT NULL, created TEXT NOT NULL, PRIMARY KEY (id, project))
     """,
 )
 

@@ -30,7 +30,7 @@ def foreign(home):
 async def test_the_tool_list_is_small(mode):
     async with connected(mode=mode) as agent:
         listed = await agent.client.list_tools()
-    names = "search context extract list remember recall hotspots handoffs decisions"
+    names = "search context extract list remember recall hotspots handoffs decisions rules"
     assert {tool.name for tool in listed.tools} == set(names.split())
     assert [tool.name for tool in listed.tools if not tool.annotations.read_only_hint] == ["remember"]
     assert len(json.dumps(listed.model_dump(mode="json", by_alias=True, exclude_none=True))) < 8000

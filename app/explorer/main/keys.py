@@ -23,6 +23,7 @@ KEEPING = [
     key("f", "keep('flag')", "flag", show=True, name="flag", more="flag the selection or the turn, with a note"),
     key("e", "keep('export')", "export", show=True, name="export", more="append the passage to the notes file"),
     key("y", "keep('copy_passage')", "copy the passage with its address", name="copy"),
+    key("a", "keep('adopt')", "make a rule of what you said here", name="adopt"),
     key("r", "resume", "copy the command that resumes the session"),
     key("x", "keep('overrule')", "dismiss a wrong signal, or mark a missed one", name="overrule"),
 ]
