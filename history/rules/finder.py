@@ -12,7 +12,7 @@ from ...analysis.text.hashing import stable_hash
 from ...analysis.text.redaction import presentable
 from ..index.summary import Session
 from ..sessions.cache import SessionCache
-from .practices import PRACTICES
+from .practices import PRACTICES, practices_in
 from .statements import Statement
 from .wording import RuleWording, says_the_same
 
@@ -65,10 +65,18 @@ def group_statements(statements: Sequence[Statement]) -> list[RepeatedRule]:
     worded = [each for each in statements if each.wording and not each.label_key]
     rules = list(map(_in_own_words, _alike(worded, by_label.values())))
     taken = {each for rule in rules if recurs(rule) for each in rule.statements if _says_how(each)}
+    labelled = sorted(
+        (each for each in rules if each.keys[0].startswith("label ")), key=lambda each: len(each.statements)
+    )
+    worded_by_model = {names[0]: each for each in labelled if len(names := practices_in(each.text)) == 1}
     for name, practice in PRACTICES.items():
         if practice.unless and any(re.search(practice.unless, each.text) for each in statements):
             continue
-        if asked := [each for each in statements if name in each.practices and each not in taken]:
+        asked = [each for each in statements if name in each.practices and each not in taken]
+        if same := worded_by_model.get(name):  # one rule, though only part of the history is labelled
+            same.keys.append(f"practice {name}")
+            same.statements = one_a_turn([*same.statements, *asked])
+        elif asked:
             rules.append(RepeatedRule([f"practice {name}"], practice.line, one_a_turn(asked), name))
     return rules
 

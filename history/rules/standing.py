@@ -1,6 +1,6 @@
 """Where each rule stands: a candidate, in the files already, adopted, or dismissed."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cache as memoised
 from functools import partial
 
@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from ...analysis.text.formatting import short_day
 from ...parsers.registry import FORMATS
 from ..index.summary import Session
+from ..labels.reading import share_labelled
 from ..sessions.cache import SessionCache
 from ..sessions.scope import Scope
 from .adoption import is_in_place
@@ -17,7 +18,7 @@ from .choices import RuleChoice, load_choices
 from .effect import Effect, effect_of
 from .finder import RepeatedRule, find_rules, group_statements, one_a_turn, recurs
 from .rule_files import RuleFiles
-from .statements import statements_in
+from .statements import statements_in, with_labels
 
 
 class RuleStanding(Struct, frozen=True):
@@ -52,7 +53,7 @@ def standing_rules(
     cache: SessionCache, scope: Scope, sessions: Iterable[Session] | None = None, dismissed: bool = False
 ) -> list[RuleStanding]:
     """Most costly first, and adopted ones last. `dismissed` gives those that the user turned down instead."""
-    statements = statements_in(cache, cache.catalog.select(scope) if sessions is None else sessions).all
+    statements = with_labels(cache, statements_in(cache, cache.catalog.select(scope) if sessions is None else sessions))
     choices = [] if cache.data_problem else load_choices(cache.data)
     files_of, found = memoised(partial(RuleFiles, cache.homes)), []
     for rule in find_rules(cache, [each for each in statements if scope.covers(each.time)]):
@@ -83,18 +84,25 @@ def _unread(rule: RepeatedRule, projects: list[RuleFiles]) -> str:
     return next((files.name_of(holder) for files, holder in holders if holder), "")
 
 
+def _is_evenly_labelled(cache: SessionCache, sessions: Collection[Session], adopted: float) -> bool:
+    """Labels find more cases, so having them on one side alone would look like an effect."""
+    before, after = ([each for each in sessions if (each.started >= adopted) == is_later] for is_later in (False, True))
+    return not after or abs(share_labelled(cache, before) - share_labelled(cache, after)) <= 0.1
+
+
 def adopted_rules(cache: SessionCache, project: str | None) -> list[RuleStanding]:
     """Newest first, each judged on all the sessions of its project. With no project, those of all."""
 
     @memoised
-    def said_in(folder: str) -> tuple[list[RepeatedRule], dict[Session, int]]:
+    def said_in(folder: str) -> tuple[list[RepeatedRule], list[RepeatedRule], dict[Session, int]]:
         statements = statements_in(cache, cache.catalog.select(Scope(folder)))
-        return group_statements(statements.all), statements.prompts
+        return group_statements(statements.all), group_statements(with_labels(cache, statements)), statements.prompts
 
     found = []
     for choice in load_choices(cache.data):
         if choice.is_adopted and project in (None, choice.project):
-            groups, prompts = said_in(choice.project)
+            estimated, labelled, prompts = said_in(choice.project)
+            groups = labelled if _is_evenly_labelled(cache, prompts, choice.time) else estimated
             said = one_a_turn(each for group in groups if choice.is_about(group) for each in group.statements)
             rule = RepeatedRule(list(choice.keys), choice.text, said)
             effect = effect_of(choice.time, said, prompts, is_in_place(RuleFiles(cache.homes, choice.project), choice))

@@ -1,4 +1,4 @@
-"""Each time that the person said how to work."""
+"""Each time that the person said how to work: by the offline estimate, or by their model's labels."""
 
 import re
 from collections import Counter
@@ -8,12 +8,14 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from ...analysis.text.redaction import presentable
+from ...analysis.text.sanitise import one_line
 from ...parsers.core.model import Turn
 from ..index.summary import Session
+from ..labels.reading import labelled_rules, labelled_turns
 from ..sessions.cache import SessionCache
 from ..sessions.copies import CopyFilter, oldest_first
 from .practices import PRACTICES, practices_in
-from .wording import RuleWording, instruction_in, typed_sentences
+from .wording import RuleWording, instruction_in, typed_sentences, wording_of
 
 _TEMPLATE_SIZE, _TEMPLATE_LINES = 700, 4
 
@@ -47,6 +49,20 @@ def statements_in(cache: SessionCache, sessions: Iterable[Session]) -> Statement
     openings = Counter(opening for some in own.values() for opening in {each.opening for each in some} if opening)
     typed = (each for some in own.values() for each in some if openings[each.opening] < 2)  # the rest are templates
     return Statements([each for prompt in typed for each in prompt.statements], {s: len(own[s]) for s in own})
+
+
+def with_labels(cache: SessionCache, estimated: Statements) -> list[Statement]:
+    """Where the user's model has read a turn, what it found takes the place of the estimate."""
+    read = labelled_turns(cache, estimated.prompts)
+    found = [each for each in estimated.all if each.turn not in read.get(each.session, ())]
+    for session, number, key, sentence in labelled_rules(cache, estimated.prompts) if read else ():
+        if turn := cache.turn(session, number):
+            line = one_line(presentable(sentence), 400)
+            wording, text = wording_of(line)._replace(line=line), presentable(turn.text)
+            sentences = typed_sentences(text) or [one_line(text)]
+            quote = max(sentences, key=lambda each: len(set(wording.words).intersection(wording_of(each).words)))
+            found.append(Statement(session, number, turn.time or session.ended, turn.line, quote, wording, (), key))
+    return sorted(found, key=lambda each: each.time) if read else found
 
 
 def _prompts(cache: SessionCache, session: Session) -> list[_Prompt]:
