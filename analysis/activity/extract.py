@@ -3,13 +3,13 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from ..shell.actions import EDITS, TODO
+from ..shell.actions import TODO
 from ..shell.split import program_name
 from ..signals.failed_calls import is_harmless
 from ..signals.model import Signal
 from ..turns.facts import TurnFacts
 from .failures import failed_call
-from .model import Activity, StatedRule, StepRun
+from .model import Activity, StepRun
 from .recoveries import REACH, TurnAt
 from .workflows import anti_patterns, workflows
 
@@ -22,14 +22,11 @@ def activity_of(entries: Sequence[TurnFacts], signals: Sequence[Signal], turn_at
     unplanned = {signal.turn for signal in signals}
     models: list[str | None] = []
     last: StepRun | None = None
-    has_edited = False
     for number, entry in enumerate(entries, 1):
         step = entry.step
         if step is None:
             if entry.kind == "human":
                 last = None
-                for text in entry.speech.stated_rules if entry.speech else ():
-                    activity.stated_rules.append(StatedRule(number, entry.time, entry.identity, text, has_edited))
             continue
         if step.error and (number in unplanned or is_harmless(entries, number)):  # a slip matters if it recurs
             activity.failed_calls.append(settled.get(number) or failed_call(entries, number, edited, turn_at))
@@ -47,7 +44,6 @@ def activity_of(entries: Sequence[TurnFacts], signals: Sequence[Signal], turn_at
             last = StepRun(number, entry.time, entry.identity, *about)
             activity.step_runs.append(last)
             models.append(entry.model)
-            has_edited = has_edited or step.action in EDITS
     if models:
         activity.model = Counter(models).most_common(1)[0][0]
         activity.workflow_runs = [*workflows(entries, activity.step_runs), *anti_patterns(entries, turn_at)]

@@ -62,17 +62,9 @@ class WorkflowRun(Event, array_like=True, gc=False):
     about: str = ""  # the file or command
 
 
-class StatedRule(Event, array_like=True, gc=False):
-    """A sentence in which the person says how to work."""
-
-    text: str
-    follows_edits: bool
-
-
 class Activity(Struct, array_like=True):
     model: str | None = None  # the one that made most of the calls
     step_runs: list[StepRun] = []
     failed_calls: list[FailedCall] = []
     workflow_runs: list[WorkflowRun] = []
-    stated_rules: list[StatedRule] = []
     turns: int = 0

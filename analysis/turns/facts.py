@@ -38,7 +38,6 @@ class CallFacts(Struct, array_like=True, omit_defaults=True, gc=False):
 
 class SpeechFacts(Struct, array_like=True, omit_defaults=True, frozen=True, gc=False):
     stance: Stance = ""  # the person is pleased; the agent says that it is done, or stuck
-    stated_rules: tuple[str, ...] = ()  # sentences that say how to work, secrets masked
 
 
 class Boundary(Struct, array_like=True, frozen=True, gc=False):

@@ -193,8 +193,8 @@ def scan_sessions(
         for incident in incidents[session]:
             for name, closeness in placement.signals.get(incident.trouble.turn, {}).items():
                 placed[name].append(replace(incident, closeness=closeness))
-        # Agents differ in what their logs show.
-        kind = session.project, session.agent, session.records_results
+        # Agents differ in what their logs show, and a model finds more in them than the offline detector.
+        kind = session.project, session.agent, session.records_results, round(2 * cache.labelled_share(session))
         answers = max(0, cache.session_map(session).kinds.count(PROMPT) - bool(session.parent))
         wholes[project].append(_work(kind, answers, session.turns, incidents[session]))
         for name, turns in placement.turns.items():

@@ -19,7 +19,6 @@ from ...analysis.session.subsystem_patterns import PatternError, PatternScheme
 from ...analysis.text.hashing import stable_hash
 from ..base.app_dirs import replacing
 from ..base.errors import BadInput
-from ..base.repositories import is_within, slashed
 from ..index.summary import PROMPT, LocatedSignal, Session
 from ..sessions.cache import SessionCache
 from .subsystem_file import IN_PROJECT, read_scheme
@@ -103,13 +102,9 @@ class ProjectMap:
         return runs
 
     def _stretches(self, session: Session) -> list[Stretch]:
-        stretches = self._cache.session_map(session).stretches
-        checkout, project = slashed(session.checkout or ""), slashed(session.project or "")
-        if checkout == project or session.cwd != session.checkout or "worktrees/" in checkout:
+        stretches, subfolder = self._cache.session_map(session).stretches, session.subfolder
+        if not subfolder:
             return stretches
-        if not is_within(checkout, project):
-            return stretches
-        subfolder = checkout[len(project) + 1 :]  # the session ran below the project, in a folder that is gone
         return [replace(each, files=tuple(f"{subfolder}/{path}" for path in each.files)) for each in stretches]
 
 

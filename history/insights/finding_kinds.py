@@ -75,9 +75,7 @@ def whole_instructions(activities: Activities) -> list[Instruction]:
 
 def _instructions(activities: Activities) -> Iterator[Finding]:
     for each in whole_instructions(activities):
-        is_reminder = 2 * sum(case.event.follows_edits or case.event.turn > _OPENING for case in each.cases) > len(
-            each.cases
-        )
+        is_reminder = 2 * sum(case.event.turn > _OPENING for case in each.cases) > len(each.cases)
         yield _finding(
             FindingKind.INSTRUCTION,
             each.title,
@@ -151,7 +149,8 @@ def _hot_subsystems(activities: Activities, scan: Scan) -> Iterator[Finding]:
                 list(best),
                 len(telling),  # the corrections are estimates, and a spec would not have spared them all
                 title=f"You corrected the agent about {count_of(len(said), 'time')} while it worked on {each.path}",
-                pattern=f"The corrections that say how it should be are in {_where(activities, list(best))}.",
+                pattern=f"There it was {each.reason}. "
+                f"The corrections that say how it should be are in {_where(activities, list(best))}.",
                 lesson=f"Write a short spec of `{each.path}` that states what these corrections had to explain.",
                 evidence=[TurnRef(one.session, one.trouble.turn) for one in telling if one in best.values()][:5],
             )

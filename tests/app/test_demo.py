@@ -101,7 +101,7 @@ def test_the_demo_keeps_apart_and_clears_only_its_older_editions():
 def test_every_story_reads_back_as_it_was_written():
     listed = json_of("--demo", "list", "--global", "--limit", 0)["sessions"]
     assert listed[0]["id"] == FLAGSHIP
-    assert Counter(session["agent"] for session in listed) == {"claude": 25, "codex": 3, "pi": 3, "gemini": 3}
+    assert Counter(session["agent"] for session in listed) == {"claude": 28, "codex": 3, "pi": 3, "gemini": 3}
     assert {session["project"] for session in listed} == {f"/src/{name}" for name in PROJECTS}
     sessions = {session["id"]: session for session in listed}
     for story in stories():
@@ -134,7 +134,7 @@ def test_the_flagship_has_both_phases_a_subagent_and_its_trouble():
 def test_the_heatmap_has_its_shape():
     scan = json_of("--demo", "scan", "--cwd", "/src/billing")
     rows = {row["subsystem"]: row for row in scan["subsystems"]}
-    assert scan["subsystems"][0]["subsystem"] == "webhooks"
+    assert scan["subsystems"][0]["subsystem"] == "webhooks" and rows["webhooks"]["is_alarm"]
     assert (rows["webhooks"]["trend"], rows["auth"]["trend"]) == ("steady", "falling")
     assert rows["ledger"]["trend"] == "rising"
     assert rows["webhooks"]["corrections"] > 2 * rows["webhooks"]["confusion"]

@@ -56,21 +56,81 @@ def scores(*options):
     return {name: row["score"] for name, row in rows(*options).items() if row["score"]}
 
 
-def test_scores_rates_and_readings(home):
-    pumps = work(home, "pumps", corrections=3)
-    work(home, "valves", failures=6), work(home, "tanks", 2, 5), work(home, "hoses", corrections=2, calm=300)
+def routine(home, folder, prompts, corrections=0):
+    log = work(home, folder, corrections)
+    for n in range(prompts):
+        log.prompt(f"add part {n}").edit(f"/src/orchard/src/{folder}/main.py", f"e{n}", f"f{n}")
+    return log
+
+
+def readings():
+    return {name: row["reading"].split(":")[0] for name, row in rows().items()}
+
+
+def test_a_small_place_that_is_often_corrected_outranks_a_busy_one(home):
+    for _ in range(3):
+        routine(home, "pumps", 2, corrections=3), routine(home, "valves", 60, corrections=4), routine(home, "tanks", 30)
     found = rows()
-    assert [(name, row["score"], row["reading"].split(":")[0]) for name, row in found.items()] == [
-        ("tanks", 11, "both struggle"),
-        ("pumps", 9, "agent does not notice"),
-        ("hoses", 6, "calm"),
-        ("valves", 6, "agent recovers by itself"),
+    assert list(readings().items()) == [
+        ("pumps", "agent does not notice"),
+        ("valves", "about the usual rate"),
+        ("tanks", "calm"),
     ]
-    assert (found["pumps"]["mentions"], found["pumps"]["rate"]) == (8, 112.5)
-    assert [(each["session"], each["turn"]) for each in found["pumps"]["examples"]] == [
-        (pumps.id, n) for n in (8, 6, 4)
-    ]
-    assert list(rows("--top", 1)) == ["tanks"] and "3 more; --top 0" in text_of("scan", "--top", 1)
+    assert found["pumps"]["score"] < found["valves"]["score"]
+    assert found["pumps"]["reason"] == "corrected 12.0 times as often as the rest, in 3 sessions"
+    assert len({each["session"] for each in found["pumps"]["examples"]}) == 3
+    assert "▲ pumps: corrected" in text_of("scan") and list(rows("--top", 1)) == ["pumps"]
+
+
+def test_one_bad_session_is_no_alarm_and_is_not_calm(home):
+    routine(home, "pumps", 0, corrections=8), routine(home, "pumps", 3), routine(home, "valves", 60, corrections=1)
+    assert readings()["pumps"] == "too little to tell" and "Nothing stands out" in text_of("scan")
+
+
+def test_trouble_everywhere_alike_raises_no_alarm(home):
+    for folder in ("pumps", "valves", "tanks") * 3:
+        routine(home, folder, 4, corrections=3)
+    assert set(readings().values()) == {"about the usual rate"}
+
+
+def test_at_most_three_alarms(home):
+    for folder in ("pumps", "valves", "tanks", "hoses") * 2:
+        routine(home, folder, 0, corrections=4)
+    routine(home, "gates", 150), routine(home, "fences", 150), routine(home, "sheds", 150)
+    assert list(readings().values())[:4] == ["agent does not notice"] * 3 + ["above the usual rate"]
+
+
+def test_the_agents_own_stumbles_are_told_apart(home):
+    for _ in range(3):
+        work(home, "valves", failures=5), work(home, "tanks", 4, 5), routine(home, "gates", 60)
+    assert (readings()["valves"], readings()["tanks"]) == ("agent recovers by itself", "both struggle")
+
+
+@pytest.mark.parametrize(
+    "other",
+    ["node_modules/x/a.js", "thoughts/plan.md", ".claude/skills/a.md", "docs/plans/a.md", "dist/a.js", "vendor/x/a.go"],
+)
+def test_trouble_over_a_plan_or_a_dependency_belongs_to_the_code_in_hand(home, other):
+    log = ClaudeLog(home).prompt("get going").read(f"/src/orchard/{other}").prompt("no, that's wrong")
+    log.edit("/src/orchard/src/pumps/main.py")
+    assert scores() == {"pumps": 3}
+
+
+def test_packages_worktrees_and_an_edited_vendor_folder():
+    files = "api/web/src/a.ts api/jobs/package.json vendor/mail/a.ts ui/a/x.ts ui/a/y.ts try/ui/a/x.ts try/ui/a/y.ts"
+    scheme = FolderScheme(
+        dict.fromkeys([*files.split(), "db/a.sql", "docs/a.md", "cli/a.ts", "e2e/a.ts"], 1), {"vendor/mail/a.ts"}
+    )
+    assert " ".join(sorted(scheme.paths)) == "cli db docs e2e jobs ui vendor web"
+    assert scheme.of_file("try/ui/a/x.ts") == ("ui",)
+
+
+def test_a_subsystem_opens_into_its_folders_and_files(home):
+    work(home, "pumps", 1), work(home, "pumps/seals", 2)
+    for folder in ("valves", "tanks", "hoses", "gates"):
+        work(home, folder, 3)
+    assert scores("--inside", "pumps") == {"seals/": 6, "main.py": 3}
+    assert "valves" in sondage("scan", "--inside", "nowhere").err
 
 
 @pytest.mark.parametrize(

@@ -92,8 +92,12 @@ def scan(run: Run, file: Path | None, top: int | None, inside: str | None, init:
     if run.json:
         most = 20 if run.options.limit is None else run.options.limit
         asked = scope_json(scope) | {"widened": run.is_widened(scope)}
-        return run.out.json({"scope": asked} | scan_json(found, top or 0, most, run.privacy))
+        return run.out.json(
+            {"scope": asked, "labelled": labelled_part(run.history, scope)}
+            | scan_json(found, top or 0, most, run.privacy)
+        )
     _print_scan(run, found, 15 if top is None else top)
+    run.out.line((labelled_note(labelled_part(run.history, scope)), "dim"))
     scanned = sum(not session.parent for session in found.sessions)
     footer(run, scope, f"Score = confusion + 3 x corrections. {count_of(scanned, 'session')}", scanned, scanned)
 

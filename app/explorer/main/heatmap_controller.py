@@ -10,6 +10,7 @@ from ....history.heatmap.grid import Grid, by_position, by_time
 from ....history.heatmap.scan import Incident, Scan, Subsystem
 from ....history.search.listing import Listing
 from ....widgets.heatmap import Heatmap
+from ...answers.labels import labelled_part
 from ...answers.trouble import scan_trouble
 from ...context.run import Run
 from .jobs import PAUSE, Latest
@@ -73,7 +74,11 @@ class HeatmapController:
         if by_session:
             return by_position(scan, columns, self._run.privacy)
         grid = by_time(scan, columns, give_way)
-        grid.summary = dotted(inside and f"in {self._run.privacy.line(inside.path or '', 40)}", warning, grid.summary)
+        grid.summary = dotted(
+            f"in {self._run.privacy.line(inside.path or '', 40)}" if inside else "", warning, grid.summary
+        )
+        share = labelled_part(self._run.history, listing.scope)
+        grid.summary = dotted(grid.summary, f"{share:.0%} labelled" if share else "")
         return grid
 
     def _show(self, grid: Grid | str) -> None:

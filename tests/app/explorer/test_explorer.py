@@ -251,3 +251,20 @@ async def test_a_question_lists_the_best_turns_and_n_steps_match_by_match(home):
         assert user.place == (log.id, 2) and any("▶" in line and "burst" in line for line in user.screen.split("\n"))
         await user.press("n")
         assert any("▶" in line and "on order" in line for line in user.screen.split("\n"))
+
+
+async def test_u_steps_through_corrections_alone_and_o_opens_a_subsystem(logs):
+    async with explorer() as user:
+        await user.press("u")
+        assert user.place == (logs.pumps.id, 9)
+        await user.press("4", "o")
+        await user.until(lambda: "pump.py" in [row.label for row in user.main.heatmap.items])
+        await user.press("escape")
+        await user.until(lambda: user.main.heatmap.current.label == "orchard/water")
+
+
+async def test_the_mark_of_a_tall_turn_stands_beside_its_number(home):
+    ClaudeLog(home).prompt("Go").reply("Done.").prompt("no, that's wrong\n" + "and here is why\n" * 12)
+    async with explorer() as user:
+        await user.press("3")
+        assert any("3▐ You" in line and "▲ correction" in line for line in user.screen.split("\n"))
