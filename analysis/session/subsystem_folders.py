@@ -124,7 +124,7 @@ def _with_files_apart(groups: dict[str, list[str]], touches: Mapping[str, int]) 
 
 def _short_names(groups: list[str]) -> dict[str, str]:
     """Each group's last part, or its whole path where that would be ambiguous or say nothing."""
-    lasts = {group: group.rstrip("/").rpartition("/")[2] for group in groups}
+    lasts = {group: group.rstrip("/").removesuffix("/src").rpartition("/")[2] for group in groups}
     uses = Counter(lasts.values())
     return {
         group: last if last and uses[last] == 1 and last.lower() not in _WRAPPERS else group.rstrip("/") or TOP_LEVEL

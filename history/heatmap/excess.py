@@ -10,7 +10,7 @@ from msgspec import Struct
 from ...analysis.signals.model import HUMAN_WEIGHT
 
 CORRECTED, CONFUSED = SIDES = 0, 1
-_FALSE_ALARMS = 0.1  # the chance that any place in a project stands out by luck
+_FALSE_ALARMS = 0.05  # the chance that any place in a project stands out by luck
 _LEAST_RATIO = 1.4
 _HINT = 1.28  # standard deviations: one chance in ten
 
@@ -35,6 +35,7 @@ class Excess(NamedTuple):
     deviations: float = 0
     sessions: int = 0  # with any trouble
     stands_out: bool = False
+    rest: float = 1  # the rate in the rest of the project, to that in the whole
 
     @property
     def is_raised(self) -> bool:
@@ -42,7 +43,7 @@ class Excess(NamedTuple):
 
 
 def compare(places: Sequence[Sequence[Work]], sessions: Iterable[Work]) -> list[tuple[Excess, Excess]]:
-    """Each place of one project against the rest of it. Fills in each work's `usual`."""
+    """Each place of one project against the rest of it. Fills in each work's `usual`, at the rest's rates."""
     totals: dict[Hashable, list[int]] = defaultdict(lambda: [0, 0, 0, 0])
     for whole in sessions:
         totals[whole.kind] = list(map(sum, zip(totals[whole.kind], whole.found + whole.chances, strict=True)))
@@ -50,7 +51,11 @@ def compare(places: Sequence[Sequence[Work]], sessions: Iterable[Work]) -> list[
         corrections, confusion, prompts, turns = totals[work.kind]
         work.usual = work.chances[0] * corrections / (prompts or 1), work.chances[1] * confusion / (turns or 1)
     sides = (_on_side(places, side, sum(each[side] for each in totals.values())) for side in SIDES)
-    return list(zip(*sides, strict=True))
+    compared = list(zip(*sides, strict=True))
+    for place, (corrected, confused) in zip(places, compared, strict=True):
+        for work in place:
+            work.usual = work.usual[CORRECTED] * corrected.rest, work.usual[CONFUSED] * confused.rest
+    return compared
 
 
 def _on_side(places: Sequence[Sequence[Work]], side: int, total: int) -> list[Excess]:
@@ -63,13 +68,15 @@ def _on_side(places: Sequence[Sequence[Work]], side: int, total: int) -> list[Ex
         if not found or usual > total - 1e-6:  # no trouble, or no rest to compare with
             compared.append(Excess(float(bool(found))))
             continue
-        rest = (total - found) / (total - usual)
+        rest = max(0.0, total - found) / (total - usual)
         deviations = _deviations(found, usual, total) / spread
         excess = Excess(found / usual / rest if rest > 0 else float("inf"), deviations, sum(n > 0 for n, _ in each))
         worst, its_usual = max(each, key=lambda pair: pair[0] - pair[1])
         outlasts_one_session = found - worst > _LEAST_RATIO * rest * (usual - its_usual)
         is_unlikely = erfc(deviations / sqrt(2)) / 2 < chance
-        compared.append(excess._replace(stands_out=excess.is_raised and outlasts_one_session and is_unlikely))
+        compared.append(
+            excess._replace(stands_out=excess.is_raised and outlasts_one_session and is_unlikely, rest=rest)
+        )
     return compared
 
 

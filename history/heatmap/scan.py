@@ -219,7 +219,9 @@ def judge(subsystems: list[Subsystem], sessions: list[Work]) -> None:
         subsystems, compare([list(each.work.values()) for each in subsystems], sessions), strict=True
     ):
         (each.corrected, each.confused), each.is_alarm = sides, False
-    for each in nlargest(MOST_ALARMS, (each for each in subsystems if each.stands_out), key=attrgetter("excess")):
+    for each in nlargest(
+        MOST_ALARMS, (each for each in subsystems if each.stands_out and each.path), key=attrgetter("excess")
+    ):
         each.is_alarm = True
 
 

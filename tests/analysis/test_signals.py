@@ -3,6 +3,7 @@
 import pytest
 
 from sondage.analysis.activity.extract import activity_of
+from sondage.analysis.activity.model import Activity
 from sondage.analysis.shell.empty_results import found_nothing
 from sondage.analysis.signals.detect import find_signals
 from sondage.analysis.signals.model import counted
@@ -236,9 +237,11 @@ def edit_unread(log, path="fee.py"):
 def test_slips_that_the_next_call_mends_heat_nothing_but_can_be_counted(log):
     edit_unread(edit_unread(log), "tax.py").reply("Oops, I need to read them first.")
     log.tool("Read", {"file_path": "fee.py"}, "a").edit("fee.py")
-    entries = entries_of(read_log(log)[1])
+    turns = read_log(log)[1]
+    entries = entries_of(turns)
     assert find_signals(entries) == []
-    assert [call.turn for call in activity_of(entries, []).failed_calls] == [2, 3]
+    activity = activity_of(entries, [], lambda number: turns[number - 1], Activity())
+    assert [call.turn for call in activity.failed_calls] == [2, 3]
 
 
 def test_a_look_at_a_path_that_is_not_there(log):

@@ -81,6 +81,11 @@ class Script:
             await self.ask(f"{first} {(second, typo, fragment)[number % 3]}", "keystroke")
             await self.press("escape", pause=0.5)
 
+    async def questioning(self):
+        for _ in range(4):
+            await self.ask("why did we {} the {} for {} and {}".format(*self.words(4)), "keystroke")
+            await self.press("escape", pause=0.5)
+
     async def browsing(self):
         for _ in range(200):
             for key in ("2", "j", "3", "pagedown", "G"):

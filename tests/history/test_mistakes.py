@@ -151,7 +151,7 @@ def test_exports_hold_no_secret_no_markup_and_when_asked_no_name(home, scratch):
 
 def test_the_demo_has_findings_to_act_on():
     lessons = [each["lesson"] for each in json_of("report", "--demo", "--global")["findings"][:6]]
-    for words in ("uv run pytest", "make test-db", "src/billing/", "floats"):
+    for words in ("uv run pytest", "make test-db", "floats"):
         assert any(words in lesson for lesson in lessons)
 
 

@@ -249,4 +249,4 @@ def test_init_needs_a_project_on_this_machine(home, scratch):
 
 def test_real_sessions_give_rows_for_folders(corpus):
     names = list(rows("--home", corpus / "labelled", "--global", "--top", 10))
-    assert len(names) == 10 and not any(name.endswith(("/src", "/cmd", ".go")) for name in names)
+    assert len(names) == 10 and not any(name.endswith(("/cmd", ".go", "node_modules", ".planning")) for name in names)

@@ -123,9 +123,14 @@ async def test_a_heatmap_cell_leads_to_its_turns_and_back(logs):
         assert user.main.heatmap.current.label == "orchard/water"
         turns = [incident.trouble.turn for incident in user.main.heatmap.cell.incidents]
         await user.press("enter")
-        assert user.place == (logs.pumps.id, turns[0])
-        await user.press("n")
+        await user.sees("leave the valve timing")
+        assert f"{len(turns)} incidents" in user.screen
+        await user.press("j", "j", "enter")
         assert user.place == (logs.pumps.id, turns[1])
+        await user.press("N")
+        assert user.place == (logs.pumps.id, turns[0])
+        await user.press("escape")
+        await user.sees("Incidents")
         await user.press("escape", "m")
         assert user.app.focused is user.main.heatmap and "session by position" in user.screen
 
