@@ -138,7 +138,8 @@ class Heatmap(RowList[GridRow]):
         is_blind = row and any(each.unknown for each in row.cells)
         legend = [("trouble:  · none  ", "dim"), *shades, ("? unknown", "dim")][: None if is_blind else -1]
         if not (row and cell and self.has_focus):
-            return dotted("4 Confusion", grid.summary), legend if row else []
+            title = dotted("4 Confusion", grid.summary)
+            return title if len(title) < self.inner_width - 3 else f"4 {grid.summary}", legend if row else []
         found = f"{count_of(cell.corrections, 'correction')}, {cell.confusion} confusion"
         if not cell.incidents:
             found = "unknown" if cell.unknown else "no trouble" if cell.worked else "no work"
