@@ -89,7 +89,7 @@ class Heatmap(RowList[GridRow]):
         ruler, year = "", str(date.today().year)
         for position, whole in enumerate(self.grid.columns):
             title = whole.removesuffix(f" {year}")  # only where it is not this year, and then where it changes
-            if not ruler or (len(ruler) + 2 <= position * cell and position * cell + len(title) <= room):
+            if not ruler or (len(ruler) + 2 <= position * cell and position * cell + len(title) < room):
                 ruler, year = ruler.ljust(position * cell) + title, whole[-4:]
         names = fitted([(f"{self.grid.row_name} by {self.grid.column_name}", "dim")], label + 1)
         return [*names, (ruler.ljust(room) + ("score" if self.by_session else "× usual score"), "dim")]

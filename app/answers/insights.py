@@ -5,7 +5,7 @@ from collections.abc import Collection
 from ...history.base.errors import BadInput
 from ...history.index.summary import Session
 from ...history.insights.activity import Activities
-from ...history.insights.finding_kinds import comparisons, ranked_findings, watched_patterns, whole_instructions
+from ...history.insights.finding_kinds import comparisons, ranked_findings, whole_instructions
 from ...history.insights.findings import Finding
 from ...history.insights.instructions import Instruction
 from ...history.insights.mistakes import Mistake, find_mistakes
@@ -35,14 +35,14 @@ def tasks_in(history: History, scope: Scope) -> tuple[Activities, list[Task]]:
 
 
 def findings_in(
-    history: History, scope: Scope, about: Collection[Session] | None = None, with_leads: bool = False
+    history: History, scope: Scope, about: Collection[Session] | None = None, with_comparisons: bool = False
 ) -> list[Finding]:
-    """The costliest first. `about` narrows the scope to some sessions; `with_leads` adds what is too weak to report."""
+    """The costliest first. `about` narrows the scope to some sessions."""
     activities = Activities(history.cache, scope, about)
     sessions = list(activities.sessions)
-    found = ranked_findings(activities, scan_trouble(history, scope, sessions))
+    found = ranked_findings(activities, scan_trouble(history, scope, sessions, are_picked=about is not None))
     found += review_findings(history.cache, sessions)
-    return [*found, *watched_patterns(activities), *comparisons(activities)] if with_leads else found
+    return [*found, *comparisons(activities)] if with_comparisons else found
 
 
 def keep_finding(history: History, finding: Finding) -> tuple[Lesson, bool]:

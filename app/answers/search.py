@@ -12,7 +12,8 @@ from ...history.base.errors import BadInput
 from ...history.index.summary import Session, SessionMap
 from ...history.query.parse import Query, parse_query
 from ...history.saved.flags import flagged_turns
-from ...history.search.lexical import Allowed, Helper, search_words
+from ...history.search.lexical import Allowed, search_words
+from ...history.search.ranking import Helper
 from ...history.search.result import SearchResult
 from ...history.semantic import search as semantic
 from ...history.sessions.scope import Scope

@@ -40,18 +40,23 @@ def scan_trouble(
     derive: bool = False,
     give_way: Callable[[], None] = lambda: None,
     inside: Subsystem | None = None,
+    are_picked: bool = False,
 ) -> Scan:
     """Subsystems and sessions by trouble. `file` defines the subsystems; `derive` takes them from folders alone.
 
-    With `inside`, the subsystems are that one's folders and files.
+    With `inside`, the subsystems are that one's folders and files. Sessions that `are_picked`, as by a search, are
+    compared with the whole scope.
     """
     sessions = history.cache.catalog.select(scope, subagents=True) if sessions is None else sessions
+    others = set(history.cache.catalog.select(scope, subagents=True)).difference(sessions) if are_picked else ()
     if inside:
         maps = _kept_maps(history.cache, None, None, True, inside.path)
-        return scan_sessions(maps, [each for each in sessions if each.project == inside.project], scope, give_way)
+        return scan_sessions(
+            maps, [each for each in sessions if each.project == inside.project], scope, give_way, others
+        )
     file = None if derive else file or subsystems_file(history, scope)
     edited = file.stat().st_mtime_ns if file and file.is_file() else None
-    return scan_sessions(_kept_maps(history.cache, file, edited, derive, None), sessions, scope, give_way)
+    return scan_sessions(_kept_maps(history.cache, file, edited, derive, None), sessions, scope, give_way, others)
 
 
 def subsystems_file(history: History, scope: Scope) -> Path | None:

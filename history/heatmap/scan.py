@@ -14,6 +14,7 @@ from ...analysis.session.subsystem_folders import OUTSIDE
 from ...analysis.session.subsystem_patterns import PatternScheme
 from ...analysis.signals.model import HUMAN_SIDE, HUMAN_WEIGHT
 from ..index.summary import PROMPT, LocatedSignal, Session
+from ..sessions.cache import SessionCache
 from ..sessions.scope import Scope
 from .excess import CONFUSED, CORRECTED, Excess, Work, compare
 from .subsystem_map import UNPLACED, Closeness, SubsystemMaps
@@ -176,9 +177,13 @@ class Scan(Struct):
 
 
 def scan_sessions(
-    maps: SubsystemMaps, sessions: Sequence[Session], dates: Scope, give_way: Callable[[], None] = lambda: None
+    maps: SubsystemMaps,
+    sessions: Sequence[Session],
+    dates: Scope,
+    give_way: Callable[[], None] = lambda: None,
+    others: Iterable[Session] = (),
 ) -> Scan:
-    """`give_way` is called often, and may wait for more urgent work or raise."""
+    """`give_way` is called often, and may wait for more urgent work or raise. `others` only set the usual rate."""
     cache, incidents = maps.cache, {}
     for session, troubles in cache.incidents(sessions):
         give_way()
@@ -193,8 +198,7 @@ def scan_sessions(
         for incident in incidents[session]:
             for name, closeness in placement.signals.get(incident.trouble.turn, {}).items():
                 placed[name].append(replace(incident, closeness=closeness))
-        # Agents differ in what their logs show, and a model finds more in them than the offline detector.
-        kind = session.project, session.agent, session.records_results, round(2 * cache.labelled_share(session))
+        kind = _kind_of(cache, session)
         answers = max(0, cache.session_map(session).kinds.count(PROMPT) - bool(session.parent))
         wholes[project].append(_work(kind, answers, session.turns, incidents[session]))
         for name, turns in placement.turns.items():
@@ -204,6 +208,9 @@ def scan_sessions(
                 found[key] = Subsystem(name=label, project=key[0], path=project_map.scheme.paths.get(name))
             found[key].incidents += placed[name]
             found[key].work[session] = _work(kind, placement.answers.get(name, 0), turns, placed[name])
+    for other in (each for each in others if each.project in wholes):
+        chances = max(0 if other.parent else other.prompts, other.corrections), other.turns
+        wholes[other.project].append(Work(_kind_of(cache, other), chances, (other.corrections, other.confusion)))
     subsystems = [each for (_, name), each in found.items() if not (maps.within and name in (OUTSIDE, UNPLACED))]
     for project, whole in wholes.items():
         give_way()
@@ -227,6 +234,11 @@ def judge(subsystems: list[Subsystem], sessions: list[Work]) -> None:
 
 def score_in_rates(incidents: Iterable[Incident]) -> int:
     return sum(each.trouble.weight for each in incidents if each.closeness > Closeness.ONLY_NAMED)
+
+
+def _kind_of(cache: SessionCache, session: Session) -> Hashable:
+    """Agents differ in what their logs show, and a model finds more in them than the offline detector."""
+    return session.project, session.agent, session.records_results, round(2 * cache.labelled_share(session))
 
 
 def _work(kind: Hashable, answers: int, turns: int, incidents: list[Incident]) -> Work:

@@ -13,16 +13,15 @@ from ...analysis.text.sanitise import one_line
 from ..heatmap.scan import Scan
 from ..index.summary import Session
 from ..saved.lessons import FINDING_SOURCE, LONGEST_TITLE, Lesson
-from .activity import Activities, TurnRef, one_a_session, outcomes_of, outcomes_text
+from .activity import Activities, TurnRef, one_a_session
 from .comparisons import compare
 from .findings import Finding, FindingKind
 from .instructions import Instruction, instructions_file, repeated_instructions
 from .mistake_advice import advice_for
 from .mistakes import Mistake, find_mistakes
-from .sequences import FEWEST_SESSIONS, find_patterns
 from .tasks import repeated_tasks
 
-_MOST_WATCHED, _MOST_TASKS = 5, 3
+_MOST_TASKS = 3
 _REMINDER, _RETYPING, _PASTING = 4, 2, 0.5  # what it costs the person to say something again, in calls
 _OPENING = 10  # turns; what is said there is part of the request, not a reminder
 _EXPLAINS = re.compile(r"(?i)\b(?:should|must|never|always|instead|because|only|I said|I mean|don't|do not|keep|use)\b")
@@ -154,24 +153,6 @@ def _hot_subsystems(activities: Activities, scan: Scan) -> Iterator[Finding]:
                 lesson=f"Write a short spec of `{each.path}` that states what these corrections had to explain.",
                 evidence=[TurnRef(one.session, one.trouble.turn) for one in telling if one in best.values()][:5],
             )
-
-
-def watched_patterns(activities: Activities) -> Iterator[Finding]:
-    """Too weak for a report, but worth a look."""
-    for each in find_patterns(activities).watch_list[:_MOST_WATCHED]:
-        roots, is_rare = each.roots, each.sessions < FEWEST_SESSIONS
-        clean = "" if each.confidence is None else f", {each.confidence:.0%} of them with no failed step"
-        yield _finding(
-            FindingKind.WATCHED,
-            each.name,
-            roots,
-            0,
-            title=f"{' → '.join(each.steps)}: {count_of(each.frequency, 'run')}{clean}",
-            pattern=f"In {_where(activities, roots)}. Those sessions ended: {outcomes_text(outcomes_of(roots))}.",
-            lesson="Seen in too few sessions to rely on yet." if is_rare else "It does not go through reliably.",
-            evidence=each.examples(),
-            category="pattern",
-        )
 
 
 def comparisons(activities: Activities) -> Iterator[Finding]:

@@ -16,7 +16,6 @@ class FindingKind(StrEnum):
     MISSING_SPEC = "Missing spec"
     TASK = "Repeated task"
     REVIEW = "Review"
-    WATCHED = "Watch list"
     COMPARISON = "Comparison"
 
 

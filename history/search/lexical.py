@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Callable, Container, Iterator, Set
 from functools import cache as memoised
 from functools import partial
-from typing import Any
 
 from tantivy import Query as TermQuery
 
@@ -22,11 +21,10 @@ from ..sessions.cache import SessionCache
 from ..sessions.catalog import Catalog
 from ..sessions.scope import Scope
 from .expansion import Expansion
-from .ranking import Ranking, varied
+from .ranking import Helper, Ranking, varied
 from .result import Hit, Hits, ListedHits, SearchResult
 from .turn_query import TurnQuery
 
-Helper = Callable[[Callable[[], Any]], Any]  # starts work on another thread, and gives its Future
 Allowed = Callable[[Session], Container[int]]  # the turns that pass the filters of which the index knows nothing
 _FEW = 300  # hits to fetch before fetching them all
 
@@ -39,7 +37,7 @@ def search_words(
     is_abandoned: Callable[[], bool] = lambda: False,
     helper: Helper | None = None,
 ) -> SearchResult:
-    """Given a `helper`, the counting goes on there while the best turns are ranked here."""
+    """Given a `helper`, the counting and the search of tool output go on there, while dialogue is ranked here."""
     scope, catalog, vocabulary = query.narrow(scope), cache.catalog, cache.vocabulary()
     result = SearchResult(catalog, query, scope)
     if vocabulary is None or not query.picks_turns:
@@ -51,7 +49,7 @@ def search_words(
             asked = TurnQuery(vocabulary, query, scope, None if len(sids) == len(catalog.by_sid) else sids, eager)
             count = partial(_matching_turns, cache, vocabulary, catalog, asked, allowed, is_abandoned)
             counting = helper(count).result if helper else count
-            leaders, shares, missing = _leaders(cache, vocabulary, catalog, asked, query, allowed)
+            leaders, shares, missing = _leaders(cache, vocabulary, catalog, asked, query, allowed, helper)
             hits: Hits = counting()
         is_found = leaders or (hits.counts.keys() & sids if scope.only else hits.counts)
         if is_found or all(word.quoted for word in query.words):
@@ -69,6 +67,7 @@ def _leaders(
     asked: TurnQuery,
     query: Query,
     allowed: Allowed | None,
+    helper: Helper | None,
 ) -> tuple[list[Hit], list[float], tuple[str, ...]]:
     """The best turns, each word's share of the query, and the words that nothing in scope holds."""
     if not asked.telling:
@@ -79,7 +78,7 @@ def _leaders(
         return allowed is not None and sid in catalog.by_sid and number in allowed(catalog.by_sid[sid])
 
     ranking = Ranking(vocabulary, catalog, asked)
-    hits = ranking.hits(admits if allowed else None)
+    hits = ranking.hits(admits if allowed else None, helper)
     if literals := [each for each in asked.telling if each.literal]:  # the index knows no punctuation
         strict = [each for each in literals if query.all_words or each.word.quoted]
         hits = [hit for hit in hits if _holds(cache, hit, all if strict else any, strict or asked.telling)]

@@ -6,8 +6,9 @@ from functools import lru_cache, partial
 from heapq import nlargest
 from itertools import pairwise
 from math import log
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from tantivy import DocAddress
 from tantivy import Query as TermQuery
 
 from ...analysis.text.english import stem_of
@@ -21,6 +22,7 @@ from .postings import Postings, rarity
 from .result import Hit
 from .turn_query import TurnQuery
 
+Helper = Callable[[Callable[[], Any]], Any]  # starts work on another thread, and gives its Future
 SPOKEN_HITS, OTHER_HITS = 100, 30
 _NEAR, _NEXT_TO = 30, 6  # turns
 _REPEAT = 0.03  # what a hit loses, times the square of the number of better ones in its session
@@ -71,13 +73,16 @@ class Ranking:
         """The positions of the words that no dialogue holds."""
         return (position for position, each in enumerate(self._postings) if not each.count)
 
-    def hits(self, admits: Callable[[int], bool] | None) -> list[Hit]:
-        """Best first. `admits` is asked about each turn's key."""
-        spoken = [(sum(map(float.__mul__, WEIGHTS, each)), key) for key, each in self.evidence(admits).items()]
-        scored = [*spoken, *self._other_turns(admits)]
-        facts = self._vocabulary.facts_of([self._addresses[key] for _, key in scored], "time", "digest")
+    def hits(self, admits: Callable[[int], bool] | None, helper: Helper | None) -> list[Hit]:
+        """In no order. `admits` is asked about each turn's key."""
+        find_others = partial(self._other_turns, admits)
+        others = helper(find_others).result if helper else find_others
+        clues = self.evidence(admits)
+        scored = [(key, sum(map(float.__mul__, WEIGHTS, each)), self._addresses[key]) for key, each in clues.items()]
+        scored += others()
+        facts = self._vocabulary.facts_of([address for _, _, address in scored], "time", "digest")
         hits = []
-        for (score, key), (time, digest) in zip(scored, facts, strict=True):
+        for (key, score, _), (time, digest) in zip(scored, facts, strict=True):
             sid, number = split_key(key)
             if (session := self._catalog.by_sid.get(sid)) and number <= session.turns:
                 hits.append(Hit(session, number, score, time or None, digest))
@@ -148,7 +153,7 @@ class Ranking:
         titled = sum((share for share, word in words if word.terms and title.issuperset(map(stem_of, word.terms))), 0.0)
         return emphasis, titled, log(turns / 100 + 0.1), bool(session and session.parent)
 
-    def _other_turns(self, admits: Callable[[int], bool] | None) -> Iterator[tuple[float, int]]:
+    def _other_turns(self, admits: Callable[[int], bool] | None) -> list[tuple[int, float, DocAddress]]:
         """An error code or a path is enough by itself. Of plain words, a turn needs most."""
         vocabulary, telling = self._vocabulary, self._asked.telling
         clauses = []
@@ -165,9 +170,7 @@ class Ranking:
         words = all_of(any_of(*clauses), worth(0, enough)) if enough else at_least(fewest, *clauses)
         query = without(all_of(words, worth(0, self._asked.required)), tagged("spoken"))
         found = vocabulary.scored_turns(query, 1000 if admits else OTHER_HITS, count=False)[1]
-        for key, score, address in [each for each in found if admits is None or admits(each[0])][:OTHER_HITS]:
-            self._addresses[key] = address
-            yield score, key
+        return [each for each in found if admits is None or admits(each[0])][:OTHER_HITS]
 
 
 def varied(hits: list[Hit]) -> list[Hit]:

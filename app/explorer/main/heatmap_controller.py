@@ -63,7 +63,9 @@ class HeatmapController:
 
         give_way()
         if not self._scanned or self._scanned[0] is not listing or self._scanned[1] is not inside:
-            ask = partial(scan_trouble, self._run.history, listing.scope, listing.sessions, give_way=give_way)
+            ask = partial(
+                scan_trouble, self._run.history, listing.scope, listing.sessions, give_way=give_way, are_picked=True
+            )
             try:
                 self._scanned = listing, inside, ask(inside=inside), ""
             except BadInput as mistake:  # in one project's subsystems file, which must not blank out the others

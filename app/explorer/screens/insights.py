@@ -52,7 +52,9 @@ class InsightsScreen(ListScreen[Insight]):
         if about is not None:
             adopted = [each for each in adopted if not set(about).isdisjoint(each.rule.sessions)]
         rules = [each for each in rules_in(history, scope, about) if not each.adoption]
-        found = [Insight(each, _rule_of(each, rules)) for each in findings_in(history, scope, about, with_leads=True)]
+        found = [
+            Insight(each, _rule_of(each, rules)) for each in findings_in(history, scope, about, with_comparisons=True)
+        ]
         lesser = [Insight(None, rule) for rule in rules if not any(each.standing is rule for each in found)]
         leads = max((at for at, each in enumerate(found, 1) if each.finding and each.finding.draft), default=0)
         insights = [*(Insight(None, each) for each in adopted), *found[:leads], *lesser, *found[leads:]]

@@ -273,3 +273,9 @@ async def test_the_mark_of_a_tall_turn_stands_beside_its_number(home):
     async with explorer() as user:
         await user.press("3")
         assert any("3▐ You" in line and "▲ correction" in line for line in user.screen.split("\n"))
+
+
+async def test_a_search_does_not_change_what_is_usual():
+    async with explorer(demo=True) as user:
+        await user.search("webhook")
+        await user.until(lambda: "▲ billing/webhooks: corrected" in user.screen)

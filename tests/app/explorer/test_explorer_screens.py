@@ -70,11 +70,3 @@ async def test_without_the_extra_the_meaning_key_gives_the_install_command(monke
     async with explorer(demo=True) as user:
         await user.press("/", "ctrl+t")
         assert ".[semantic]" in user.notice and not user.main.lists.request.by_meaning
-
-
-async def test_the_watch_list_is_among_the_insights():
-    async with explorer(demo=True) as user:
-        await user.press("I", "/", *'"watch list"', "enter")
-        assert len(user.app.screen.list.items) == 5
-        await user.press("enter")
-        assert user.turn.kind == "tool"
