@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from ...analysis.text.formatting import count_of
 from ...history.base.errors import BadInput
-from ...history.index.summary import Session, SessionMap
+from ...history.index.summary import Session
 from ...history.query.parse import Query, parse_query
 from ...history.saved.flags import flagged_turns
 from ...history.search.lexical import Allowed, search_words
@@ -94,7 +94,7 @@ def _allowed_turns(history: History, scope: Scope, query: Query) -> Allowed | No
     cache, phases = history.cache, query.values("phase")
     tests: list[Callable[[Session], set[int]]] = []
     if phases:
-        tests.append(lambda session: _turns_in_phases(cache.session_map(session), phases))
+        tests.append(lambda session: set(cache.session_map(session).turns_in_phases(phases)))
     if query.has("is", "flagged"):
         flagged = flagged_turns(cache)
         tests.append(lambda session: set(flagged.get(session.key, ())))
@@ -110,9 +110,3 @@ def _allowed_turns(history: History, scope: Scope, query: Query) -> Allowed | No
             decided[each.session].add(each.turn or 0)
         tests.append(decided.__getitem__)
     return (lambda session: set.intersection(*(test(session) for test in tests))) if tests else None
-
-
-def _turns_in_phases(session_map: SessionMap, names: list[str]) -> set[int]:
-    ends = [*(phase.first for phase in session_map.phases[1:]), len(session_map.kinds) + 1]
-    spans = zip(session_map.phases, ends, strict=False)
-    return {number for phase, end in spans if phase.name in names for number in range(phase.first, end)}

@@ -37,10 +37,6 @@ class Diagnosis(Enum):
     UNKNOWN = "unknown: no tool results recorded"
     NOT_PLACED = "no file or name points to a subsystem"
 
-    @property
-    def is_alarm(self) -> bool:
-        return self in (Diagnosis.NEEDS_SPEC, Diagnosis.NEEDS_SPECIALIST)
-
 
 class Incident(Struct, gc=False):
     session: Session
@@ -125,7 +121,7 @@ class Subsystem(Heat, kw_only=True):
     @property
     def reason(self) -> str:
         """Why it stands out. Empty if it does not."""
-        if self.name == UNPLACED or not (self.stands_out or self.confused.stands_out):
+        if not (self.stands_out or self.confused.stands_out):
             return ""
         sides = ("corrected", self.corrected), ("the agent stumbled", self.confused)
         return "; ".join(

@@ -1,6 +1,6 @@
 """What the index keeps about a session, besides its turns and its outline."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 from msgspec import Struct
 
@@ -120,6 +120,11 @@ class SessionMap(Struct, array_like=True):
     stretches: list[Stretch] = []
     abandoned: list[tuple[int, int]] = []
     children: list[tuple[int, str]] = []  # the turns that started subagents, with their ids
+
+    def turns_in_phases(self, names: Container[str]) -> list[int]:
+        ends = [*(phase.first for phase in self.phases[1:]), len(self.kinds) + 1]
+        spans = zip(self.phases, ends, strict=False)
+        return [number for phase, end in spans if phase.name in names for number in range(phase.first, end)]
 
     def is_abandoned(self, number: int) -> bool:
         return any(first <= number <= last for first, last in self.abandoned)

@@ -136,7 +136,7 @@ def _tasks(activities: Activities) -> Iterator[Finding]:
 def _hot_subsystems(activities: Activities, scan: Scan) -> Iterator[Finding]:
     """A spec helps only where most corrections say how things should be, rather than only that they are wrong."""
     for each in scan.subsystems:
-        if not each.diagnosis.is_alarm or not each.path or each.path.startswith("."):
+        if not each.is_alarm or not each.path or each.path.startswith("."):
             continue
         said = [one for one in each.examples(len(each.incidents)) if one.trouble.kind == "correction"]
         telling = [one for one in said if _EXPLAINS.search(one.trouble.words)]

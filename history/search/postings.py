@@ -52,7 +52,7 @@ class Postings:
                 if score % _AS_TYPED >= _OPENS:
                     self.opening.add(key)
             else:
-                self.certainty[key] = certainty = min(score, _NEAR_MISS) if score < 1 else _NEAR_MISS
+                self.certainty[key] = certainty = min(score, _NEAR_MISS)
                 self.emphasis[key] = certainty * 0.3
         self.by_session = Counter(key >> TURN_BITS for key in self.certainty)
         self._keys = sorted(self.certainty)

@@ -293,13 +293,7 @@ class TranscriptPane(TurnScroller):
             session_map = self.document.session_map
             self.order = range(1, len(session_map.kinds) + 1)
             if self.phase != "all":
-                ends = [*(phase.first for phase in session_map.phases[1:]), len(session_map.kinds) + 1]
-                spans = (
-                    range(p.first, end)
-                    for p, end in zip(session_map.phases, ends, strict=False)
-                    if p.name == self.phase
-                )
-                self.order = [number for span in spans for number in span]
+                self.order = session_map.turns_in_phases([self.phase])
             if self.dialogue_only:
                 self.order = [number for number in self.order if session_map.kinds[number - 1] != MACHINERY]
             self.empty_message = (

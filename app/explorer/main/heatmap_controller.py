@@ -76,11 +76,9 @@ class HeatmapController:
         if by_session:
             return by_position(scan, columns, self._run.privacy)
         grid = by_time(scan, columns, give_way)
-        grid.summary = dotted(
-            f"in {self._run.privacy.line(inside.path or '', 40)}" if inside else "", warning, grid.summary
-        )
+        opened = f"in {self._run.privacy.line(inside.path or '', 40)}" if inside else ""
         share = labelled_part(self._run.history, listing.scope)
-        grid.summary = dotted(grid.summary, f"{share:.0%} labelled" if share else "")
+        grid.summary = dotted(opened, warning, grid.summary, f"{share:.0%} labelled" if share else "")
         return grid
 
     def _show(self, grid: Grid | str) -> None:
